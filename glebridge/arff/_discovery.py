@@ -1,0 +1,171 @@
+"""Working out which columns are labels."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+
+import numpy as np
+
+from glebridge.arff._files import StrPath, arff_stem
+from glebridge.arff._header import Attribute, Header
+from glebridge.arff._label_xml import read_label_xml
+from glebridge.arff._messages import listed, shown, warn
+from glebridge.arff._relation import label_count, may_be_stale
+from glebridge.arff._table import Table, gather
+from glebridge.errors import DataError, OptionError
+
+LabelChoice = StrPath | int | Iterable[str]
+
+_PART = re.compile(
+    r"[-_. ](train(ing)?|test(ing)?|tra|tst|val(id(ation)?)?|dev|fold|sparse|dense)[-_]?[0-9]*\Z",
+    re.IGNORECASE,
+)
+
+
+def xml_names(path: Path) -> list[str]:
+    """List the XML files that an ARFF file may use, best first.
+
+    >>> xml_names(Path("x-train-sparse.arff.gz"))
+    ['x-train-sparse.xml', 'x-train.xml', 'x.xml']
+    """
+    stems = [arff_stem(path)]
+    while (shorter := _PART.sub("", stems[-1])) != stems[-1]:
+        stems.append(shorter)
+    return [f"{stem}.xml" for stem in stems]
+
+
+def find_xml(path: Path) -> Path | None:
+    """Find an ARFF file's XML. Letter case does not count, as on Windows and macOS."""
+    for name in xml_names(path):
+        exact = path.with_name(name)
+        if exact.is_file():
+            return exact
+        for other in sorted(path.parent.glob("*.[xX][mM][lL]")):
+            if other.name.lower() == name.lower() and other.is_file():
+                return other
+    return None
+
+
+def choose_labels(table: Table, labels: LabelChoice | None) -> Header:
+    """Mark the labels that the user chose, or else those of the file's XML, or else of its -C."""
+    if labels is None and isinstance(table.origin, Path):
+        labels = find_xml(table.origin)
+    if labels is None:
+        return _from_relation(table)
+    if isinstance(labels, str | os.PathLike):
+        return _from_xml(table, Path(labels))
+    if isinstance(labels, Integral) and not isinstance(labels, bool):
+        return _from_count(table, int(labels), f"labels={labels}")
+    if not isinstance(labels, Iterable):
+        raise OptionError(f"labels={labels!r} must be an XML path, a count or a list of names")
+    names = list(labels)
+    for name in names:
+        if not isinstance(name, str):
+            raise OptionError(f"labels must list column names, not {name!r}")
+        if name not in table.positions:
+            raise DataError(f"{table.origin}: no column is named {shown(name)}{_hint(name, table)}")
+    if len(set(names)) < len(names):
+        raise OptionError(f"labels names {max(names, key=names.count)!r} twice")
+    return _named(table, names)
+
+
+def adopt_labels(table: Table, training: Header) -> tuple[Table, Header]:
+    """Mark the training data's labels, appending them as unknown if the table has none of them."""
+    names = training.label_names
+    absent = [name for name in names if name not in table.positions]
+    if 0 < len(absent) < len(names):
+        raise DataError(
+            f"{table.origin}: it has some of the training data's labels but lacks "
+            f"{listed(absent)}{_hint(absent[0], table)}"
+        )
+    if isinstance(table.origin, Path):
+        _check_own_labels(table.origin, table, training)
+    if absent:
+        unknown = np.full(len(table), np.nan)
+        added = tuple(training.attributes[column] for column in training.label_columns)
+        cells = gather(table.cells, [*range(len(table.attributes)), *(unknown for _ in added)])
+        table = replace(table, attributes=table.attributes + added, cells=cells)
+    return table, _named(table, names, training.label_parents)
+
+
+def marked_labels(path: Path, relation: str, attributes: Sequence[Attribute]) -> list[str]:
+    """List the names that a file's own XML or -C marks, whether or not they make sense."""
+    if xml := find_xml(path):
+        return list(read_label_xml(xml).lines)
+    count = label_count(relation) or 0
+    return [column.name for column in (attributes[:count] if count >= 0 else attributes[count:])]
+
+
+def _check_own_labels(path: Path, table: Table, training: Header) -> None:
+    labels, features = set(training.label_names), set(training.feature_names)
+    marked = marked_labels(path, table.relation, table.attributes)
+    others = [name for name in marked if name in table.positions and name not in labels]
+    if not others:
+        return
+    xml = find_xml(path)
+    marks = f"{path}: {xml.name if xml else 'the -C in its relation'} marks"
+    if foreign := [name for name in others if name not in features]:
+        raise DataError(
+            f"{marks} {listed(foreign)} as labels, but the training data's labels are "
+            f"{listed(training.label_names)}"
+        )
+    warn(f"{marks} {listed(others)} as labels; they are read as features, as in the training data")
+
+
+def _from_relation(table: Table) -> Header:
+    count = label_count(table.relation)
+    if count is None:
+        xml = ""
+        if isinstance(table.origin, Path):
+            xml = f"put {' or '.join(xml_names(table.origin))} beside it (MULAN), "
+        raise DataError(
+            f"{table.origin}: nothing says which columns are labels; {xml}write the relation as "
+            "'name: -C n' (MEKA), or give the labels as an XML file, a count or names"
+        )
+    header = _from_count(table, count, f"-C {count} in the relation")
+    if may_be_stale(table.relation):
+        warn(
+            f"{table.origin}: a Weka filter removed or moved columns after -C {count} was put in "
+            f"the relation, and there is no XML; check that the labels really are "
+            f"{listed(header.label_names)}"
+        )
+    return header
+
+
+def _from_count(table: Table, count: int, given: str) -> Header:
+    columns = range(len(table.attributes))
+    if not 0 < abs(count) <= len(columns):
+        raise DataError(
+            f"{table.origin}: {given} must count from 1 to {len(columns)} columns, "
+            "or be negative to count from the end"
+        )
+    chosen = columns[:count] if count > 0 else columns[count:]
+    return Header(table.relation, table.attributes, tuple(chosen))
+
+
+def _from_xml(table: Table, path: Path) -> Header:
+    if not path.exists() and str(path) in table.positions:
+        raise OptionError(f"labels={str(path)!r} is taken as an XML path; put names in a list")
+    xml = read_label_xml(path)
+    for name, line in xml.lines.items():
+        if name not in table.positions:
+            raise DataError(
+                f"{path}, line {line}: label {shown(name)} is not a column of "
+                f"{table.origin}{_hint(name, table)}"
+            )
+    return _named(table, xml.lines, tuple(xml.parents.items()))
+
+
+def _named(table: Table, names: Iterable[str], parents: tuple[tuple[str, str], ...] = ()) -> Header:
+    columns = sorted(table.positions[name] for name in names)
+    return Header(table.relation, table.attributes, tuple(columns), parents)
+
+
+def _hint(name: str, table: Table) -> str:
+    folded = {other.casefold(): other for other in table.positions if len(other) <= 200}
+    close = difflib.get_close_matches(name.casefold()[:200], list(folded), n=1, cutoff=0.85)
+    return f" (the nearest name is {shown(folded[close[0]])})" if close else ""
