@@ -42,7 +42,7 @@ class CellReader:
             dtype=np.min_scalar_type(len(groups)),
         )
 
-    def convert(self, tokens: list[str], columns: NDArray[np.int32]) -> Floats:
+    def convert(self, tokens: list[str], columns: NDArray[np.intp]) -> Floats:
         """Return the cell for each token, given the column it stands in."""
         try:
             return self._convert(tokens, columns)
@@ -54,7 +54,7 @@ class CellReader:
                     raise BadCell(position, _cause(token, self._attributes[column])) from None
             raise
 
-    def _convert(self, tokens: list[str], columns: NDArray[np.int32]) -> Floats:
+    def _convert(self, tokens: list[str], columns: NDArray[np.intp]) -> Floats:
         if len(self._converters) == 1:
             return self._converters[0](tokens)
         groups = self._group_of[columns]
@@ -76,6 +76,14 @@ class CellReader:
         start = len(self.strings)
         self.strings.extend(None if token == MISSING else unquote(token) for token in tokens)
         return np.arange(start, len(self.strings), dtype=np.float64)
+
+
+def out_of_order(columns: NDArray[np.intp], ends: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Mark the sparse indices that do not rise within their row. `ends` starts with 0."""
+    marks = np.zeros(len(columns) + 1, dtype=bool)
+    marks[1:-1] = columns[1:] <= columns[:-1]
+    marks[ends] = False
+    return marks
 
 
 class _NominalCodes(dict[str, float]):

@@ -2,29 +2,35 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from glebridge.arff._cells import BadCell, CellReader
+from glebridge.arff._cells import BadCell, CellReader, out_of_order
 from glebridge.arff._dates import parse_dates
 from glebridge.arff._declarations import parse_declarations
 from glebridge.arff._files import read_lines
 from glebridge.arff._limits import MAX_UNPACKED_BYTES
 from glebridge.arff._messages import error_at, shown
+from glebridge.arff._scanning import Scanner
 from glebridge.arff._table import Matrix, Table, stack_rows
-from glebridge.arff._tokens import parse_number, tokenize, unquote
+from glebridge.arff._tokens import SEPARATORS, parse_number, tokenize, unquote
 from glebridge.errors import DataError
 
-# Tokens are converted in batches that are large enough for NumPy and fit the processor's cache.
-_BATCH_TOKENS = 2**14
-_ORDINARY_BYTES = bytes(set(b"\t" + bytes(range(32, 127))) - set(b"%'\"{}"))
+# Rows are read in blocks that are large enough for NumPy and fit the processor's cache.
+_BLOCK_CHARACTERS = 2**17
 
-# The index tokens if the row is sparse, the value tokens, and the weight if it has one.
-_Row = tuple[list[str] | None, list[str], float | None]
+
+class _Row(NamedTuple):
+    """The tokens of one row. A dense row has no indices."""
+
+    indices: list[str] | None
+    values: list[str]
+    weight: float | None
 
 
 def read_table(
@@ -34,17 +40,14 @@ def read_table(
     lines = read_lines(path, encoding, max_unpacked)
     relation, attributes, data_line = parse_declarations(lines, path)
     reader = CellReader(attributes)
-    columns = _ColumnNumbers(len(attributes))
-    matrices, numbers = [], []
-    weights: dict[int, float] = {}
-    for batch in _batches(lines, data_line, len(attributes), path):
-        try:
-            matrices.append(_to_matrix(batch, columns, reader))
-        except BadCell as error:
-            row = np.searchsorted(batch.ends, error.position, side="right") - 1
-            raise error_at(path, batch.lines[row], error) from None
-        numbers += batch.lines
-        weights |= batch.weights
+    scanner = Scanner(attributes, reader)
+    parser = _Parser(path, len(lines), len(attributes), reader)
+    matrices = []
+    numbers: list[int] = []
+    for block in _blocks(lines, data_line):
+        matrix = scanner.scan(list(block.values()))
+        matrices.append(parser.parse(block) if matrix is None else matrix)
+        numbers += block
     if not matrices:
         raise error_at(path, data_line, "there are no rows after @data")
     table = Table(relation, attributes, stack_rows(matrices))
@@ -54,81 +57,101 @@ def read_table(
         for column, attribute in enumerate(attributes)
         if attribute.is_text
     }
-    row_weights = np.array([weights.get(number, 1.0) for number in numbers]) if weights else None
-    table = Table(relation, attributes, table.cells, text, row_weights, path, np.array(numbers))
+    weights = np.array([parser.weights.get(n, 1.0) for n in numbers]) if parser.weights else None
+    table = Table(relation, attributes, table.cells, text, weights, path, np.array(numbers))
     _check_dates(table)
     return table
 
 
-@dataclass
-class _Batch:
-    """Consecutive rows, all dense or all sparse, with their tokens run together."""
-
-    is_sparse: bool
-    indices: list[str] = field(default_factory=list)
-    values: list[str] = field(default_factory=list)
-    ends: list[int] = field(default_factory=lambda: [0])
-    lines: list[int] = field(default_factory=list)
-    weights: dict[int, float] = field(default_factory=dict)
-
-
-def _batches(lines: Sequence[str], data_line: int, width: int, path: Path) -> Iterator[_Batch]:
-    batch = _Batch(is_sparse=False)
+def _blocks(lines: Sequence[str], data_line: int) -> Iterator[dict[int, str]]:
+    """Yield the rows by line number, a block at a time, without blank lines and comments."""
+    block, size = {}, 0
     for number, line in enumerate(lines[data_line:], data_line + 1):
+        row = line.strip(SEPARATORS)
+        if row and row[0] != "%":
+            block[number] = row
+            size += len(row)
+            if size >= _BLOCK_CHARACTERS:
+                yield block
+                block, size = {}, 0
+    if block:
+        yield block
+
+
+class _Parser:
+    """The general path, which takes any row and gathers the weights by line number."""
+
+    def __init__(self, path: Path, last_line: int, width: int, reader: CellReader) -> None:
+        self.weights: dict[int, float] = {}
+        self._path = path
+        self._last_line = last_line
+        self._width = width
+        self._reader = reader
+        self._column_numbers = _ColumnNumbers(width)
+
+    def parse(self, block: dict[int, str]) -> Matrix:
+        rows = [self._split(number, line) for number, line in block.items()]
+        ends = np.cumsum([0, *(len(row.values) for row in rows)])
+        is_sparse = any(row.indices is not None for row in rows)
         try:
-            row = _split_plain_row(line, width) or _split_row(line, width)
+            if is_sparse:
+                columns = self._sparse_columns(rows, ends)
+            else:
+                columns = np.tile(np.arange(self._width), len(rows))
+            cells = self._reader.convert(list(chain(*(row.values for row in rows))), columns)
+        except BadCell as error:
+            row = int(np.searchsorted(ends, error.position, side="right")) - 1
+            raise error_at(self._path, list(block)[row], error) from None
+        shape = len(rows), self._width
+        return (
+            sparse.csr_matrix((cells, columns, ends), shape) if is_sparse else cells.reshape(shape)
+        )
+
+    def _split(self, number: int, line: str) -> _Row:
+        try:
+            row = _split_row(line, self._width)
         except DataError as error:
-            note = "; the file may be cut off" if number == len(lines) else ""
-            raise error_at(path, number, f"{error}{note}") from None
-        if row is None:
-            continue
-        indices, values, weight = row
-        if batch.is_sparse != (indices is not None) or len(batch.values) >= _BATCH_TOKENS:
-            if batch.lines:
-                yield batch
-            batch = _Batch(is_sparse=indices is not None)
-        if indices:
-            batch.indices += indices
-        batch.values += values
-        batch.ends.append(len(batch.values))
-        batch.lines.append(number)
-        if weight is not None:
-            batch.weights[number] = weight
-    if batch.lines:
-        yield batch
+            note = "; the file may be cut off" if number == self._last_line else ""
+            raise error_at(self._path, number, f"{error}{note}") from None
+        if row.weight is not None:
+            self.weights[number] = row.weight
+        return row
+
+    def _sparse_columns(self, rows: list[_Row], ends: NDArray[np.intp]) -> NDArray[np.intp]:
+        tokens: list[str] = []
+        for row in rows:
+            tokens += map(str, range(self._width)) if row.indices is None else row.indices
+        columns = np.fromiter(map(self._column_numbers.__getitem__, tokens), np.intp, len(tokens))
+        if (columns < 0).any():
+            at = int(columns.argmin())
+            raise BadCell(
+                at,
+                f"the sparse index {shown(tokens[at])} is not a column from 0 to {self._width - 1}",
+            )
+        if (marks := out_of_order(columns, ends)).any():
+            at = int(marks.argmax())
+            raise BadCell(
+                at, f"the sparse index {columns[at]} follows {columns[at - 1]}; indices must rise"
+            )
+        return columns
 
 
-def _split_plain_row(line: str, width: int) -> _Row | None:
-    """Split a sound ASCII row without quotes, comment or weight; leave the rest to `_split_row`."""
-    special = line.encode(errors="surrogatepass").translate(None, _ORDINARY_BYTES)
-    if not special:
-        tokens = line.replace(",", " ").split()
-        return (None, tokens, None) if len(tokens) == width else None
-    if special == b"{}" and line[0] == "{" and line[-1] == "}":
-        tokens = line[1:-1].replace(",", " ").split()
-        return None if len(tokens) % 2 else (tokens[::2], tokens[1::2], None)
-    return None
-
-
-def _split_row(line: str, width: int) -> _Row | None:
-    """Split any row. Return None for a blank line or a comment."""
+def _split_row(line: str, width: int) -> _Row:
     tokens = tokenize(line)
-    if not tokens:
-        return None
     if tokens[0] != "{":
         end = tokens.index("{") if "{" in tokens else len(tokens)
         if "}" in tokens[:end]:
             raise DataError("the row has a closing brace but no opening one")
         if end != width:
             raise DataError(_wrong_length(tokens[:end], width))
-        return None, tokens[:end], _parse_weight(tokens[end:])
+        return _Row(None, tokens[:end], _parse_weight(tokens[end:]))
     if "}" not in tokens:
         raise DataError("the sparse row lacks its closing brace")
     end = tokens.index("}")
     pairs = tokens[1:end]
     if len(pairs) % 2 or "{" in pairs:
         raise DataError("a sparse row must hold pairs of an index and a value, as in {0 1,7 2.5}")
-    return pairs[::2], pairs[1::2], _parse_weight(tokens[end + 1 :])
+    return _Row(pairs[::2], pairs[1::2], _parse_weight(tokens[end + 1 :]))
 
 
 def _wrong_length(values: list[str], width: int) -> str:
@@ -167,33 +190,6 @@ class _ColumnNumbers(dict[str, int]):
         is_index = digits.isascii() and digits.isdigit() and len(digits) < 20
         column = self[token] = int(digits) if is_index and int(digits) < self.width else -1
         return column
-
-
-def _to_matrix(batch: _Batch, numbers: _ColumnNumbers, reader: CellReader) -> Matrix:
-    shape = len(batch.lines), numbers.width
-    if not batch.is_sparse:
-        columns = np.tile(np.arange(numbers.width, dtype=np.int32), len(batch.lines))
-        return reader.convert(batch.values, columns).reshape(shape)
-    columns = np.fromiter(map(numbers.__getitem__, batch.indices), np.int32, len(batch.indices))
-    _check_indices(columns, batch, numbers.width)
-    return sparse.csr_matrix((reader.convert(batch.values, columns), columns, batch.ends), shape)
-
-
-def _check_indices(columns: NDArray[np.int32], batch: _Batch, width: int) -> None:
-    if (columns < 0).any():
-        position = int(np.argmin(columns))
-        index = shown(batch.indices[position])
-        raise BadCell(position, f"the sparse index {index} is not a column from 0 to {width - 1}")
-    out_of_order = np.zeros(len(columns) + 1, dtype=bool)
-    out_of_order[1:-1] = columns[1:] <= columns[:-1]
-    out_of_order[batch.ends] = False
-    if out_of_order.any():
-        position = int(np.argmax(out_of_order))
-        raise BadCell(
-            position,
-            f"the sparse index {columns[position]} follows {columns[position - 1]}; "
-            "the indices of a row must rise",
-        )
 
 
 def _check_dates(table: Table) -> None:

@@ -14,6 +14,7 @@ from glebridge.errors import DataError
 
 MISSING = "?"
 BRACES = ("{", "}")
+SEPARATORS = ", " + "".join(map(chr, range(32)))
 
 _TOKEN = re.compile(
     r"""[^\0-\ ,%{}'"] [^\0-\ ,%{}]*+
