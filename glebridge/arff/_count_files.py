@@ -21,7 +21,7 @@ from glebridge.errors import DataError
 
 _HEADING_SEARCH_ROWS = 20
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "'")
 
 
 def read_counts(
@@ -54,7 +54,8 @@ def format_counts(names: Sequence[str], counts: Floats) -> str:
 
 
 def _as_text(name: str) -> str:
-    """Keep a spreadsheet from running a name as a formula."""
+    """Keep a spreadsheet from running a name as a formula, or changing a line end inside it."""
+    name = name.replace("\r", "\\r")
     return f"'{name}" if name.startswith(_FORMULA_STARTS) or not name.strip() else name
 
 

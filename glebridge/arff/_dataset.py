@@ -266,7 +266,10 @@ class Dataset:
 
     @staticmethod
     def from_liac(content: Mapping[str, Any], labels: LabelChoice | None = None) -> "Dataset":
-        """Make a dataset from what `arff.load` returns. `labels` defaults to the relation's -C."""
+        """Make a dataset from what `arff.load` returns. `labels` defaults to the relation's -C.
+
+        Prefer `arff.LOD` for a sparse file: the COO form has no trace of `{}` rows at the end.
+        """
         table = liac_to_table(content)
         return table_to_dataset(table, choose_labels(table, labels))
 

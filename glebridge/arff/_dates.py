@@ -63,4 +63,4 @@ def _translate(pattern: str) -> str | None:
             directives.append(_DIRECTIVES[piece])
         else:
             return None
-    return "".join(directives) or None
+    return "".join(directives) if set(directives) & set(_DIRECTIVES.values()) else None

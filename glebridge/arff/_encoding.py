@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from glebridge.arff._header import Header
-from glebridge.arff._labels import label_cells
+from glebridge.arff._labels import first_bad_label, label_cells
 from glebridge.arff._limits import MAX_ONE_HOT_CELLS
 from glebridge.arff._messages import shown
 from glebridge.arff._table import Floats, Matrix, Table, gather
@@ -30,6 +30,7 @@ def encode_features(table: Table, header: Header) -> Matrix:
 
 def decode_cells(header: Header, X: Matrix, Y: Floats) -> Matrix:
     """Return the cells of every column, undoing `encode_features` and `label_values`."""
+    _check_codes(header, X, Y)
     spans = {attribute.name: span for attribute, span in header.encoding}
     labels = dict(zip(header.label_columns, Y.T, strict=True))
     if sparse.issparse(X) and any(attribute.is_one_hot for attribute, _ in header.encoding):
@@ -47,6 +48,21 @@ def decode_cells(header: Header, X: Matrix, Y: Floats) -> Matrix:
                 yield spans[attribute.name].start
 
     return gather(X, parts())
+
+
+def _check_codes(header: Header, X: Matrix, Y: Floats) -> None:
+    """Refuse arrays that were changed, by scaling in place for example, to values with no name."""
+    if cell := first_bad_label(Y):
+        raise DataError(f"Y{list(cell)} is {Y[cell]:g}; labels must be 0, 1, or NaN for unknown")
+    values = X.data if sparse.issparse(X) else X
+    is_odd = (values != 0) & (values != 1) & ~np.isnan(values)
+    odd = set((X.indices[is_odd] if sparse.issparse(X) else np.flatnonzero(is_odd.any(0))).tolist())
+    for attribute, span in header.encoding:
+        if attribute.values and not odd.isdisjoint(range(span.start, span.stop)):
+            raise DataError(
+                f"X has been changed: nominal column {shown(attribute.name)} holds numbers other "
+                "than 0 and 1; use Dataset.from_arrays for transformed features"
+            )
 
 
 def _one_hot(codes: Floats, width: int) -> Matrix:

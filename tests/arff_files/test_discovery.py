@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from arff_files.helpers import arff, xml
+from numpy.testing import assert_array_equal
+
+from glebridge.arff import read_arff
+from glebridge.errors import DataError, OptionError
+
+COLUMNS = "a {0,1}; b {0,1}; c {0,1}"
+
+
+@pytest.mark.parametrize(
+    ("relation", "labels"),
+    [
+        ("t: -C 2", "ab"),
+        ("t:-C  -1", "c"),
+        ("t -C 1", "a"),
+        ("t: -c 2", "ab"),
+        ("t: -c 2 -C 1 -C 3", "a"),
+        ("Vitamin -C 3: -R -C -2", "bc"),
+        ("t: -C 1-weka.filters.unsupervised.instance.Randomize-S42", "a"),
+    ],
+)
+def test_labels_from_the_relation(save, relation, labels):
+    path = save(arff(COLUMNS, "1,0,1", relation=repr(relation)))
+    assert read_arff(path).label_names == list(labels)
+
+
+@pytest.mark.parametrize("relation", ["Vitamin-C 2", "t: -C 0.25", "t: -C 0", "t: -C -4"])
+def test_a_relation_without_a_true_count_is_refused(save, relation):
+    with pytest.raises(DataError, match="-C "):
+        read_arff(save(arff(COLUMNS, "1,0,1", relation=repr(relation))))
+
+
+@pytest.mark.parametrize(
+    "name", ["x.arff", "x-train.arff", "x_test.arff", "X-Train-sparse.ARFF", "x-fold3-test.arff"]
+)
+def test_the_xml_is_found_and_wins(save, name):
+    save(xml("c", "b"), "x.xml")
+    assert read_arff(save(arff(COLUMNS, "1,0,1"), name)).label_names == ["b", "c"]
+
+
+def test_the_nearest_xml_wins_and_a_strangers_is_not_used(save):
+    save(xml("b"), "x.xml")
+    save(xml("c"), "x-train.xml")
+    assert read_arff(save(arff(COLUMNS, "1,0,1"), "x-train.arff")).label_names == ["c"]
+    assert read_arff(save(arff(COLUMNS, "1,0,1"), "x-rays.arff")).label_names == ["a"]
+
+
+def test_the_users_choice_wins(save):
+    save("not even XML", "data.xml")
+    path = save(arff(COLUMNS, "1,0,1"))
+    for labels in [-2, np.int64(-2), ("c", "b"), str(save(xml("b", "c"), "other.xml"))]:
+        assert read_arff(path, labels).label_names == ["b", "c"]
+    assert read_arff(path, labels=[]).Y.shape == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("labels", "error", "cause"),
+    [
+        (["B"], DataError, "no column is named 'B' .the nearest name is 'b'"),
+        (["b", "b"], OptionError, "'b' twice"),
+        ("b", OptionError, "put names in a list"),
+        ([0, 1], OptionError, "column names"),
+        (True, OptionError, "a count"),
+        (4, DataError, "from 1 to 3"),
+    ],
+)
+def test_a_bad_choice_is_refused(save, labels, error, cause):
+    with pytest.raises(error, match=cause):
+        read_arff(save(arff(COLUMNS, "1,0,1")), labels)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "line 1: not valid XML"),
+        (xml("R&D"), "line 2: not valid XML"),
+        (xml(), "names no labels"),
+        (xml("a", "a"), "line 3: label 'a' is named twice"),
+        (xml("a", "b").replace('label name="b"', 'lable name="b"'), "line 3: .*<label> here"),
+        (xml("a").replace("name", "nam"), "line 2: <label> lacks its name"),
+        ("<project/>", "<labels> here"),
+        ('<?xml version="1.0" encoding="nonsense"?><labels/>', "encoding"),
+        ('<!DOCTYPE labels [<!ENTITY e "a">]>' + xml("&e;"), "entity declarations"),
+        ("<labels>" + "".join(f'<label name="{n}">' for n in range(9999)), "nested deeper"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_bad_xml_is_refused_even_when_the_relation_has_a_count(save, content, cause):
+    save(content, "data.xml")
+    with pytest.raises(DataError, match=f"data.xml.*{cause}"):
+        read_arff(save(arff(COLUMNS, "1,0,1")))
+
+
+def test_the_written_value_of_a_label_counts(save):
+    columns = "a {YES,NO}; b {True,False}; c {1.0,0.0}; d {1}; e {0}; f numeric"
+    path = save(arff(columns, "{}", "{0 NO,1 False,2 0.0,3 ?,5 1}"))
+    assert_array_equal(read_arff(path, 6).Y, [[1, 1, 1, 1, 0, 0], [0, 0, 0, np.nan, 0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("declaration", "value", "cause"),
+    [
+        ("{1,2}", "1", "absent from present"),
+        ("{cat,dog}", "cat", "absent from present"),
+        ("{1,true}", "1", "absent from present"),
+        ("{0,1,2}", "1", "multi-target"),
+        ("string", "1", "string column"),
+        ("numeric", "0.5", "line 4: label 'y' is 0.5, not 0 or 1"),
+    ],
+)
+def test_a_column_that_is_no_label_is_refused(save, declaration, value, cause):
+    with pytest.raises(DataError, match=cause):
+        read_arff(save(arff(f"y {declaration}", value)))
