@@ -1,3 +1,52 @@
-"""Multi-label learning on MULAN and MEKA data."""
+"""Multi-label learning on MULAN and MEKA data.
+
+The names below are imported on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from glebridge.arff import Dataset, read_arff, write_arff
+    from glebridge.errors import GlebridgeError, GlebridgeWarning
+    from glebridge.learners import CLEMS, GLE, CostSensitiveGLE, RAkEL, SharedRidge, SharedSVM
+    from glebridge.methods import make_method
+    from glebridge.metrics import evaluate
+    from glebridge.storage import load_model, save_model
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "CLEMS",
+    "GLE",
+    "CostSensitiveGLE",
+    "Dataset",
+    "GlebridgeError",
+    "GlebridgeWarning",
+    "RAkEL",
+    "SharedRidge",
+    "SharedSVM",
+    "evaluate",
+    "load_model",
+    "make_method",
+    "read_arff",
+    "save_model",
+    "write_arff",
+]
+
+_PACKAGES = ("errors", "arff", "datasets", "metrics", "learners", "methods", "storage")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"glebridge.{name}")
+    if name in __all__:
+        for package in _PACKAGES:
+            module = import_module(f"glebridge.{package}")
+            if hasattr(module, name):
+                return getattr(module, name)
+    raise AttributeError(f"module 'glebridge' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_PACKAGES, "__version__"])

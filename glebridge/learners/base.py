@@ -1,0 +1,204 @@
+"""What every learner shares: taking matrices or a Dataset, and scikit-learn's protocol."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from glebridge._arrays import Bools, Floats, Ints, Matrix
+from glebridge.arff import Dataset, Header
+from glebridge.errors import DataError, OptionError
+from glebridge.learners.options import check_n_jobs
+from glebridge.learners.training import TrainingSet, training_set
+from glebridge.metrics import get_scorer
+
+Seed = int | np.random.RandomState | None
+
+
+def make_rng(random_state: Seed) -> np.random.Generator:
+    try:
+        source = check_random_state(random_state)
+    except ValueError:
+        raise OptionError(
+            f"random_state must be a whole number from 0 to 2**32 - 1, or None; got {random_state!r}"
+        ) from None
+    return np.random.default_rng(source.randint(2**31, size=4))
+
+
+def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
+    """X as float64, an array or canonical CSR, with its columns recorded or checked."""
+    X = validate_data(
+        estimator,
+        X,
+        reset=reset,
+        accept_sparse="csr",
+        dtype=np.float64,
+        ensure_all_finite="allow-nan",
+    )
+    if not sparse.issparse(X):
+        return X
+    # Built anew so that the indices are the 32-bit ones that LIBSVM and the trees insist on.
+    X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
+    X.sum_duplicates()
+    return X
+
+
+class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """The base of every learner.
+
+    A subclass stores `unknown_labels` and `random_state` among its options, and implements
+    `_fit`, `_scores`, `_decide` and `_probabilities` on checked matrices in training order.
+
+    Attributes
+    ----------
+    header_ : Header or None
+        The columns of the Dataset it was fitted on.
+    n_labels_ : int
+    n_training_rows_ : int
+        The rows used: those with known labels and a weight above 0.
+    """
+
+    unknown_labels: str
+    random_state: Seed
+    header_: Header | None
+
+    @abstractmethod
+    def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None: ...
+
+    @abstractmethod
+    def _scores(self, X: Matrix) -> Floats: ...
+
+    @abstractmethod
+    def _decide(self, X: Matrix) -> Bools: ...
+
+    @abstractmethod
+    def _probabilities(self, X: Matrix) -> Floats: ...
+
+    def fit(
+        self, X: Dataset | Matrix, y: Matrix | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn from a Dataset, or from X (N, D) and y (N, K).
+
+        NaN marks a missing feature or an unknown label. A Dataset brings its labels, weights and
+        tag counts, unless arguments replace them.
+        """
+        return self._fit_any(X, y, sample_weight)
+
+    def _fit_any(
+        self,
+        X: Dataset | Matrix,
+        y: Matrix | None,
+        sample_weight: ArrayLike | None,
+        counts: Matrix | None = None,
+        costs: Matrix | None = None,
+    ) -> Self:
+        vars(self).pop("n_labels_", None)  # a refit that fails must not leave a mix of two models
+        header = None
+        if isinstance(X, Dataset):
+            header = X.header
+            y = X.Y if y is None else y
+            sample_weight = X.weights if sample_weight is None else sample_weight
+            counts = X.counts if counts is None and costs is None else counts
+            X = X.X
+        if y is None:
+            raise DataError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None; "
+                "give the labels, or a Dataset"
+            )
+        check_n_jobs(getattr(self, "n_jobs", None))
+        data = training_set(
+            checked_features(self, X, reset=True),
+            y,
+            sample_weight=sample_weight,
+            header=header,
+            counts=counts,
+            costs=costs,
+            unknown_labels=self.unknown_labels,
+        )
+        self.header_ = header
+        self.n_training_rows_ = len(data)
+        self._fit(data, make_rng(self.random_state))
+        self.n_labels_ = data.Y.shape[1]
+        return self
+
+    def predict(self, X: Dataset | Matrix) -> Ints:
+        """The predicted labels, (N, K) of 0 and 1.
+
+        A Dataset is matched to the training header by column name, and the result is in that
+        Dataset's own label order, ready for `with_labels`.
+        """
+        return self._apply(self._decide, X).astype(int)
+
+    def decision_function(self, X: Dataset | Matrix) -> Floats:
+        """Scores for ranking the labels, (N, K), in the same order as `predict`."""
+        return self._apply(self._scores, X)
+
+    def predict_proba(self, X: Dataset | Matrix) -> Floats:
+        """Each label's confidence from 0 to 1, (N, K), in the same order as `predict`."""
+        return self._apply(self._probabilities, X)
+
+    def score(
+        self, X: Dataset | Matrix, y: Matrix | None = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The share of rows predicted exactly, as for every scikit-learn classifier."""
+        return 1 + get_scorer("subset_loss")(self, X, y, sample_weight=sample_weight)
+
+    def _apply(self, step: Callable[[Matrix], Any], X: Dataset | Matrix) -> np.ndarray[Any, Any]:
+        check_is_fitted(self)
+        order: slice | list[int] = slice(None)
+        if isinstance(X, Dataset):
+            if self.header_ is not None:
+                aligned = X.aligned_to(self.header_)
+                position = {name: j for j, name in enumerate(self.header_.label_names)}
+                if set(X.label_names) == set(position):
+                    order = [position[name] for name in X.label_names]
+                X = aligned
+            X = X.X
+        return np.ascontiguousarray(step(checked_features(self, X, reset=False))[:, order])
+
+    @property
+    def classes_(self) -> list[Ints]:
+        """The two classes of each label, as scikit-learn's multi-output classifiers list them."""
+        return [np.array([0, 1]) for _ in range(self.n_labels_)]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_labels_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        tags.target_tags.single_output = False
+        tags.target_tags.multi_output = True
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+class TakesCosts(MultiLabelLearner):
+    """The base of learners whose `fit` also takes tag counts or costs."""
+
+    # With metadata routing on, both reach `fit` without the user having to ask.
+    __metadata_request__fit: ClassVar = {"counts": True, "costs": True}
+
+    def fit(
+        self,
+        X: Dataset | Matrix,
+        y: Matrix | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        counts: Matrix | None = None,
+        costs: Matrix | None = None,
+    ) -> Self:
+        """Learn from a Dataset, or from X (N, D) and y (N, K), with either of:
+
+        counts : (N, K), how many people gave each tag; a Dataset's own unless given.
+        costs : (N, K), the cost of getting each cell wrong.
+        """
+        return self._fit_any(X, y, sample_weight, counts, costs)

@@ -1,0 +1,117 @@
+"""Cost-sensitive GLE: the same ensemble, with a cost for every cell."""
+
+from typing import Any
+
+import numpy as np
+
+from glebridge._arrays import Bools, Floats, Matrix
+from glebridge.errors import DataError
+from glebridge.learners.base import Seed, TakesCosts
+from glebridge.learners.gle import GLE, Grid, Weighting, tilt
+from glebridge.learners.options import candidates, choice
+from glebridge.learners.thresholds import Scoring
+from glebridge.learners.training import TrainingSet
+
+_POWERS = (1.0, 0.5, 0.0)  # the first wins a tie
+_MAX_ODDS = 1e6
+
+
+def cost_ratios(Y: Bools, costs: Floats, weights: Floats) -> Floats:
+    """For each label, the mean cost of missing it over the mean cost of adding it wrongly.
+
+    Each mean also counts one row at the mean over all labels, which steadies rare labels.
+    """
+
+    def mean_cost(cells: Bools) -> Floats:
+        totals, sizes = weights @ (costs * cells), weights @ cells
+        overall = totals.sum() / sizes.sum() if sizes.any() else costs.mean()
+        return np.asarray((totals + weights.mean() * overall) / (sizes + weights.mean()))
+
+    floor = costs.max() / _MAX_ODDS
+    return np.maximum(mean_cost(Y), floor) / np.maximum(mean_cost(~Y), floor)
+
+
+class CostSensitiveGLE(TakesCosts, GLE):
+    """GLE whose first term is ½‖C^p ∘ (Y − H)‖², for an N × K cost matrix C.
+
+    `fit` takes `costs=`, or `counts=` (or a Dataset that has them), from which C is made as in
+    the paper. It decides as `GLE` does, and has its options and attributes, and these:
+
+    Parameters
+    ----------
+    cost_power : "auto", float or list
+        p, the strength of the weighting, or the values to choose from. "auto" tries 1, ½ and 0.
+    label_odds : "auto" or bool
+        Whether each label's odds are multiplied by (mean cost of missing it / mean cost of adding
+        it wrongly)^p, as they are by default. β weighs whole members, so without this the costs
+        can hardly favour one label over another.
+    paper : bool
+        As for `GLE`, and also p = 1 and no `label_odds`: the paper's exact form.
+
+    Attributes
+    ----------
+    cost_power_ : float
+    label_odds_ : (K,) or None
+    """
+
+    def __init__(
+        self,
+        estimator: Any = "auto",
+        *,
+        cost_power: Grid = "auto",
+        label_odds: bool | str = "auto",
+        labelset_size: int | str = "auto",
+        n_labelsets: int | str = "auto",
+        gamma: Grid = "auto",
+        nu: Grid = "auto",
+        votes: str = "auto",
+        held_out: bool | str = "auto",
+        normalize: bool | str = "auto",
+        threshold: float | str = "auto",
+        keep_top: bool | str = "auto",
+        scoring: Scoring = "annotation_f",
+        cv: int = 3,
+        paper: bool = False,
+        unknown_labels: str = "drop",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        super().__init__(
+            estimator,
+            labelset_size=labelset_size,
+            n_labelsets=n_labelsets,
+            gamma=gamma,
+            nu=nu,
+            votes=votes,
+            held_out=held_out,
+            normalize=normalize,
+            threshold=threshold,
+            keep_top=keep_top,
+            scoring=scoring,
+            cv=cv,
+            paper=paper,
+            unknown_labels=unknown_labels,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+        self.cost_power = cost_power
+        self.label_odds = label_odds
+
+    def _weightings(self, data: TrainingSet) -> list[Weighting]:
+        powers = candidates("cost_power", self._option("cost_power", 1.0), _POWERS)
+        tilted = choice("label_odds", self.label_odds, (True, False), not self.paper)
+        costs = data.cost_matrix("cost-sensitive GLE")
+        if not costs.any():
+            raise DataError("every cost is 0, so there is nothing to minimise")
+        ratios = cost_ratios(data.Y, costs, data.weights)
+        return [
+            Weighting(power, costs**power, ratios**power if tilted and power else None)
+            for power in powers
+        ]
+
+    def _remember(self, chosen: Weighting, tried: list[Weighting]) -> None:
+        self.cost_power_, self.label_odds_ = chosen.power, chosen.odds
+        self.tuning_curve_["cost_power"] = np.array([each.power for each in tried])
+
+    def _scores(self, X: Matrix) -> Floats:
+        return tilt(super()._scores(X), self.label_odds_)

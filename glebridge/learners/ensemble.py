@@ -1,0 +1,91 @@
+"""What GLE and RAkEL share: members on random labelsets, and a weighted vote cut at a threshold."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from glebridge._arrays import Bools, Floats, Ints, Matrix
+from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.labelsets import default_count, default_size, draw_labelsets
+from glebridge.learners.members import make_trainer
+from glebridge.learners.members.base import BLOCK_ROWS, Members, Trainer
+from glebridge.learners.options import choice, is_auto, whole
+from glebridge.learners.thresholds import Cut, CutSearch, Scoring, cut
+from glebridge.learners.training import TrainingSet
+from glebridge.learners.weights import label_scores
+from glebridge.progress import track
+
+TUNING_ROWS = 8000  # the most rows whose votes are kept, to fit the weights and the threshold
+
+
+class LabelsetEnsemble(MultiLabelLearner):
+    """The base of GLE and RAkEL. The same `random_state` gives both the same members."""
+
+    estimator: Any
+    labelset_size: int | str
+    n_labelsets: int | str
+    votes: str
+    threshold: float | str
+    keep_top: bool | str
+    scoring: Scoring
+    cv: int
+    paper: bool
+    n_jobs: int | None
+
+    labelsets_: Ints
+    members_: Members
+    weights_: Floats
+    normalize_: bool
+
+    def _option(self, name: str, in_paper: Any) -> Any:
+        """An option's value, where `paper=True` turns "auto" into the paper's choice."""
+        value = getattr(self, name)
+        return in_paper if self.paper and is_auto(value) else value
+
+    def _prepare(self, data: TrainingSet, rng: np.random.Generator) -> tuple[Trainer, CutSearch]:
+        """Check the shared options and draw the labelsets."""
+        choice("paper", self.paper, (True, False))
+        whole("cv", self.cv, least=2)
+        threshold = self._option("threshold", 0.0)
+        search = CutSearch.from_options(self.scoring, threshold, self.keep_top, data.Y)
+        n_labels = data.Y.shape[1]
+        size, count = self.labelset_size, self.n_labelsets
+        size = default_size(n_labels) if is_auto(size) else whole("labelset_size", size)
+        size = min(size, n_labels)
+        count = default_count(n_labels, size) if is_auto(count) else whole("n_labelsets", count)
+        self.labelsets_ = draw_labelsets(n_labels, size, count, rng)
+        self.n_labelsets_, self.labelset_size_ = self.labelsets_.shape
+        estimator = self._option("estimator", "svm")
+        trainer = make_trainer(
+            "ridge" if is_auto(estimator) else estimator,
+            self.labelsets_,
+            self._option("votes", "hard"),
+            self.n_jobs,
+        )
+        return trainer, search
+
+    def _adopt(self, best: Cut) -> None:
+        self.threshold_, self.keep_top_ = best.threshold, best.keep_top
+        self.threshold_curve_ = {"threshold": best.thresholds, "score": best.curve}
+
+    def _scores(self, X: Matrix) -> Floats:
+        blocks = list(gen_batches(X.shape[0], BLOCK_ROWS))
+        scores = np.empty((X.shape[0], self.n_labels_))
+        for block in track(blocks, "Predicting", len(blocks)):
+            votes = self.members_.vote(X[block], self.n_jobs)
+            scores[block] = label_scores(
+                self.labelsets_,
+                votes,
+                self.weights_[None],
+                self.n_labels_,
+                normalize=self.normalize_,
+            )[0]
+        return scores
+
+    def _decide(self, X: Matrix) -> Bools:
+        chosen = cut(self._scores(X), self.threshold_, self.keep_top_)
+        return chosen & np.isin(np.arange(self.n_labels_), self.labelsets_)
+
+    def _probabilities(self, X: Matrix) -> Floats:
+        return np.clip((self._scores(X) + 1) / 2, 0, 1)

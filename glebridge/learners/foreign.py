@@ -1,0 +1,86 @@
+"""Using the user's scikit-learn estimator as a part of one of our learners."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+from glebridge._arrays import Floats, Matrix
+from glebridge.errors import GlebridgeWarning
+from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.imputation import Imputer
+from glebridge.learners.training import TrainingSet
+
+
+def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
+    """An unfitted copy in which every `random_state` left as None has a seed from `rng`."""
+    copy = clone(estimator)
+    unset = [
+        name
+        for name, value in sorted(copy.get_params().items())
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return copy.set_params(**{name: int(rng.integers(2**31 - 1)) for name in unset})
+
+
+def prefers_threads(estimator: Any) -> bool:
+    """Whether copies of the estimator say they are best fitted in threads of this process."""
+    return bool(getattr(estimator, "_prefers_threads", False))
+
+
+def _takes_header(estimator: Any) -> bool:
+    """An estimator whose `fit` takes `header=` handles nominal and missing values itself."""
+    return bool(has_fit_parameter(estimator, "header"))
+
+
+def _weight_argument(estimator: Any) -> str | None:
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        inner = _weight_argument(last)
+        return inner and f"{name}__{inner}"
+    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
+
+
+def fit_arguments(estimator: Any, data: TrainingSet) -> dict[str, Any]:
+    """The keyword arguments that hand the row weights and the header to the estimator's `fit`."""
+    arguments: dict[str, Any] = {"header": data.header} if _takes_header(estimator) else {}
+    return arguments | weight_arguments(estimator, data.weights)
+
+
+def weight_arguments(estimator: Any, weights: Floats) -> dict[str, Any]:
+    if (weights == 1).all():
+        return {}
+    if name := _weight_argument(estimator):
+        return {name: weights}
+    warnings.warn(
+        f"{type(estimator).__name__} takes no sample_weight, so it is fitted without the weights",
+        GlebridgeWarning,
+        stacklevel=2,
+    )
+    return {}
+
+
+@dataclass(frozen=True)
+class Feeder:
+    """Turns features into what an estimator accepts: imputed, and dense only if it must be."""
+
+    imputer: Imputer | None
+    dense: bool
+
+    @classmethod
+    def fit(cls, estimator: Any, data: TrainingSet) -> Self:
+        if _takes_header(estimator) or isinstance(estimator, MultiLabelLearner):
+            return cls(None, False)
+        # Some estimators refuse sparse rows after a fit on dense ones.
+        dense = not (sparse.issparse(data.X) and get_tags(estimator).input_tags.sparse)
+        return cls(Imputer.fit(data.X, data.weights), dense)
+
+    def __call__(self, X: Matrix) -> Matrix:
+        X = X if self.imputer is None else self.imputer(X)
+        return X.toarray() if self.dense and sparse.issparse(X) else X

@@ -1,0 +1,1 @@
+"""Kernel ridge regression, solved once for any number of outputs."""

@@ -1,0 +1,58 @@
+"""Kernels of the squared distance between rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from glebridge._arrays import Floats, Matrix
+
+KERNELS = ("cauchy", "rbf")
+
+
+def inner_products(A: Matrix, B: Matrix) -> Floats:
+    """A Bᵀ as a dense array in row order."""
+    return np.ascontiguousarray(safe_sparse_dot(A, B.T, dense_output=True))
+
+
+def squared_distances(A: Matrix, B: Matrix) -> Floats:
+    if not (sparse.issparse(A) or sparse.issparse(B)):
+        middle = A.mean(axis=0)  # far from the origin, the expansion below would cancel out
+        A, B = A - middle, B - middle
+    distances = inner_products(A, B)
+    distances *= -2
+    distances += row_norms(A, squared=True)[:, None]
+    distances += row_norms(B, squared=True)
+    return np.asarray(np.maximum(distances, 0, out=distances))
+
+
+def typical_distance(distances: Floats) -> float:
+    """The median squared distance between rows that differ."""
+    apart = distances[distances > 1e-9 * distances.mean()]
+    return float(np.median(apart)) if apart.size else 1.0
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """1 + 1 / (1 + d² / scale) for "cauchy", 1 + exp(−d² / scale) for "rbf".
+
+    The constant acts as an intercept, so a row far from all others gets about the mean target.
+    """
+
+    shape: str
+    scale: float
+
+    def of_distances(self, distances: Floats) -> Floats:
+        """The kernel's values, computed in place."""
+        if self.shape == "rbf":
+            distances /= -self.scale
+            np.exp(distances, out=distances)
+        else:
+            distances += self.scale
+            np.divide(self.scale, distances, out=distances)
+        distances += 1
+        return distances
+
+    def __call__(self, A: Matrix, B: Matrix) -> Floats:
+        return self.of_distances(squared_distances(A, B))

@@ -1,0 +1,203 @@
+"""The shared kernel ridge: its options, and the model that they lead to."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from glebridge._arrays import Floats, Ints, Matrix
+from glebridge.errors import DataError, GlebridgeWarning
+from glebridge.learners.base import Seed, checked_features, make_rng
+from glebridge.learners.imputation import Imputer
+from glebridge.learners.kernels.kernel import KERNELS, Kernel
+from glebridge.learners.kernels.scaling import SCALINGS, Scaler, distinct_scalings
+from glebridge.learners.kernels.search import ALPHAS, WIDTHS, choose_settings
+from glebridge.learners.kernels.solvers import solve_exact, solve_low_rank
+from glebridge.learners.options import candidates, choice, is_auto, number, whole
+from glebridge.learners.training import sample_rows
+from glebridge.metrics._inputs import as_weights
+from glebridge.progress import report
+
+_SEARCH_ROWS = 1500  # the search is cubic in its rows, and its answer changes little beyond this
+_AUTO_RANK = 3000
+_NO_ROWS = np.empty(0, dtype=int)
+
+
+@dataclass
+class RidgeModel:
+    """A kernel ridge model with its settings chosen.
+
+    The coefficients can be N × N and follow from the other fields, so model files leave them out.
+    """
+
+    imputer: Imputer
+    scaler: Scaler
+    kernel: Kernel
+    width: float
+    alpha: float
+    X: Matrix  # (N, D) the training rows, imputed and scaled
+    weights: Floats  # (N,) with mean 1
+    targets: Matrix  # (N, outputs), dense or sparse
+    centres: Ints | None  # the rows of X that a low-rank model is built on
+    coefficients: Floats | None = field(default=None, repr=False, metadata={"derived": True})
+
+    @property
+    def scaling(self) -> str:
+        return self.scaler.kind
+
+    def solve(self, held_out: Ints = _NO_ROWS) -> Floats:
+        """Find the coefficients; return the leave-one-out predictions, (outputs, held out)."""
+        report("Solving the kernel", 0, 1)
+        problem = self.targets, self.weights, self.alpha, held_out
+        if self.centres is None:
+            self.coefficients, left_out = solve_exact(self.kernel, self.X, *problem)
+        else:
+            centres = self.X[self.centres]
+            self.coefficients, left_out = solve_low_rank(self.kernel, self.X, centres, *problem)
+        report("Solving the kernel", 1, 1)
+        return left_out
+
+    def outputs(self, X: Matrix) -> Floats:
+        """The predictions for a block of rows, (outputs, rows)."""
+        if self.coefficients is None:
+            self.solve()
+        centres = self.X if self.centres is None else self.X[self.centres]
+        return np.asarray(self.coefficients @ self.kernel(centres, self.scaler(self.imputer(X))))
+
+    def predict(self, X: Matrix) -> Floats:
+        """The predictions for any number of rows, (rows, outputs)."""
+        return np.vstack([self.outputs(X[block]).T for block in gen_batches(X.shape[0], 1024)])
+
+
+class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Kernel ridge regression that chooses its own settings by leave-one-out error.
+
+    It minimises Σ w_i ‖y_i − f(x_i)‖² + α‖f‖², with the weights scaled to a mean of 1. Given as
+    `estimator` to GLE or RAkEL, one such model serves all members.
+
+    Parameters
+    ----------
+    kernel : {"auto", "cauchy", "rbf"}
+        1 / (1 + d²/s) or exp(−d²/s), plus 1 as an intercept.
+    scaling : {"auto", "standard", "rank", "unit", "none"}
+        Columns divided by their spread, values replaced by their quantiles, rows of length 1,
+        or the features as they are.
+    width : "auto", float or list
+        s, as a multiple of the median squared distance between training rows.
+    alpha : "auto", float or list
+        The penalty, λ in the literature.
+    rank : "auto" or int
+        The number of rows that a low-rank kernel is built on. "auto" uses all rows while the
+        kernel matrix fits in `memory_gib`, and otherwise up to 3000, with a warning.
+    memory_gib : float
+        The size that the kernel matrix may have.
+    sharpness : float
+        For soft votes: class scores are clipped at 0, raised to this power and normalised.
+    random_state : int, RandomState or None
+        Picks the rows for the search and the low-rank kernel. Inside another learner, that
+        learner's `random_state` is used.
+
+    Attributes
+    ----------
+    model_ : RidgeModel
+        Has the chosen `kernel`, `scaling`, `width` and `alpha`.
+    leave_one_out_ : array shaped like y
+        Each row's prediction by the model fitted on the others; NaN for a row of weight 0.
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "auto",
+        scaling: str = "auto",
+        width: str | float | list[float] = "auto",
+        alpha: str | float | list[float] = "auto",
+        rank: str | int = "auto",
+        memory_gib: float = 1.25,
+        sharpness: float = 2.0,
+        random_state: Seed = None,
+    ) -> None:
+        self.kernel = kernel
+        self.scaling = scaling
+        self.width = width
+        self.alpha = alpha
+        self.rank = rank
+        self.memory_gib = memory_gib
+        self.sharpness = sharpness
+        self.random_state = random_state
+
+    def _choose(
+        self, X: Matrix, targets: Floats, weights: Floats, rng: np.random.Generator
+    ) -> RidgeModel:
+        """The model, not yet solved, whose settings suit `targets`."""
+        shape = choice("kernel", self.kernel, ("auto", *KERNELS))
+        scaling = choice("scaling", self.scaling, ("auto", *SCALINGS))
+        widths = candidates("width", self.width, WIDTHS, strict=True)
+        alphas = candidates("alpha", self.alpha, ALPHAS, strict=True)
+        rank = self._rank(len(weights))
+        weights = weights / weights.mean()
+        imputer = Imputer.fit(X, weights)
+        X = imputer(X)
+        kinds = distinct_scalings(X) if scaling == "auto" else [scaling]
+        rows = sample_rows(len(weights), _SEARCH_ROWS, rng)
+        _, scaler, width, kernel, alpha = choose_settings(
+            X[rows],
+            targets[rows],
+            weights[rows],
+            shapes=KERNELS if shape == "auto" else [shape],
+            scalers=[Scaler.fit(X, kind) for kind in kinds],
+            widths=widths,
+            alphas=alphas,
+        )
+        centres = sample_rows(len(weights), rank, rng) if rank < len(weights) else None
+        X = scaler(X).copy()  # the caller may change its own array later
+        return RidgeModel(imputer, scaler, kernel, width, alpha, X, weights, targets, centres)
+
+    def _rank(self, n_rows: int) -> int:
+        budget = number("memory_gib", self.memory_gib, least=0, strict=True)
+        if not is_auto(self.rank):
+            return whole("rank", self.rank)
+        most = max(1, int((budget * 2**30 / 8) ** 0.5))
+        if n_rows <= most:
+            return n_rows
+        rank = min(most, _AUTO_RANK)
+        warnings.warn(
+            f"the kernel of {n_rows} rows would take {n_rows**2 * 8 / 2**30:.2g} GiB, so one of "
+            f"rank {rank} is used; the ridge's options memory_gib and rank change that",
+            GlebridgeWarning,
+            stacklevel=2,
+        )
+        return rank
+
+    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from X (N, D), which may hold NaN, and y (N,) or (N, outputs)."""
+        if y is None:
+            raise DataError("SharedRidge requires y to be passed, but the target y is None")
+        X = checked_features(self, X, reset=True)
+        targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        check_consistent_length(X, targets)
+        weights = as_weights(sample_weight, len(targets))
+        used = np.flatnonzero(weights)
+        table = targets.reshape(len(targets), -1)[used]
+        self.model_ = self._choose(X[used], table, weights[used], make_rng(self.random_state))
+        self.leave_one_out_ = np.full(targets.shape, np.nan)
+        left_out = self.model_.solve(np.arange(len(used))).T
+        self.leave_one_out_[used] = left_out.reshape(-1, *targets.shape[1:])
+        return self
+
+    def predict(self, X: Matrix) -> Floats:
+        check_is_fitted(self, "model_")
+        predictions = self.model_.predict(checked_features(self, X, reset=False))
+        return predictions.reshape(-1, *self.leave_one_out_.shape[1:])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Any = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = True
+        return tags

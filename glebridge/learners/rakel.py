@@ -1,0 +1,65 @@
+"""RAkEL: random k-labelsets with equal weights (Tsoumakas and Vlahavas, 2007)."""
+
+from typing import Any
+
+import numpy as np
+
+from glebridge.learners.base import Seed
+from glebridge.learners.ensemble import TUNING_ROWS, LabelsetEnsemble
+from glebridge.learners.thresholds import Scoring
+from glebridge.learners.training import TrainingSet, sample_rows
+from glebridge.learners.weights import label_scores
+
+
+class RAkEL(LabelsetEnsemble):
+    """Label-powerset members on random labelsets, whose votes on each label are averaged.
+
+    A label is predicted when its mean vote, from −1 to 1, is above `threshold_`; with `keep_top_`
+    the row's best label is predicted too. The options and attributes are those of `GLE` that do
+    not concern its weights. `paper=True` gives the classic method: SVM members, hard votes and a
+    majority.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = "auto",
+        *,
+        labelset_size: int | str = "auto",
+        n_labelsets: int | str = "auto",
+        votes: str = "auto",
+        threshold: float | str = "auto",
+        keep_top: bool | str = "auto",
+        scoring: Scoring = "example_f1",
+        cv: int = 3,
+        paper: bool = False,
+        unknown_labels: str = "drop",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.labelset_size = labelset_size
+        self.n_labelsets = n_labelsets
+        self.votes = votes
+        self.threshold = threshold
+        self.keep_top = keep_top
+        self.scoring = scoring
+        self.cv = cv
+        self.paper = paper
+        self.unknown_labels = unknown_labels
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
+        trainer, search = self._prepare(data, rng)
+        member_rng, rng = rng.spawn(2)
+        self.weights_, self.normalize_ = np.ones(self.n_labelsets_), True
+        if search.threshold is not None or len(data) == 1:
+            self.members_ = trainer.fit(data, member_rng)
+            self._adopt(search.untuned())
+            return
+        rows = sample_rows(len(data), TUNING_ROWS, rng)
+        self.members_, votes = trainer.fit_with_held_out_votes(data, rows, self.cv, member_rng)
+        scores = label_scores(
+            self.labelsets_, votes, self.weights_[None], data.Y.shape[1], normalize=True
+        )
+        self._adopt(search.best(scores[0], data.take(rows)))

@@ -1,0 +1,115 @@
+"""The rows that a learner is fitted on, whichever way the user gave them."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from glebridge._arrays import Bools, Floats, Ints, Matrix
+from glebridge.arff import Header
+from glebridge.errors import DataError, GlebridgeWarning
+from glebridge.learners.options import choice
+from glebridge.metrics._inputs import as_amounts, as_table, as_weights, refuse_cells
+from glebridge.metrics.cost_sensitive import cell_costs, costs_from_counts
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Checked training data: every label is known, and every weight is above 0."""
+
+    X: Matrix  # (N, D) float64, an array or CSR, NaN where a value is missing
+    Y: Bools  # (N, K)
+    weights: Floats  # (N,)
+    header: Header | None = None
+    counts: Floats | None = None  # (N, K)
+    costs: Floats | None = None  # (N, K); never together with counts
+
+    def __len__(self) -> int:
+        return len(self.Y)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            X=self.X[rows],
+            Y=self.Y[rows],
+            weights=self.weights[rows],
+            counts=None if self.counts is None else self.counts[rows],
+            costs=None if self.costs is None else self.costs[rows],
+        )
+
+    def cost_matrix(self, needed_by: str) -> Floats:
+        """The cost of a mistake in each cell, from the costs or the tag counts."""
+        if self.counts is None and self.costs is None:
+            raise DataError(
+                f"{needed_by} needs tag counts or costs, but the training data has none: "
+                "use read_arff(counts=...), or --counts on the command line"
+            )
+        return cell_costs(self.Y, self.counts, self.costs, self.weights)
+
+
+def training_set(
+    X: Matrix,
+    y: Matrix,
+    *,
+    sample_weight: ArrayLike | None,
+    header: Header | None,
+    counts: Matrix | None,
+    costs: Matrix | None,
+    unknown_labels: str,
+) -> TrainingSet:
+    """Check the labels and what goes with them, and leave out the rows that cannot be used."""
+    choice("unknown_labels", unknown_labels, ("drop", "absent"))
+    labels = as_table(y, "Y")
+    if len(labels) != X.shape[0]:
+        raise DataError(f"X has {X.shape[0]} rows, but Y has {len(labels)}")
+    if header is not None and labels.shape[1] != len(header.label_names):
+        raise DataError(
+            f"Y has {labels.shape[1]} columns, but the dataset has {len(header.label_names)} labels"
+        )
+    unknown = np.isnan(labels)
+    rule = "a label must be 0, 1, or NaN for unknown"
+    refuse_cells(~unknown & (labels != 0) & (labels != 1), labels, "Y", rule)
+    if counts is not None and costs is not None:
+        raise DataError("give counts or costs, not both")
+    data = TrainingSet(
+        X,
+        labels == 1,
+        as_weights(sample_weight, len(labels)),
+        header,
+        None if counts is None else as_amounts(counts, "counts", labels.shape),
+        None if costs is None else as_amounts(costs, "costs", labels.shape),
+    )
+    if data.counts is not None:
+        costs_from_counts(data.Y, data.counts)  # names a bad cell by its row before any is dropped
+    usable = data.weights > 0
+    if unknown_labels == "drop" and unknown.any():
+        usable &= ~unknown.any(axis=1)
+        _tell_of_unknown_rows(int(unknown.any(axis=1).sum()), len(labels), usable.any())
+    return data if usable.all() else data.take(np.flatnonzero(usable))
+
+
+def _tell_of_unknown_rows(count: int, total: int, any_left: np.bool_) -> None:
+    advice = "set unknown_labels='absent' to read an unknown label as 0"
+    if not any_left:
+        raise DataError(
+            f"{count} of {total} training rows have unknown labels, which leaves none to learn "
+            f"from; {advice}"
+        )
+    message = f"{count} of {total} training rows have unknown labels and were left out; {advice}"
+    warnings.warn(message, GlebridgeWarning, stacklevel=5)
+
+
+def split_folds(n_rows: int, n_folds: int, rng: np.random.Generator) -> list[tuple[Ints, Ints]]:
+    """Random (training rows, held-out rows) pairs; none if there is only one row."""
+    if n_rows < 2:
+        return []
+    n_folds = min(n_folds, n_rows)
+    fold = rng.permutation(n_rows) % n_folds
+    return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in range(n_folds)]
+
+
+def sample_rows(n_rows: int, most: int, rng: np.random.Generator) -> Ints:
+    """All rows, or a random `most` of them, in order."""
+    return np.arange(n_rows) if n_rows <= most else np.sort(rng.choice(n_rows, most, replace=False))

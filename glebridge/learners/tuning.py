@@ -1,0 +1,97 @@
+"""Comparing settings of GLE's weights on votes that were collected once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from glebridge._arrays import Floats, Ints
+from glebridge.learners.members.base import Trainer, all_votes
+from glebridge.learners.training import TrainingSet, sample_rows, split_folds
+from glebridge.learners.weights import NormalEquations, label_scores, normal_equations
+from glebridge.progress import track
+
+_SCORE_CELLS = 2**24  # how many held-out scores are in memory at once
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """Votes on some of the training rows."""
+
+    rows: Ints
+    votes: Floats  # (M, k, rows)
+
+    def take(self, places: Ints) -> "Ballot":
+        return Ballot(self.rows[places], self.votes.take(places, axis=2))
+
+    def equations(
+        self, labelsets: Ints, data: TrainingSet, costs: Floats | None
+    ) -> NormalEquations:
+        """Scaled to the weight of all rows, so that γ means the same for a part as for the whole."""
+        weights = data.weights[self.rows]
+        return normal_equations(
+            labelsets,
+            self.votes,
+            data.Y[self.rows],
+            weights,
+            None if costs is None else costs[self.rows],
+            scale=data.weights.sum() / weights.sum(),
+        )
+
+
+class Trial(NamedTuple):
+    """The equations for each cost matrix, and votes on other rows to judge their solutions by."""
+
+    equations: list[NormalEquations]
+    check: Ballot
+
+
+def split_ballot(
+    ballot: Ballot, n_folds: int, rng: np.random.Generator
+) -> Iterator[tuple[Ballot, Ballot]]:
+    """Folds of held-out votes. β must not be judged on the votes it was fitted to."""
+    for train, test in split_folds(len(ballot.rows), n_folds, rng):
+        yield ballot.take(train), ballot.take(test)
+
+
+def refit_in_folds(
+    trainer: Trainer, data: TrainingSet, n_folds: int, most_rows: int, rng: np.random.Generator
+) -> Iterator[tuple[Ballot, Ballot]]:
+    """The paper's inner cross-validation: new members vote on their own rows and on the rest."""
+    folds = split_folds(len(data), n_folds, rng)
+    for train, test in track(folds, "Inner folds", len(folds)):
+        members = trainer.fit(data.take(train), rng)
+        test = test[sample_rows(len(test), max(1, most_rows // n_folds), rng)]
+        yield (
+            Ballot(train, all_votes(members, data.X[train], trainer.n_jobs)),
+            Ballot(test, all_votes(members, data.X[test], trainer.n_jobs)),
+        )
+
+
+def held_out_scores(
+    trials: Sequence[Trial],
+    which: int,
+    gammas: Sequence[float],
+    nu: float,
+    *,
+    labelsets: Ints,
+    n_labels: int,
+    normalize: bool,
+) -> Iterator[Floats]:
+    """For each γ, the scores of all the trials' check rows under their `which`-th equations."""
+    betas = [trial.equations[which].solve(gammas, nu) for trial in trials]
+    at_once = max(1, _SCORE_CELLS // (n_labels * sum(len(trial.check.rows) for trial in trials)))
+    for start in range(0, len(gammas), at_once):
+        parts = [
+            label_scores(
+                labelsets,
+                trial.check.votes,
+                beta[start : start + at_once],
+                n_labels,
+                normalize=normalize,
+            )
+            for trial, beta in zip(trials, betas, strict=True)
+        ]
+        for scores in zip(*parts, strict=True):
+            yield np.vstack(scores)

@@ -1,0 +1,68 @@
+"""Multi-label measures and cost functions."""
+
+from glebridge.metrics.cost_sensitive import (
+    annotation_f,
+    annotation_precision,
+    annotation_recall,
+    costs_from_counts,
+    false_negative_rate,
+    retrieval_f,
+    retrieval_precision,
+    retrieval_recall,
+)
+from glebridge.metrics.costs import cost_matrix
+from glebridge.metrics.ranking import (
+    average_precision,
+    coverage,
+    macro_auc,
+    micro_auc,
+    one_error,
+    precision_at_n,
+    ranking_loss,
+    top_subset_loss,
+)
+from glebridge.metrics.scorers import get_scorer
+from glebridge.metrics.sets import (
+    composition_loss,
+    example_f1,
+    hamming_loss,
+    jaccard,
+    macro_f1,
+    micro_f1,
+    subset_loss,
+    unnormalised_rank_loss,
+)
+from glebridge.metrics.table import METRICS, Metric, evaluate, get_metric
+
+__all__ = [
+    "METRICS",
+    "Metric",
+    "annotation_f",
+    "annotation_precision",
+    "annotation_recall",
+    "average_precision",
+    "composition_loss",
+    "cost_matrix",
+    "costs_from_counts",
+    "coverage",
+    "evaluate",
+    "example_f1",
+    "false_negative_rate",
+    "get_metric",
+    "get_scorer",
+    "hamming_loss",
+    "jaccard",
+    "macro_auc",
+    "macro_f1",
+    "micro_auc",
+    "micro_f1",
+    "one_error",
+    "precision_at_n",
+    "ranking_loss",
+    "retrieval_f",
+    "retrieval_precision",
+    "retrieval_recall",
+    "subset_loss",
+    "top_subset_loss",
+    "unnormalised_rank_loss",
+]

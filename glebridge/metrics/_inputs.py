@@ -1,0 +1,67 @@
+"""Checks of what the measures are given."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from glebridge._arrays import Bools, Floats, Matrix
+from glebridge.errors import DataError
+
+
+def as_table(values: Matrix, name: str, shape: tuple[int, ...] | None = None) -> Floats:
+    """Return `values` as a dense table of numbers, with a row per instance."""
+    try:
+        table = np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{name} must be a table of numbers: {error}") from None
+    if table.ndim != 2 or table.size == 0:
+        raise DataError(
+            f"{name} must have a row per instance and a column per label; "
+            f"its shape is {table.shape}"
+        )
+    if shape is not None and table.shape != shape:
+        raise DataError(f"{name} has shape {table.shape}, but the labels have shape {shape}")
+    return table
+
+
+def refuse_cells(bad: Bools, table: Floats, name: str, rule: str) -> None:
+    """Raise an error that names the first cell of `table` for which `bad` holds."""
+    if bad.any():
+        row, column = np.argwhere(bad)[0]
+        raise DataError(f"{name}[{row}, {column}] is {table[row, column]:g}, but {rule}")
+
+
+def as_labels(values: Matrix, name: str, shape: tuple[int, ...] | None = None) -> Bools:
+    table = as_table(values, name, shape)
+    refuse_cells(np.isnan(table), table, name, "rows with unknown labels cannot be scored")
+    refuse_cells((table != 0) & (table != 1), table, name, "a label must be 0 or 1")
+    return table.astype(bool)
+
+
+def as_scores(values: Matrix, shape: tuple[int, ...] | None = None) -> Floats:
+    table = as_table(values, "scores", shape)
+    refuse_cells(np.isnan(table), table, "scores", "a score must be a number")
+    return table
+
+
+def as_amounts(values: Matrix, name: str, shape: tuple[int, ...]) -> Floats:
+    """Return a table of costs or counts."""
+    table = as_table(values, name, shape)
+    refuse_cells(~np.isfinite(table) | (table < 0), table, name, "it must be a number, 0 or more")
+    return table
+
+
+def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != (n_rows,):
+        raise DataError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows")
+    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if bad.size:
+        raise DataError(
+            f"sample_weight[{bad[0]}] is {weights[bad[0]]:g}, but it must be a number, 0 or more"
+        )
+    if not weights.any():
+        raise DataError("every row's weight is zero")
+    return weights

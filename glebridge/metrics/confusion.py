@@ -1,0 +1,94 @@
+"""Measures of label sets, as formulas over the four confusion counts.
+
+One formula serves three purposes: scoring predictions, sweeping a threshold (the counts then have
+an extra axis), and the cost between every pair of label sets.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from glebridge._arrays import Bools, Floats
+
+
+class Confusion(NamedTuple):
+    """True and false positives and negatives, as arrays that broadcast together."""
+
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+
+
+Formula = Callable[[Confusion], Floats]
+
+
+def _share(part: Floats, whole: Floats, counts: Confusion) -> Floats:
+    """part / whole, where 0 / 0 is 1 if truth and prediction are both empty, and otherwise 0."""
+    both_empty = counts.tp + counts.fp + counts.fn == 0
+    result: Floats = np.divide(part, whole, out=np.array(both_empty, dtype=float), where=whole > 0)
+    return result
+
+
+def hamming(c: Confusion) -> Floats:
+    return (c.fp + c.fn) / (c.tp + c.fp + c.fn + c.tn)
+
+
+def mismatch(c: Confusion) -> Floats:
+    return (c.fp + c.fn > 0).astype(float)
+
+
+def precision(c: Confusion) -> Floats:
+    return _share(c.tp, c.tp + c.fp, c)
+
+
+def recall(c: Confusion) -> Floats:
+    return _share(c.tp, c.tp + c.fn, c)
+
+
+def f1(c: Confusion) -> Floats:
+    return _share(2 * c.tp, 2 * c.tp + c.fp + c.fn, c)
+
+
+def jaccard(c: Confusion) -> Floats:
+    return _share(c.tp, c.tp + c.fp + c.fn, c)
+
+
+def misordered_pairs(c: Confusion) -> Floats:
+    return c.fn * c.fp + (c.tp * c.fp + c.fn * c.tn) / 2
+
+
+def composition(c: Confusion) -> Floats:
+    return 1 + 5 * hamming(c) - f1(c)
+
+
+@dataclass(frozen=True)
+class SetMeasure:
+    """A formula, and whether it is averaged over rows, over labels, or applied once to all."""
+
+    formula: Formula
+    over: Literal["rows", "labels", "all"]
+
+    def cell_weights(self, weights: Floats, costs: Floats | None, n_labels: int) -> Floats:
+        """What each cell adds to a count, (N, K). Row weights enter here or in `average`."""
+        cells = np.ones((len(weights), n_labels)) if costs is None else costs
+        return cells if self.over == "rows" else cells * weights[:, None]
+
+    def average(self, counts: Confusion, weights: Floats) -> Floats:
+        """Reduce counts whose first axis runs over rows (over="rows") or else over labels."""
+        if self.over == "all":
+            return self.formula(Confusion(*(part.sum(axis=0) for part in counts)))
+        row_weights = weights if self.over == "rows" else None
+        return np.asarray(np.average(self.formula(counts), axis=0, weights=row_weights))
+
+    def __call__(
+        self, truth: Bools, predicted: Bools | Floats, weights: Floats, costs: Floats | None = None
+    ) -> float:
+        cells = self.cell_weights(weights, costs, truth.shape[1])
+        chosen = predicted.astype(float)
+        parts = truth * chosen, ~truth * chosen, truth * (1 - chosen), ~truth * (1 - chosen)
+        axis = 1 if self.over == "rows" else 0
+        counts = Confusion(*((cells * part).sum(axis=axis) for part in parts))
+        return float(self.average(counts, weights))

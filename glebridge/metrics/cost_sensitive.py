@@ -1,0 +1,134 @@
+"""Measures in which a tag that many people gave weighs more than one that few gave."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from glebridge._arrays import Bools, Floats, Matrix
+from glebridge.errors import DataError, OptionError
+from glebridge.metrics import confusion
+from glebridge.metrics._inputs import as_amounts, as_labels, as_scores, as_weights, refuse_cells
+from glebridge.metrics.confusion import SetMeasure
+from glebridge.metrics.ranking import top_share
+
+
+def _as_counts(counts: Matrix, labels: Bools) -> Floats:
+    table = as_amounts(counts, "counts", labels.shape)
+    rule = "the label is present there: do the counts belong to these rows?"
+    refuse_cells(labels & (table == 0), table, "counts", rule)
+    return table
+
+
+def costs_from_counts(
+    truth: Matrix, counts: Matrix, *, sample_weight: ArrayLike | None = None
+) -> Floats:
+    """Turn tag counts into an (N, K) cost matrix, as the GLE paper does.
+
+    A positive cell costs its count. All negative cells share one cost, such that both kinds have
+    the same total. A count where the label is 0 is ignored.
+
+    >>> costs_from_counts([[1, 0, 0]], [[6, 1, 0]])
+    array([[6., 3., 3.]])
+    """
+    labels = as_labels(truth, "truth")
+    table = _as_counts(counts, labels)
+    weights = as_weights(sample_weight, len(labels))
+    positive = weights @ (table * labels).sum(axis=1)
+    negative = weights @ (~labels).sum(axis=1)
+    return np.where(labels, table, positive / negative if positive and negative else 1.0)
+
+
+def cell_costs(
+    labels: Bools, counts: Matrix | None, costs: Matrix | None, weights: Floats
+) -> Floats:
+    """The cost matrix meant by either `counts` or `costs`."""
+    if (counts is None) == (costs is None):
+        given = "neither was" if counts is None else "both were"
+        raise DataError(f"either tag counts or costs are needed, but {given} given")
+    if costs is not None:
+        return as_amounts(costs, "costs", labels.shape)
+    return costs_from_counts(labels, counts, sample_weight=weights)
+
+
+@dataclass(frozen=True)
+class CostFunction:
+    """Precision, recall or F with each cell weighted by its cost.
+
+    Call it with the truth, the 0/1 prediction, and either `counts` or `costs`, all (N, K).
+    Annotation measures average over rows and retrieval measures over labels.
+
+    With `top`, give scores in place of the prediction. Annotation then takes each row's `top`
+    highest labels, and retrieval each label's `top` highest rows; `top="truth"` takes as many as
+    the truth has. Cells tied at the cut share the remaining places equally.
+    """
+
+    name: str
+    measure: SetMeasure = field(repr=False)
+
+    def __call__(
+        self,
+        truth: Matrix,
+        predicted: Matrix,
+        *,
+        counts: Matrix | None = None,
+        costs: Matrix | None = None,
+        top: int | Literal["truth"] | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        labels = as_labels(truth, "truth")
+        weights = as_weights(sample_weight, len(labels))
+        chosen: Bools | Floats
+        if top is None:
+            chosen = as_labels(predicted, "predicted", labels.shape)
+        elif self.measure.over == "rows":
+            chosen = _cut(labels, as_scores(predicted, labels.shape), top)
+        else:
+            chosen = _cut(labels.T, as_scores(predicted, labels.shape).T, top).T
+        return self.measure(labels, chosen, weights, cell_costs(labels, counts, costs, weights))
+
+
+def _cut(labels: Bools, scores: Floats, top: int | str) -> Floats:
+    if top == "truth":
+        return top_share(scores, labels.sum(axis=1))
+    if not isinstance(top, int | np.integer) or top < 1:
+        raise OptionError(f"top must be 'truth' or a whole number, 1 or more; got {top!r}")
+    return top_share(scores, top)
+
+
+annotation_precision = CostFunction("annotation_precision", SetMeasure(confusion.precision, "rows"))
+annotation_recall = CostFunction("annotation_recall", SetMeasure(confusion.recall, "rows"))
+annotation_f = CostFunction("annotation_f", SetMeasure(confusion.f1, "rows"))
+retrieval_precision = CostFunction("retrieval_precision", SetMeasure(confusion.precision, "labels"))
+retrieval_recall = CostFunction("retrieval_recall", SetMeasure(confusion.recall, "labels"))
+retrieval_f = CostFunction("retrieval_f", SetMeasure(confusion.f1, "labels"))
+
+
+def false_negative_rate(
+    truth: Matrix,
+    predicted: Matrix,
+    *,
+    counts: Matrix,
+    tags: Literal["high", "low"],
+    split: float | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """The share of true high-count, or low-count, tags that were missed; NaN if there are none.
+
+    A tag is high-count when its count is above `split`: by default, the median count of the true
+    tags.
+    """
+    if tags not in ("high", "low"):
+        raise OptionError(f"tags must be 'high' or 'low'; got {tags!r}")
+    labels = as_labels(truth, "truth")
+    missed = ~as_labels(predicted, "predicted", labels.shape)
+    table = _as_counts(counts, labels)
+    weights = np.broadcast_to(as_weights(sample_weight, len(labels))[:, None], labels.shape)
+    counted = labels & (weights > 0)
+    if not counted.any():
+        return np.nan
+    if split is None:
+        split = np.quantile(table[counted], 0.5, weights=weights[counted], method="inverted_cdf")
+    group = counted & ((table > split) == (tags == "high"))
+    return float(np.average(missed[group], weights=weights[group])) if group.any() else np.nan

@@ -1,0 +1,131 @@
+"""Measures of label scores.
+
+Each takes the truth as an (N, K) table of 0 and 1, scores of the same shape, and optional row
+weights. No result depends on the order of the columns. Measures that scikit-learn has treat ties
+as it does; the others give the expected value when ties are broken at random.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import comb
+from scipy.stats import rankdata
+from sklearn.metrics import roc_auc_score
+
+from glebridge._arrays import Bools, Floats, Ints, Matrix
+from glebridge.errors import OptionError
+from glebridge.metrics._inputs import as_labels, as_scores, as_weights
+
+
+def _checked(
+    truth: Matrix, scores: Matrix, sample_weight: ArrayLike | None
+) -> tuple[Bools, Floats, Floats]:
+    labels = as_labels(truth, "truth")
+    return labels, as_scores(scores, labels.shape), as_weights(sample_weight, len(labels))
+
+
+def _ranks(labels: Bools, scores: Floats) -> tuple[Floats, Floats]:
+    """For each true label, how many labels, and how many true labels, score at least as high."""
+    overall = rankdata(-scores, method="max", axis=1)
+    among_true = rankdata(np.where(labels, overall, np.inf), method="max", axis=1)
+    return overall, among_true
+
+
+def top_share(scores: Floats, n: int | Ints) -> Floats:
+    """Each cell's chance of being among its row's `n` highest when ties are broken at random."""
+    above = rankdata(-scores, method="min", axis=1) - 1
+    tied = rankdata(-scores, method="max", axis=1) - above
+    share: Floats = np.clip((np.reshape(n, (-1, 1)) - above) / tied, 0, 1)
+    return share
+
+
+def ranking_loss(truth: Matrix, scores: Matrix, *, sample_weight: ArrayLike | None = None) -> float:
+    """The share of (true, false) label pairs in the wrong order, averaged over rows.
+
+    A tie is an error. A row with no label, or with every label, counts 0.
+
+    >>> ranking_loss([[1, 0, 0]], [[0.5, 0.5, 0.1]])
+    0.5
+    """
+    labels, values, weights = _checked(truth, scores, sample_weight)
+    overall, among_true = _ranks(labels, values)
+    wrong = ((overall - among_true) * labels).sum(axis=1)
+    pairs = labels.sum(axis=1) * (~labels).sum(axis=1)
+    return float(np.average(wrong / np.maximum(pairs, 1), weights=weights))
+
+
+def average_precision(
+    truth: Matrix, scores: Matrix, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The precision at each true label's rank, averaged over those labels and then over rows.
+
+    Tied labels all take the worst of their ranks. A row without labels counts 1.
+    """
+    labels, values, weights = _checked(truth, scores, sample_weight)
+    overall, among_true = _ranks(labels, values)
+    sizes = labels.sum(axis=1)
+    rows = (among_true / overall * labels).sum(axis=1) / np.maximum(sizes, 1)
+    return float(np.average(np.where(sizes > 0, rows, 1), weights=weights))
+
+
+def coverage(truth: Matrix, scores: Matrix, *, sample_weight: ArrayLike | None = None) -> float:
+    """The steps down from the top of the ranking to the last true label, averaged over rows.
+
+    The top is step 0, so this is one less than scikit-learn's `coverage_error`. Tied labels all
+    take the worst of their ranks. A row without labels counts 0.
+    """
+    labels, values, weights = _checked(truth, scores, sample_weight)
+    lowest_true = np.where(labels, values, np.inf).min(axis=1, keepdims=True)
+    steps = ((values >= lowest_true).sum(axis=1) - 1) * labels.any(axis=1)
+    return float(np.average(steps, weights=weights))
+
+
+def precision_at_n(
+    truth: Matrix, scores: Matrix, *, n: int, sample_weight: ArrayLike | None = None
+) -> float:
+    """The number of true labels among a row's `n` highest, divided by `n`, averaged over rows."""
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise OptionError(f"n must be a whole number, 1 or more; got {n!r}")
+    labels, values, weights = _checked(truth, scores, sample_weight)
+    return float(np.average((top_share(values, n) * labels).sum(axis=1) / n, weights=weights))
+
+
+def one_error(truth: Matrix, scores: Matrix, *, sample_weight: ArrayLike | None = None) -> float:
+    """The share of rows whose top label is false. A row without labels is always an error."""
+    return 1 - precision_at_n(truth, scores, n=1, sample_weight=sample_weight)
+
+
+def top_subset_loss(
+    truth: Matrix, scores: Matrix, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The subset loss of taking as many top-ranked labels as the row truly has.
+
+    This matches the figures that the GLE paper prints as "subset 0/1 loss".
+    """
+    labels, values, weights = _checked(truth, scores, sample_weight)
+    lowest_true = np.where(labels, values, np.inf).min(axis=1, keepdims=True)
+    overtaken = (~labels & (values > lowest_true)).any(axis=1)
+    tied = values == lowest_true
+    chance = ~overtaken / comb(tied.sum(axis=1), (tied & labels).sum(axis=1))
+    return float(np.average(1 - chance, weights=weights))
+
+
+def _auc(labels: Bools, scores: Floats, weights: Floats) -> float:
+    if not (weights[labels].any() and weights[~labels].any()):
+        return np.nan
+    return float(roc_auc_score(labels, rankdata(scores), sample_weight=weights))
+
+
+def macro_auc(truth: Matrix, scores: Matrix, *, sample_weight: ArrayLike | None = None) -> float:
+    """The area under each label's ROC curve, averaged over labels. A tie counts one half.
+
+    A label that never or always occurs has no curve and is left out; with none left, NaN.
+    """
+    labels, values, weights = _checked(truth, scores, sample_weight)
+    areas = np.array([_auc(*pair, weights) for pair in zip(labels.T, values.T, strict=True)])
+    return np.nan if np.isnan(areas).all() else float(np.nanmean(areas))
+
+
+def micro_auc(truth: Matrix, scores: Matrix, *, sample_weight: ArrayLike | None = None) -> float:
+    """The area under the ROC curve of all cells together. A tie counts one half."""
+    labels, values, weights = _checked(truth, scores, sample_weight)
+    return _auc(labels.ravel(), values.ravel(), np.repeat(weights, labels.shape[1]))

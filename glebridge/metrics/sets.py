@@ -1,0 +1,66 @@
+"""Measures of predicted label sets.
+
+Each takes the truth and the prediction as (N, K) tables of 0 and 1, and optional row weights.
+Predicting nothing where nothing is true counts as fully right: F1 and Jaccard are then 1.
+"""
+
+from dataclasses import dataclass, field
+
+from numpy.typing import ArrayLike
+
+from glebridge._arrays import Matrix
+from glebridge.metrics import confusion
+from glebridge.metrics._inputs import as_labels, as_weights
+from glebridge.metrics.confusion import SetMeasure
+
+
+@dataclass(frozen=True)
+class SetFunction:
+    """A measure of label sets: call it as `measure(truth, predicted, sample_weight=None)`."""
+
+    name: str
+    measure: SetMeasure = field(repr=False)
+    definition: str
+
+    @property
+    def __name__(self) -> str:
+        """The name, where scikit-learn's `make_scorer` looks for it."""
+        return self.name
+
+    def __call__(
+        self, truth: Matrix, predicted: Matrix, *, sample_weight: ArrayLike | None = None
+    ) -> float:
+        labels = as_labels(truth, "truth")
+        chosen = as_labels(predicted, "predicted", labels.shape)
+        return self.measure(labels, chosen, as_weights(sample_weight, len(labels)))
+
+
+hamming_loss = SetFunction(
+    "hamming_loss", SetMeasure(confusion.hamming, "all"), "The share of cells that are wrong."
+)
+subset_loss = SetFunction(
+    "subset_loss", SetMeasure(confusion.mismatch, "rows"), "The share of rows with any mistake."
+)
+jaccard = SetFunction(
+    "jaccard", SetMeasure(confusion.jaccard, "rows"), "TP / (TP + FP + FN), averaged over rows."
+)
+example_f1 = SetFunction(
+    "example_f1", SetMeasure(confusion.f1, "rows"), "2TP / (2TP + FP + FN), averaged over rows."
+)
+micro_f1 = SetFunction(
+    "micro_f1", SetMeasure(confusion.f1, "all"), "2TP / (2TP + FP + FN) over all cells."
+)
+macro_f1 = SetFunction(
+    "macro_f1", SetMeasure(confusion.f1, "labels"), "2TP / (2TP + FP + FN), averaged over labels."
+)
+unnormalised_rank_loss = SetFunction(
+    "unnormalised_rank_loss",
+    SetMeasure(confusion.misordered_pairs, "rows"),
+    "The pairs of a true and a false label that the 0/1 prediction orders wrongly, a tie "
+    "counting one half, averaged over rows.",
+)
+composition_loss = SetFunction(
+    "composition_loss",
+    SetMeasure(confusion.composition, "rows"),
+    "1 + 5 × Hamming loss − example-based F1.",
+)

@@ -1,0 +1,161 @@
+"""The table of measures by name, which every command and learner looks them up in."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from glebridge._arrays import Matrix
+from glebridge.errors import DataError, OptionError
+from glebridge.metrics import cost_sensitive, ranking, sets
+from glebridge.metrics.confusion import SetMeasure
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A measure, with what is needed to call it and to read its value.
+
+    `function(truth, output, sample_weight=...)` gets 0/1 predictions or scores, as `needs` says,
+    and also `counts=` when `uses_counts` is set.
+    """
+
+    name: str
+    title: str
+    function: Callable[..., float] = field(repr=False)
+    greater_is_better: bool
+    needs: Literal["predictions", "scores"] = "predictions"
+    uses_counts: bool = False
+
+    @property
+    def set_measure(self) -> SetMeasure | None:
+        """The formula over confusion counts, if it has one: a threshold is then quick to tune."""
+        return getattr(self.function, "measure", None)
+
+
+def _ranking(name: str, title: str, function: Callable[..., float], better: bool) -> Metric:
+    return Metric(name, title, function, better, "scores")
+
+
+def _precision_at(n: int) -> Metric:
+    function = partial(ranking.precision_at_n, n=n)
+    return _ranking(f"precision_at_{n}", f"Precision at {n}", function, True)
+
+
+def _counted(function: cost_sensitive.CostFunction) -> Metric:
+    task, measure = function.name.split("_")
+    title = f"Cost-sensitive {task} {'F' if measure == 'f' else measure}"
+    return Metric(function.name, title, function, True, uses_counts=True)
+
+
+def _at_top(metric: Metric, top: int | Literal["truth"]) -> Metric:
+    name, title = f"{metric.name}_at_{top}", f"{metric.title} at {top}"
+    return Metric(name, title, partial(metric.function, top=top), True, "scores", True)
+
+
+def _missed(tags: Literal["high", "low"]) -> Metric:
+    function = partial(cost_sensitive.false_negative_rate, tags=tags)
+    title = f"False-negative rate, {tags}-count tags"
+    return Metric(f"{tags}_count_fnr", title, function, False, uses_counts=True)
+
+
+METRICS: dict[str, Metric] = {
+    metric.name: metric
+    for metric in (
+        Metric("hamming_loss", "Hamming loss", sets.hamming_loss, False),
+        Metric("subset_loss", "Subset loss", sets.subset_loss, False),
+        Metric("jaccard", "Jaccard", sets.jaccard, True),
+        Metric("example_f1", "Example-based F1", sets.example_f1, True),
+        Metric("micro_f1", "Micro F1", sets.micro_f1, True),
+        Metric("macro_f1", "Macro F1", sets.macro_f1, True),
+        Metric("composition_loss", "Composition loss", sets.composition_loss, False),
+        Metric(
+            "unnormalised_rank_loss", "Unnormalised rank loss", sets.unnormalised_rank_loss, False
+        ),
+        _ranking("ranking_loss", "Ranking loss", ranking.ranking_loss, False),
+        _ranking("top_subset_loss", "Top-ranked subset loss", ranking.top_subset_loss, False),
+        _ranking("one_error", "One-error", ranking.one_error, False),
+        _ranking("average_precision", "Average precision", ranking.average_precision, True),
+        _ranking("coverage", "Coverage", ranking.coverage, False),
+        _precision_at(3),
+        _ranking("macro_auc", "Macro AUC", ranking.macro_auc, True),
+        _ranking("micro_auc", "Micro AUC", ranking.micro_auc, True),
+        _counted(cost_sensitive.annotation_precision),
+        _counted(cost_sensitive.annotation_recall),
+        _counted(cost_sensitive.annotation_f),
+        _counted(cost_sensitive.retrieval_precision),
+        _counted(cost_sensitive.retrieval_recall),
+        _counted(cost_sensitive.retrieval_f),
+        _missed("high"),
+        _missed("low"),
+    )
+}
+
+# scikit-learn's spellings, and CLEMS's name for the example-based F1.
+_ALIASES = {
+    "f1": "example_f1",
+    "f1_samples": "example_f1",
+    "f1_micro": "micro_f1",
+    "f1_macro": "macro_f1",
+    "jaccard_samples": "jaccard",
+}
+
+
+def get_metric(name: str | Metric) -> Metric:
+    """Look a measure up by name.
+
+    Besides the names in `METRICS` there are `precision_at_N`, and for the annotation and
+    retrieval measures the endings `_at_N` and `_at_truth`, which cut scores at the top.
+
+    >>> get_metric("precision_at_5").title
+    'Precision at 5'
+    """
+    if isinstance(name, Metric):
+        return name
+    key = str(name).strip().lower().replace("-", "_")
+    key = _ALIASES.get(key, key)
+    if key in METRICS:
+        return METRICS[key]
+    if match := re.fullmatch(r"precision_at_([1-9]\d{0,8})", key):
+        return _precision_at(int(match[1]))
+    match = re.fullmatch(r"((?:annotation|retrieval)_\w+)_at_([1-9]\d{0,8}|truth)", key)
+    if match and match[1] in METRICS:
+        return _at_top(METRICS[match[1]], "truth" if match[2] == "truth" else int(match[2]))
+    raise OptionError(f"unknown metric {name!r}; the metrics are {', '.join(METRICS)}")
+
+
+def evaluate(
+    truth: Matrix,
+    predictions: Matrix | None = None,
+    scores: Matrix | None = None,
+    *,
+    metrics: str | Metric | Iterable[str | Metric] | None = None,
+    counts: Matrix | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> dict[str, float]:
+    """Compute the named measures: by default, all that the arguments given allow.
+
+    >>> evaluate([[1, 0], [1, 1]], [[1, 0], [0, 1]], metrics=["hamming_loss", "subset_loss"])
+    {'hamming_loss': 0.25, 'subset_loss': 0.5}
+    """
+    outputs = {"predictions": predictions, "scores": scores}
+
+    def lacking(metric: Metric) -> str | None:
+        if outputs[metric.needs] is None:
+            return metric.needs
+        return "tag counts" if metric.uses_counts and counts is None else None
+
+    if metrics is None:
+        metrics = [metric for metric in METRICS.values() if not lacking(metric)]
+    elif isinstance(metrics, str | Metric):
+        metrics = [metrics]
+    values = {}
+    for metric in map(get_metric, metrics):
+        if lacking(metric):
+            raise DataError(f"{metric.name} needs {lacking(metric)}, but none were given")
+        extra = {"counts": counts} if metric.uses_counts else {}
+        output = outputs[metric.needs]
+        values[metric.name] = metric.function(truth, output, sample_weight=sample_weight, **extra)
+    return values
