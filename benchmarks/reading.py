@@ -73,7 +73,7 @@ def main() -> int:
     ]
     if not paths:
         parser.error(f"{options.folder} holds no ARFF file over 1 MB")
-    print("| file | rows | read_arff (s) | liac-arff (s) | ratio | target |")
+    print("| file | form | read_arff (s) | liac-arff (s) | ratio | target |")
     print("| --- | --- | --- | --- | --- | --- |")
     met = [compare(path, options.repeats) for path in paths]
     return 0 if all(met) else 1
