@@ -1,0 +1,170 @@
+"""The base learners that fit links: tuned logistic regression, or the user's classifier."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.linear_model import LogisticRegression
+
+from glebridge._arrays import Bools, Floats, Ints, Matrix
+from glebridge.arff import Attribute, Header
+from glebridge.errors import OptionError
+from glebridge.learners.foreign import Feeder, fit_arguments, prefers_threads, seeded_clone
+from glebridge.learners.imputation import binary_columns
+from glebridge.learners.options import is_auto
+from glebridge.learners.parallel import run_jobs
+from glebridge.learners.rivals.inputs import LinearInputs, mean_square_length, with_labels
+from glebridge.learners.rivals.links import ConstantLink, EstimatorLink, LinearLink, Link
+from glebridge.learners.rivals.penalty import Trial, descend, trials
+from glebridge.learners.training import TrainingSet
+from glebridge.progress import track
+
+_FIRST_C = 20.0  # for rows of length 1
+_LABEL_C = 1.0
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What one link learns from. A training row may occur several times."""
+
+    rows: Ints
+    earlier: Bools  # (rows, j)
+    target: Bools
+    weights: Floats
+
+    def take(self, kept: Bools) -> "Problem":
+        return Problem(self.rows[kept], self.earlier[kept], self.target[kept], self.weights[kept])
+
+
+def _rows(X: Matrix, rows: Ints) -> Matrix:
+    return X if np.array_equal(rows, np.arange(X.shape[0])) else X[rows]
+
+
+def fit_logistic(X: Matrix, problem: Problem, C: float) -> LinearLink:
+    """Logistic regression in which the earlier labels have a penalty of their own.
+
+    The penalty that suits hundreds of features would leave a chain next to no dependence.
+    """
+    stretch = np.sqrt(max(_LABEL_C / C, 1))
+    model = LogisticRegression(C=C, max_iter=2000, tol=1e-5).fit(
+        with_labels(_rows(X, problem.rows), stretch * problem.earlier),
+        problem.target,
+        problem.weights,
+    )
+    slopes, label_slopes = np.split(model.coef_[0], [X.shape[1]])
+    return LinearLink(slopes, stretch * label_slopes, float(model.intercept_[0]), logistic=True)
+
+
+def _fit_classifier(
+    classifier: Any, X: Matrix, problem: Problem, arguments: dict[str, Any]
+) -> EstimatorLink:
+    X = with_labels(_rows(X, problem.rows), problem.earlier)
+    return EstimatorLink(classifier.fit(X, problem.target.astype(int), **arguments))
+
+
+def _with_label_features(header: Header | None, count: int) -> Header | None:
+    """The header of X once `count` earlier labels are appended to it."""
+    if header is None or not count:
+        return header
+    stem = "earlier_label_"
+    while any(attribute.name.startswith(stem) for attribute in header.attributes):
+        stem += "_"
+    extra = (Attribute(f"{stem}{j}", "nominal", ("0", "1")) for j in range(count))
+    return replace(header, attributes=(*header.attributes, *extra))
+
+
+@dataclass(frozen=True)
+class Base(ABC):
+    """Fits links on one training set."""
+
+    inputs: LinearInputs | Feeder
+    data: TrainingSet  # its features have been through `inputs`
+    n_jobs: int | None
+    threads: bool
+
+    @abstractmethod
+    def _job(self, problem: Problem, rng: np.random.Generator) -> Callable[[], Link]: ...
+
+    def fit(
+        self, problems: Iterable[Problem], rng: np.random.Generator, step: str | None = None
+    ) -> list[Link]:
+        jobs: list[Callable[[], Link]] = []
+        for problem in problems:
+            counted = problem.weights > 0
+            if (present := problem.target[counted]).all() or not present.any():
+                jobs.append(partial(ConstantLink, bool(present.any())))
+            else:
+                jobs.append(self._job(problem if counted.all() else problem.take(counted), rng))
+        return run_jobs(jobs, n_jobs=self.n_jobs, threads=self.threads, step=step)
+
+
+@dataclass(frozen=True)
+class LogisticBase(Base):
+    C: float
+
+    def _job(self, problem: Problem, rng: np.random.Generator) -> Callable[[], Link]:
+        return partial(fit_logistic, self.data.X, problem, self.C)
+
+
+@dataclass(frozen=True)
+class EstimatorBase(Base):
+    classifier: Any
+
+    def _job(self, problem: Problem, rng: np.random.Generator) -> Callable[[], Link]:
+        header = _with_label_features(self.data.header, problem.earlier.shape[1])
+        described = replace(self.data, weights=problem.weights, header=header)
+        arguments = fit_arguments(self.classifier, described)
+        classifier = seeded_clone(self.classifier, rng)
+        return partial(_fit_classifier, classifier, self.data.X, problem, arguments)
+
+
+def _held_out_log_loss(data: TrainingSet, trial: Trial, C: float) -> float:
+    label, train, test = trial
+    problem = Problem(train, data.Y[train, :0], data.Y[train, label], data.weights[train])
+    margins = fit_logistic(data.X, problem, C).condense(data.X[test])
+    wrongness = np.where(data.Y[test, label], -margins, margins)
+    return float(data.weights[test] @ np.logaddexp(0, wrongness))
+
+
+def tuned_logistic(data: TrainingSet, n_jobs: int | None, rng: np.random.Generator) -> LogisticBase:
+    """One scaling and one C for all labels, with the least held-out log loss."""
+    data = replace(data, weights=data.weights / data.weights.mean())
+    held_out = trials(data, rng)
+
+    def loss(scaled: TrainingSet, C: float) -> float:
+        jobs = [partial(_held_out_log_loss, scaled, trial, C) for trial in held_out]
+        return sum(run_jobs(jobs, n_jobs=n_jobs, threads=True))
+
+    scalings = ("unit", "none") if binary_columns(data.X).all() else ("standard", "rank")
+    found = []
+    for scaling in track(scalings, "Choosing the penalty", len(scalings)):
+        inputs = LinearInputs.fit(data, scaling)
+        scaled = replace(data, X=inputs(data.X))
+        least, C = descend(partial(loss, scaled), _FIRST_C / mean_square_length(scaled.X))
+        found.append((least, LogisticBase(inputs, scaled, n_jobs, True, C)))
+    return min(found, key=lambda each: each[0])[1]
+
+
+def users_base(
+    estimator: Any, data: TrainingSet, n_jobs: int | None, built_in: str = "'auto'"
+) -> EstimatorBase:
+    if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
+        raise OptionError(
+            f"estimator must be {built_in} or a scikit-learn classifier; got {estimator!r}"
+        )
+    feeder = Feeder.fit(estimator, data)
+    fed = replace(data, X=feeder(data.X))
+    return EstimatorBase(feeder, fed, n_jobs, prefers_threads(estimator), estimator)
+
+
+def make_base(
+    estimator: Any, data: TrainingSet, n_jobs: int | None, rng: np.random.Generator
+) -> Base:
+    """The base learner for an `estimator` option."""
+    if is_auto(estimator):
+        return tuned_logistic(data, n_jobs, rng)
+    return users_base(estimator, data, n_jobs)

@@ -1,0 +1,114 @@
+"""CSBR, the cost-sensitive baseline of the GLE paper."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from glebridge._arrays import Bools, Floats, Matrix
+from glebridge.errors import OptionError
+from glebridge.learners.base import Seed, TakesCosts
+from glebridge.learners.kernels.kernel import inner_products
+from glebridge.learners.kernels.scaling import SCALINGS
+from glebridge.learners.members.svm import SharedSVM, fit_pairwise_svm
+from glebridge.learners.options import choice, is_auto, number
+from glebridge.learners.parallel import run_jobs
+from glebridge.learners.rivals.bases import Problem, users_base
+from glebridge.learners.rivals.chains import PerLabelLearner
+from glebridge.learners.rivals.inputs import LinearInputs, mean_square_length
+from glebridge.learners.rivals.links import ConstantLink, LabelModels, LinearLink, Link
+from glebridge.learners.rivals.penalty import Trial, descend, trials
+from glebridge.learners.training import TrainingSet
+
+_FIRST_C = 3.0  # for rows of length 1
+
+
+def _fit_svm(X: Matrix, gram: Floats, target: Bools, weights: Floats, C: float) -> Link:
+    if not weights.all():
+        kept = np.flatnonzero(weights)
+        X, gram, target, weights = X[kept], gram[np.ix_(kept, kept)], target[kept], weights[kept]
+    if target.all() or not target.any():
+        return ConstantLink(bool(target.any()))
+    svm = fit_pairwise_svm(gram, target[:, None], weights, C)  # above 0 means absent there
+    slopes = -(X.T @ svm.coefficients.toarray()[0])
+    return LinearLink(slopes, np.empty(0), -float(svm.intercepts[0]), logistic=False)
+
+
+def _held_out_cost(data: TrainingSet, gram: Floats, cells: Floats, trial: Trial, C: float) -> float:
+    label, train, test = trial
+    target, weights = data.Y[:, label], cells[:, label]
+    link = _fit_svm(data.X[train], gram[np.ix_(train, train)], target[train], weights[train], C)
+    chosen = link.decide(link.condense(data.X[test]), np.empty((len(test), 0)))
+    return float(weights[test] @ (chosen != target[test]))
+
+
+class CostSensitiveBinaryRelevance(TakesCosts, PerLabelLearner):
+    """One linear SVM for each label, with that label's costs as the weights of the rows.
+
+    A label with margin m scores m / (1 + |m|) and is predicted when that is above 0. `fit` needs
+    tag counts or costs.
+
+    Parameters
+    ----------
+    estimator : "auto", "svm", SharedSVM or a scikit-learn classifier
+        "auto" standardises the features and chooses C for the least cost on folds of the training
+        rows. "svm" is the plain form: C = 1, and the features and costs as they are.
+    unknown_labels, n_jobs, random_state
+        As for `GLE`.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = "auto",
+        *,
+        unknown_labels: str = "drop",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.unknown_labels = unknown_labels
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
+        cells = data.cost_matrix(type(self).__name__) * data.weights[:, None]
+        estimator = SharedSVM() if self.estimator == "svm" else self.estimator
+        if is_auto(estimator):
+            cells = cells / (cells.mean() or 1)
+            self._fit_svms(SharedSVM(scaling="standard"), data, cells, rng)
+        elif isinstance(estimator, SharedSVM):
+            self._fit_svms(estimator, data, cells, rng)
+        else:
+            base = users_base(estimator, data, self.n_jobs, "'auto', 'svm'")
+            rows = np.arange(len(data))
+            problems = map(partial(Problem, rows, data.Y[:, :0]), data.Y.T, cells.T)
+            self.model_ = LabelModels(base.inputs, base.fit(problems, rng, "Fitting labels"), None)
+
+    def _fit_svms(
+        self, svm: SharedSVM, data: TrainingSet, cells: Floats, rng: np.random.Generator
+    ) -> None:
+        C = number("C", svm.C, least=0, strict=True)
+        needed = len(data) ** 2 * 8 / 2**30
+        if needed > number("memory_gib", svm.memory_gib, least=0, strict=True):
+            raise OptionError(
+                f"the Gram matrix of {len(data)} rows takes {needed:.2g} GiB; give as estimator "
+                "a SharedSVM with more memory_gib, or scikit-learn's LinearSVC"
+            )
+        inputs = LinearInputs.fit(data, choice("scaling", svm.scaling, SCALINGS))
+        data = replace(data, X=inputs(data.X))
+        gram = inner_products(data.X, data.X)
+        if is_auto(self.estimator):
+            judges = [partial(_held_out_cost, data, gram, cells, t) for t in trials(data, rng)]
+
+            def cost(C: float) -> float:
+                jobs = [partial(judge, C) for judge in judges]
+                return sum(run_jobs(jobs, n_jobs=self.n_jobs, threads=True))
+
+            _, C = descend(cost, _FIRST_C / mean_square_length(data.X))
+        jobs = [
+            partial(_fit_svm, data.X, gram, target, weights, C)
+            for target, weights in zip(data.Y.T, cells.T, strict=True)
+        ]
+        links = run_jobs(jobs, n_jobs=self.n_jobs, threads=True, step="Fitting labels")
+        self.model_ = LabelModels(inputs, links, None)

@@ -1,0 +1,113 @@
+"""The condensed filter tree (Li and Lin, 2014)."""
+
+from typing import Any
+
+import numpy as np
+
+from glebridge._arrays import Bools, Floats, Ints
+from glebridge.learners.base import Seed
+from glebridge.learners.labelsets import distinct_rows
+from glebridge.learners.options import whole
+from glebridge.learners.rivals.bases import Base, Problem, make_base
+from glebridge.learners.rivals.chains import Order, PerLabelLearner, chain_order
+from glebridge.learners.rivals.links import LabelModels, Link, follow
+from glebridge.learners.training import TrainingSet
+from glebridge.metrics.confusion import Confusion
+from glebridge.metrics.costs import Cost, cost_formula, cost_matrix
+from glebridge.progress import track
+
+
+def paired_costs(cost: Cost, truths: Bools, predictions: Bools) -> Floats:
+    """The cost of each prediction for the truth in the same row."""
+    if not callable(cost):
+        tp = (truths & predictions).sum(axis=1, dtype=float)
+        fp, fn = predictions.sum(axis=1) - tp, truths.sum(axis=1) - tp
+        return cost_formula(cost)(Confusion(tp, fp, fn, truths.shape[1] - tp - fp - fn))
+    costs = np.empty(len(truths))
+    sets, index = distinct_rows(truths)
+    for place, truth in enumerate(sets):
+        asked, back = distinct_rows(predictions[index == place])
+        costs[index == place] = cost_matrix(cost, truth[None], asked)[0, back]
+    return costs
+
+
+def regrets(cost: Cost, truths: Bools, paths: Bools) -> Floats:
+    """For each label, how much more a path costs without it than with it, (paths, K)."""
+    own = paired_costs(cost, truths, paths)
+    result = np.empty(paths.shape)
+    for label in range(paths.shape[1]):
+        flipped = paths.copy()
+        flipped[:, label] ^= True
+        change = paired_costs(cost, truths, flipped) - own
+        result[:, label] = np.where(paths[:, label], change, -change)
+    return result
+
+
+def _fit_round(
+    base: Base, rows: Ints, paths: Bools, gains: Floats, weights: Floats, rng: np.random.Generator
+) -> list[Link]:
+    """Each link learns the cheaper choice, from weights that total those of the training rows."""
+    cells = np.abs(gains) * weights[:, None]
+    totals = cells.sum(axis=0)
+    cells *= base.data.weights.sum() / np.where(totals > 0, totals, 1)
+    labels = range(paths.shape[1])
+    return base.fit(
+        (Problem(rows, paths[:, :j], gains[:, j] > 0, cells[:, j]) for j in labels), rng
+    )
+
+
+class CondensedFilterTree(PerLabelLearner):
+    """A chain whose classifiers learn from rows weighted by what a mistake would cost.
+
+    The first round learns along each row's true label set, and each further round also along the
+    sets predicted in the rounds before. It predicts as `ClassifierChain` does: a label is taken
+    when its score, given the decisions before it, is above 0. The costs tilt the scores, so
+    `predict_proba` is not calibrated.
+
+    Parameters
+    ----------
+    estimator, order, unknown_labels, n_jobs, random_state
+        As for `ClassifierChain`. The classifier should take `sample_weight`.
+    cost : {"f1", "jaccard", "hamming", "rank", "composition"} or function
+        As for `CLEMS`.
+    n_rounds : int
+    """
+
+    def __init__(
+        self,
+        estimator: Any = "auto",
+        *,
+        cost: Cost = "f1",
+        order: Order = "auto",
+        n_rounds: int = 8,
+        unknown_labels: str = "drop",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.cost = cost
+        self.order = order
+        self.n_rounds = n_rounds
+        self.unknown_labels = unknown_labels
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
+        n_rounds = whole("n_rounds", self.n_rounds)
+        order = chain_order(self.order, data.Y.shape[1], rng)
+        gains = regrets(self.cost, data.Y, data.Y)
+        base = make_base(self.estimator, data, self.n_jobs, rng)
+        rows, paths, visits = np.arange(len(data)), data.Y, np.ones(len(data))
+        for done in track(range(1, n_rounds + 1), "Rounds", n_rounds):
+            weights = visits * base.data.weights[rows]
+            links = _fit_round(base, rows, paths[:, order], gains[:, order], weights, rng)
+            self.model_ = LabelModels(base.inputs, links, order)
+            if done == n_rounds:
+                break
+            predicted = self.model_.in_label_order(follow(links, base.data.X, True)) == 1
+            # A path that comes up again counts again, but is held once.
+            again = (predicted[rows] == paths).all(axis=1)
+            new = np.setdiff1d(np.arange(len(data)), rows[again])
+            rows, paths = np.append(rows, new), np.vstack([paths, predicted[new]])
+            visits = np.append(visits + again, np.ones(len(new)))
+            gains = np.vstack([gains, regrets(self.cost, data.Y[new], predicted[new])])

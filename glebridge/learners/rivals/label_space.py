@@ -1,0 +1,223 @@
+"""Regression to a few linear codes of the labels: PLST and FaIE."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import eigh
+from sklearn.base import BaseEstimator, is_regressor
+from sklearn.utils import get_tags
+
+from glebridge._arrays import Bools, Floats, Matrix
+from glebridge.errors import OptionError
+from glebridge.learners.base import Seed
+from glebridge.learners.foreign import Feeder, fit_arguments, prefers_threads, seeded_clone
+from glebridge.learners.kernels.kernel import inner_products
+from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge
+from glebridge.learners.options import is_auto, number, whole
+from glebridge.learners.parallel import run_jobs
+from glebridge.learners.rivals.inputs import LinearInputs, with_labels
+from glebridge.learners.rivals.signed import SignedLearner
+from glebridge.learners.training import TrainingSet
+
+_KEPT_VARIANCE = 0.95
+_NOISE = 1e-10  # an eigenvalue this far below the largest is 0 but for rounding
+
+
+def _spectrum(gram: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues above 0, largest first, and their vectors; always at least one."""
+    values, vectors = eigh(gram, driver="evd")
+    rank = max(1, int((values > _NOISE * values[-1]).sum()))
+    return values[::-1][:rank], vectors[:, ::-1][:, :rank]
+
+
+def _left_factor(matrix: Matrix) -> tuple[Floats, Floats]:
+    """The squared singular values and the left singular vectors, by the smaller Gram matrix."""
+    if matrix.shape[0] <= matrix.shape[1]:
+        return _spectrum(inner_products(matrix, matrix))
+    values, vectors = _spectrum(inner_products(matrix.T, matrix.T))
+    return values, matrix @ (vectors / np.sqrt(values))
+
+
+def principal_directions(signs: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """The labels' weighted mean, and the variances along, and directions of, their main axes."""
+    mean = np.average(signs, axis=0, weights=weights)
+    centred = signs - mean
+    return mean, *_spectrum(centred.T @ (weights[:, None] * centred))
+
+
+def _enough_directions(variances: Floats) -> int:
+    return int((variances.cumsum() < _KEPT_VARIANCE * variances.sum()).sum()) + 1
+
+
+def faie_codes(
+    X: Matrix, signs: Floats, weights: Floats, alpha: float, dimension: int
+) -> tuple[Floats, Floats]:
+    """The codes (N, d) and their decoder (d, K).
+
+    The codes span the leading eigenvectors of Y Yᵀ + αΔ, where Δ projects on the columns of X and
+    a constant. With U a basis of those, that matrix is B Bᵀ for B = [Y, √α U], and is not built.
+    """
+    root = np.sqrt(weights)[:, None]
+    columns = root * signs
+    if alpha:
+        _, basis = _left_factor(sparse.diags(root[:, 0]) @ with_labels(X, np.ones_like(root)))
+        columns = np.hstack([columns, np.sqrt(alpha) * basis])
+    values, vectors = _left_factor(columns)
+    # Decoding undoes the lengths. They tell a multi-output regressor which codes matter most.
+    lengths, vectors = np.sqrt(values[:dimension]), vectors[:, :dimension]
+    return vectors * lengths / root, (vectors / lengths).T @ (root * signs)
+
+
+@dataclass(frozen=True)
+class CodeRegressors:
+    """The user's regressor: one copy, or one for each code."""
+
+    feeder: Feeder
+    regressors: list[Any]
+
+    def predict(self, X: Matrix) -> Floats:
+        X = self.feeder(X)
+        return np.column_stack([regressor.predict(X) for regressor in self.regressors])
+
+
+class _LabelSpace(SignedLearner):
+    regressor: Any
+    dimension: int | str
+    n_jobs: int | None
+    regressor_: RidgeModel | CodeRegressors
+
+    @abstractmethod
+    def _encode(self, data: TrainingSet, signs: Floats) -> tuple[Floats, Floats, Floats]:
+        """The codes, the decoder and the offset."""
+
+    def _dimension(self, auto: int, n_labels: int) -> int:
+        asked = auto if is_auto(self.dimension) else whole("dimension", self.dimension)
+        return min(asked, n_labels)
+
+    def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
+        built_in = is_auto(self.regressor) or self.regressor == "ridge"
+        regressor = SharedRidge() if built_in else self.regressor
+        if not (isinstance(regressor, BaseEstimator) and is_regressor(regressor)):
+            raise OptionError(
+                f"regressor must be 'auto' or a scikit-learn regressor; got {regressor!r}"
+            )
+        signs = 2.0 * data.Y - 1
+        codes, decoder, offset = self._encode(data, signs)
+        constant = (signs == signs[0]).all(axis=0)
+        self.decoder_ = np.where(constant, 0, decoder)
+        self.offset_ = np.where(constant, signs[0], offset)
+        if isinstance(regressor, SharedRidge):
+            self.regressor_ = regressor._choose(data.X, data.Y, data.weights, rng)
+            self.regressor_.targets = codes
+            self.regressor_.solve()
+        else:
+            self.regressor_ = self._fit_copies(regressor, data, codes, rng)
+
+    def _fit_copies(
+        self, regressor: Any, data: TrainingSet, codes: Floats, rng: np.random.Generator
+    ) -> CodeRegressors:
+        feeder, tags = Feeder.fit(regressor, data), get_tags(regressor).target_tags
+        one_by_one = tags.single_output and (codes.shape[1] == 1 or not tags.multi_output)
+        X, arguments = feeder(data.X), fit_arguments(regressor, data)
+        targets = list(codes.T) if one_by_one else [codes]
+        jobs = [partial(seeded_clone(regressor, rng).fit, X, y, **arguments) for y in targets]
+        threads = len(jobs) == 1 or prefers_threads(regressor)
+        step = "Fitting the regressor"
+        return CodeRegressors(
+            feeder, run_jobs(jobs, n_jobs=self.n_jobs, threads=threads, step=step)
+        )
+
+    def _scores(self, X: Matrix) -> Floats:
+        return np.asarray(self.regressor_.predict(X) @ self.decoder_ + self.offset_)
+
+    def _decide(self, X: Matrix) -> Bools:
+        return self._scores(X) > 0
+
+
+class PLST(_LabelSpace):
+    """Principal label space transformation (Tai and Lin, 2012).
+
+    A regressor learns the leading principal components of the ±1 labels. The scores are its
+    output mapped back to the labels, and a label is predicted when its score is above 0.
+
+    Parameters
+    ----------
+    regressor : "auto", SharedRidge or a scikit-learn regressor
+        "auto" is the shared kernel ridge.
+    dimension : "auto" or int
+        The most codes; "auto" is as many as keep 95% of the labels' variance.
+    unknown_labels, n_jobs, random_state
+        As for `GLE`.
+
+    Attributes
+    ----------
+    decoder_, offset_ : (d, K) and (K,)
+        The scores are codes @ decoder_ + offset_.
+    """
+
+    def __init__(
+        self,
+        regressor: Any = "auto",
+        *,
+        dimension: int | str = "auto",
+        unknown_labels: str = "drop",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.regressor = regressor
+        self.dimension = dimension
+        self.unknown_labels = unknown_labels
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _encode(self, data: TrainingSet, signs: Floats) -> tuple[Floats, Floats, Floats]:
+        mean, variances, directions = principal_directions(signs, data.weights)
+        kept = directions[:, : self._dimension(_enough_directions(variances), len(mean))]
+        return (signs - mean) @ kept, kept.T, mean
+
+
+class FaIE(_LabelSpace):
+    """Feature-aware implicit label space encoding (Lin, Ding, Hu and Wang, 2014).
+
+    A regressor learns the orthogonal codes C that maximise tr(Cᵀ(Y Yᵀ + αΔ)C), where Y is ±1 and Δ
+    projects on the features. The scores are its output times CᵀY, and a label is predicted when
+    its score is above 0.
+
+    Parameters
+    ----------
+    regressor, unknown_labels, n_jobs, random_state
+        As for `PLST`, whose attributes it has too.
+    dimension : "auto" or int
+        "auto" is one more than for `PLST`, since the labels' mean takes a code here.
+    alpha : float
+        How much it counts that the codes can be predicted, against that they recover the labels.
+    """
+
+    def __init__(
+        self,
+        regressor: Any = "auto",
+        *,
+        dimension: int | str = "auto",
+        alpha: float = 1.0,
+        unknown_labels: str = "drop",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.regressor = regressor
+        self.dimension = dimension
+        self.alpha = alpha
+        self.unknown_labels = unknown_labels
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _encode(self, data: TrainingSet, signs: Floats) -> tuple[Floats, Floats, Floats]:
+        alpha = number("alpha", self.alpha, least=0)
+        weights = data.weights / data.weights.mean()
+        mean, variances, _ = principal_directions(signs, weights)
+        dimension = self._dimension(_enough_directions(variances) + 1, len(mean))
+        X = LinearInputs.fit(data, "standard")(data.X)
+        return *faie_codes(X, signs, weights, alpha, dimension), np.zeros(len(mean))

@@ -1,0 +1,85 @@
+"""Probabilistic classifier chains (Dembczyński, Cheng and Hüllermeier, 2010)."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from glebridge._arrays import Bools, Floats, Matrix
+from glebridge.errors import OptionError
+from glebridge.learners.base import Seed
+from glebridge.learners.options import choice, is_auto, whole
+from glebridge.learners.rivals.bases import make_base
+from glebridge.learners.rivals.chains import Order, chain_order, fit_labels
+from glebridge.learners.rivals.inference import RULES
+from glebridge.learners.rivals.joint import Joint, joints
+from glebridge.learners.rivals.signed import SignedLearner
+from glebridge.learners.training import TrainingSet
+from glebridge.progress import track
+
+
+class ProbabilisticClassifierChain(SignedLearner):
+    """A chain read as a distribution over label sets, predicting the set of least expected cost.
+
+    A label's score is 2p − 1 for its marginal chance p. For "hamming" it is predicted when p is
+    above ½, and for "rank" when p is above the row's mean. The other costs choose a whole set,
+    not a cut of the scores: "f1" and "composition" the best of all sets, and "jaccard", which has
+    no known rule, the best of F1's candidates and the 64 likeliest sets.
+
+    Parameters
+    ----------
+    estimator, order, unknown_labels, n_jobs, random_state
+        As for `ClassifierChain`. The classifier needs `predict_proba`.
+    cost : {"f1", "jaccard", "hamming", "rank", "composition"}
+    n_samples : int
+        The label sets drawn for each row. If there are no more sets than this, all are taken
+        with their exact chances.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = "auto",
+        *,
+        cost: str = "f1",
+        order: Order = "auto",
+        n_samples: int = 1024,
+        unknown_labels: str = "drop",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.cost = cost
+        self.order = order
+        self.n_samples = n_samples
+        self.unknown_labels = unknown_labels
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _rule(self) -> Callable[[Joint], Bools]:
+        return RULES[choice("cost", self.cost, tuple(RULES))]
+
+    def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
+        self._rule()
+        whole("n_samples", self.n_samples)
+        order = chain_order(self.order, data.Y.shape[1], rng)
+        base = make_base(self.estimator, data, self.n_jobs, rng)
+        if not (is_auto(self.estimator) or hasattr(self.estimator, "predict_proba")):
+            raise OptionError(
+                f"a probabilistic chain needs predict_proba, which {self.estimator!r} lacks; "
+                "CalibratedClassifierCV adds it"
+            )
+        self.model_ = fit_labels(base, order, rng)
+        self.seed_ = int(rng.integers(2**31))
+
+    def _joints(self, X: Matrix) -> Iterator[Joint]:
+        n_samples = whole("n_samples", self.n_samples)
+        found = joints(self.model_.links, self.model_.inputs(X), n_samples, self.seed_)
+        return track(found, "Predicting", X.shape[0])
+
+    def _scores(self, X: Matrix) -> Floats:
+        marginals = np.array([joint.marginals for joint in self._joints(X)])
+        return np.asarray(2 * self.model_.in_label_order(marginals) - 1)
+
+    def _decide(self, X: Matrix) -> Bools:
+        sets = np.array(list(map(self._rule(), self._joints(X))))
+        return np.asarray(self.model_.in_label_order(sets))

@@ -1,0 +1,66 @@
+"""Label powerset: every label set of the training rows is a class."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import gen_batches, get_tags
+
+from glebridge._arrays import Bools, Floats, Matrix
+from glebridge.errors import OptionError
+from glebridge.learners.base import Seed
+from glebridge.learners.members import make_trainer
+from glebridge.learners.members.base import BLOCK_ROWS
+from glebridge.learners.members.ridge import RidgeMembers
+from glebridge.learners.members.svm import SharedSVM
+from glebridge.learners.options import is_auto
+from glebridge.learners.rivals.signed import SignedLearner
+from glebridge.learners.training import TrainingSet
+
+
+def _votes(members: Any, X: Matrix) -> Floats:
+    blocks = gen_batches(X.shape[0], BLOCK_ROWS)
+    return np.vstack([members.vote(X[block], None)[0].T for block in blocks])
+
+
+class LabelPowerset(SignedLearner):
+    """One multi-class classifier, whose classes are the label sets of the training rows.
+
+    `predict` returns the classifier's choice: a whole label set, not a cut of the scores. A
+    label's score is 2p − 1, where p is the chance of the sets that hold it; a classifier without
+    `predict_proba` gives only −1 and 1.
+
+    Parameters
+    ----------
+    estimator : "auto", "ridge", "svm", SharedRidge, SharedSVM or a scikit-learn classifier
+        As for `GLE`: "auto" is the shared kernel ridge.
+    unknown_labels, random_state
+        As for `GLE`.
+    """
+
+    def __init__(
+        self, estimator: Any = "auto", *, unknown_labels: str = "drop", random_state: Seed = None
+    ) -> None:
+        self.estimator = estimator
+        self.unknown_labels = unknown_labels
+        self.random_state = random_state
+
+    def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
+        estimator = "ridge" if is_auto(self.estimator) else self.estimator
+        if (
+            isinstance(estimator, BaseEstimator)
+            and not get_tags(estimator).target_tags.single_output
+        ):
+            raise OptionError(f"estimator must be a multi-class classifier; got {estimator!r}")
+        votes = "soft" if estimator == "svm" or isinstance(estimator, SharedSVM) else "auto"
+        trainer = make_trainer(estimator, np.arange(data.Y.shape[1])[None], votes, None)
+        self.members_: Any = trainer.fit(data, rng)
+
+    def _scores(self, X: Matrix) -> Floats:
+        return _votes(self.members_, X)
+
+    def _decide(self, X: Matrix) -> Bools:
+        if isinstance(self.members_, RidgeMembers):
+            return _votes(replace(self.members_, sharpness=None), X) > 0
+        return _votes(replace(self.members_, soft=False), X) > 0
