@@ -116,7 +116,8 @@ class EstimatorBase(Base):
 
     def _job(self, problem: Problem, rng: np.random.Generator) -> Callable[[], Link]:
         header = _with_label_features(self.data.header, problem.earlier.shape[1])
-        described = replace(self.data, weights=problem.weights, header=header)
+        weights = np.ascontiguousarray(problem.weights)  # as LIBSVM insists
+        described = replace(self.data, weights=weights, header=header)
         arguments = fit_arguments(self.classifier, described)
         classifier = seeded_clone(self.classifier, rng)
         return partial(_fit_classifier, classifier, self.data.X, problem, arguments)

@@ -30,8 +30,8 @@ def _fit_svm(X: Matrix, gram: Floats, target: Bools, weights: Floats, C: float) 
         X, gram, target, weights = X[kept], gram[np.ix_(kept, kept)], target[kept], weights[kept]
     if target.all() or not target.any():
         return ConstantLink(bool(target.any()))
-    svm = fit_pairwise_svm(gram, target[:, None], weights, C)  # above 0 means absent there
-    slopes = -(X.T @ svm.coefficients.toarray()[0])
+    svm = fit_pairwise_svm(gram, target[:, None], np.ascontiguousarray(weights), C)
+    slopes = -(X.T @ svm.coefficients.toarray()[0])  # there, above 0 means absent
     return LinearLink(slopes, np.empty(0), -float(svm.intercepts[0]), logistic=False)
 
 
