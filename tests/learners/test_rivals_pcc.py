@@ -78,6 +78,13 @@ def test_the_f_maximiser_needs_more_than_the_marginals():
 
 
 @pytest.mark.parametrize("cost", COSTS)
+@pytest.mark.parametrize("certain", [[True], [False], [True, True], [False, True, False]])
+def test_a_certain_set_is_predicted(cost, certain):
+    found = Joint(np.array([certain]), np.ones(1), np.array(certain, dtype=float))
+    assert RULES[cost](found).tolist() == certain
+
+
+@pytest.mark.parametrize("cost", COSTS)
 def test_with_few_labels_pcc_is_exact(cost):
     order = [3, 0, 4, 1, 2]
     sets, chances = enumerated(Y[:, :5], order)

@@ -54,8 +54,12 @@ def _hamming(joint: Joint) -> Bools:
 
 
 def _rank(joint: Joint) -> Bools:
-    """With ties at one half, predicting label j adds (|y| − K·y_j) / 2 to the loss."""
-    return np.asarray(joint.marginals > joint.marginals.mean() + _TIE)
+    """With ties at one half, predicting label j adds (|y| − K·y_j) / 2 to the loss.
+
+    A label that makes no difference, as the only label never does, is decided by its own chance.
+    """
+    lead = joint.marginals - joint.marginals.mean()
+    return np.where(np.abs(lead) > _TIE, lead > 0, _hamming(joint))
 
 
 def _jaccard(joint: Joint) -> Bools:
