@@ -36,9 +36,9 @@ def random_joint(seed, n_labels):
     return Joint(sets, chances, chances @ sets)
 
 
-def enumerated(labels, order):
+def enumerated(labels, order, C=1.0):
     """Every label set, and its chance for each new row under scikit-learn's own chain."""
-    chain = multioutput.ClassifierChain(LogisticRegression(), order=order).fit(X, labels)
+    chain = multioutput.ClassifierChain(LogisticRegression(C=C), order=order).fit(X, labels)
     sets = all_sets(labels.shape[1])
     features, tried = np.repeat(NEW_X, len(sets), axis=0), np.tile(sets, (len(NEW_X), 1))
     chances = np.ones(len(tried))
@@ -95,6 +95,18 @@ def test_with_few_labels_pcc_is_exact(cost):
     np.testing.assert_array_equal(model.predict(NEW_X), sets[best])
 
 
+@pytest.mark.parametrize("cost", ["f1", "jaccard", "composition"])
+def test_the_empty_set_is_ruled_out_if_no_training_row_has_it(cost):
+    rng = np.random.default_rng(1)
+    labels = np.eye(6)[rng.integers(6, size=len(X))]
+    sets, chances = enumerated(labels, list(range(6)), C=0.01)
+    costs = cost_matrix(cost, sets, sets)
+    model = ProbabilisticClassifierChain(LogisticRegression(C=0.01), cost=cost)
+    best = sets[(chances[:, 1:] @ costs[1:]).argmin(axis=1)]
+    np.testing.assert_array_equal(model.fit(X, labels).predict(NEW_X), best)
+    assert not model.set_params(allow_empty=True).fit(X, labels).predict(NEW_X).any()
+
+
 def test_sampling_is_unbiased():
     _, chances = enumerated(Y[:, :4], [0, 1, 2, 3])
     links = ProbabilisticClassifierChain(LogisticRegression()).fit(X, Y[:, :4]).model_.links
@@ -133,6 +145,7 @@ def test_a_row_draws_the_same_samples_in_any_company(estimator, form, monkeypatc
         ({"estimator": SVC()}, "needs predict_proba"),
         ({"cost": lambda truth, prediction: 0}, "cost must be one of 'f1'"),
         ({"n_samples": 0}, "n_samples"),
+        ({"allow_empty": "no"}, "allow_empty"),
     ],
 )
 def test_bad_options_are_named(options, message):

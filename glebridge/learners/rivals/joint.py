@@ -21,6 +21,14 @@ class Joint:
     chances: Floats  # (S,)
     marginals: Floats  # (K,)
 
+    def given_some_label(self) -> "Joint":
+        """The distribution given that the set is not empty, unless no other set is possible."""
+        kept = self.sets.any(axis=1)
+        if not kept.any():
+            return self
+        chance = self.chances[kept].sum()
+        return Joint(self.sets[kept], self.chances[kept] / chance, self.marginals / chance)
+
 
 def joints(links: list[Link], X: Matrix, n_samples: int, seed: int) -> Iterator[Joint]:
     """Each row's distribution: exact if there are at most `n_samples` sets, and else sampled."""

@@ -34,6 +34,10 @@ class ProbabilisticClassifierChain(SignedLearner):
     n_samples : int
         The label sets drawn for each row. If there are no more sets than this, all are taken
         with their exact chances.
+    allow_empty : "auto" or bool
+        If False, the costs that choose a whole set take it as given that a row has some label.
+        "auto" is False when every training row has one: a chain still gives the empty set a
+        large chance, and predicting it would then always be wrong.
     """
 
     def __init__(
@@ -43,6 +47,7 @@ class ProbabilisticClassifierChain(SignedLearner):
         cost: str = "f1",
         order: Order = "auto",
         n_samples: int = 1024,
+        allow_empty: bool | str = "auto",
         unknown_labels: str = "drop",
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -51,6 +56,7 @@ class ProbabilisticClassifierChain(SignedLearner):
         self.cost = cost
         self.order = order
         self.n_samples = n_samples
+        self.allow_empty = allow_empty
         self.unknown_labels = unknown_labels
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -61,6 +67,8 @@ class ProbabilisticClassifierChain(SignedLearner):
     def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
         self._rule()
         whole("n_samples", self.n_samples)
+        seen = not data.Y.any(axis=1).all()
+        self.allow_empty_ = choice("allow_empty", self.allow_empty, (True, False), seen)
         order = chain_order(self.order, data.Y.shape[1], rng)
         base = make_base(self.estimator, data, self.n_jobs, rng)
         if not (is_auto(self.estimator) or hasattr(self.estimator, "predict_proba")):
@@ -81,5 +89,8 @@ class ProbabilisticClassifierChain(SignedLearner):
         return np.asarray(2 * self.model_.in_label_order(marginals) - 1)
 
     def _decide(self, X: Matrix) -> Bools:
-        sets = np.array(list(map(self._rule(), self._joints(X))))
+        found = self._joints(X)
+        if not self.allow_empty_ and self.cost not in ("hamming", "rank"):
+            found = map(Joint.given_some_label, found)
+        sets = np.array(list(map(self._rule(), found)))
         return np.asarray(self.model_.in_label_order(sets))
