@@ -1,0 +1,247 @@
+"""Weka's classifiers and regressors as scikit-learn estimators."""
+
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from glebridge._arrays import Floats, Matrix
+from glebridge.arff import Header
+from glebridge.errors import OptionError
+from glebridge.java._calls import in_java
+from glebridge.java._classes import find_class
+from glebridge.java._columns import Columns
+from glebridge.java._errors import JavaError
+from glebridge.java._estimator import JavaEstimator, java_seed, warn_of_unused_weights
+from glebridge.java._instances import make_instances, make_template, unused_names
+from glebridge.java._jvm import require, versions
+from glebridge.java._model import JavaModel
+from glebridge.java._parts import is_a
+from glebridge.java._weka_options import configured, options_of
+from glebridge.learners.base import Seed, checked_features
+from glebridge.learners.options import check_n_jobs
+from glebridge.learners.parallel import run_jobs
+from glebridge.metrics._inputs import as_weights
+
+__all__ = ["WekaClassifier", "WekaRegressor"]
+
+
+class _WekaEstimator(JavaEstimator, BaseEstimator):  # type: ignore[misc]
+    name: str
+    options: str
+    random_state: Seed
+
+    def _training_rows(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None, header: Header | None, **checks: bool
+    ) -> tuple[Matrix, np.ndarray, Floats]:
+        """The decoded features, targets and weights of the rows whose weight is above 0."""
+        self.__dict__.pop("_models", None)
+        y = validate_data(self, y=y, **checks)
+        features = checked_features(self, X, reset=True)
+        check_consistent_length(features, y)
+        y = y.toarray() if sparse.issparse(y) else y
+        weights = as_weights(sample_weight, len(y))
+        self._columns = Columns.of(header, features.shape[1])
+        rows = np.flatnonzero(weights)
+        return self._columns.decode(features)[rows], y[rows], weights[rows]
+
+    def _fit_models(
+        self,
+        features: Matrix,
+        targets: Floats,
+        weights: Floats,
+        classes: tuple[str, ...],
+        n_jobs: int | None = None,
+    ) -> None:
+        """Fit one model to each column of `targets`, which is numeric if there are no classes."""
+        require("Weka")
+        seed = java_seed(self.random_state)
+
+        def make() -> Any:
+            learner = configured(find_class(self.name, "Weka"), self.options, seed)
+            if is_a(learner, "meka.classifiers.MultiXClassifier"):
+                raise OptionError(f"{self.name} is a MEKA class; use MekaClassifier")
+            if not is_a(learner, "weka.classifiers.Classifier"):
+                raise OptionError(f"{self.name} is not a Weka classifier or regressor")
+            return learner
+
+        def fit(target: Floats) -> JavaModel:
+            column = Columns(tuple(unused_names(["class"], self._columns)), (classes,))
+            template = make_template("data", self._columns, column, first=False)
+            template.setClassIndex(len(self._columns.names))
+            learner = make()
+            rows = make_instances(template, features, target[:, None], weights, first=False)
+            learner.buildClassifier(rows)
+            return JavaModel("Weka", learner, template, versions("Weka"))
+
+        unfitted = in_java(make, f"making {self.name}")
+        if not is_a(unfitted, "weka.core.WeightedInstancesHandler"):
+            warn_of_unused_weights(self.name, weights)
+        self.options_ = options_of(unfitted)
+        jobs = [partial(in_java, partial(fit, each), f"fitting {self.name}") for each in targets.T]
+        self._models = (
+            [jobs[0]()] if len(jobs) == 1 else run_jobs(jobs, n_jobs=n_jobs, threads=True)
+        )
+
+    def _distributions(self, X: Any) -> list[Floats]:
+        """Each model's output: a row of class probabilities, or of one number, for each row."""
+        check_is_fitted(self)
+        features = self._columns.decode(checked_features(self, X, reset=False))
+        unknown = np.full((features.shape[0], 1), np.nan)
+
+        def predict(model: JavaModel) -> Floats:
+            rows = make_instances(model.template, features, unknown, None, first=False)
+            return np.array(model.distributions(rows, alone=True), dtype=np.float64)
+
+        doing = f"predicting with {self.name}"
+        outputs = [model.use(partial(predict, model), doing) for model in self._models]
+        if not np.isfinite(outputs).all():
+            raise JavaError(f"{self.name} gave no number for some rows; try other options")
+        return outputs
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_models")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class WekaClassifier(ClassifierMixin, _WekaEstimator):  # type: ignore[misc]
+    """Any Weka classifier, for one class column; as a member of GLE or RAkEL, for example.
+
+    Parameters
+    ----------
+    name : str
+        A class, such as "J48" or "weka.classifiers.trees.J48".
+    options : str
+        Its options, as on Weka's command line.
+    random_state : int, RandomState or None
+        The seed of the classifier and its base learners, where the options set none. None leaves
+        Weka's default seeds.
+
+    Attributes
+    ----------
+    classes_ : array
+    options_ : str
+        The options that were used, with Weka's defaults and the seeds.
+    """
+
+    def __init__(self, name: str = "J48", options: str = "", *, random_state: Seed = None) -> None:
+        self.name = name
+        self.options = options
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        header: Header | None = None,
+    ) -> Self:
+        """Learn from X (N, D), dense or sparse with NaN for missing values, and classes y (N,).
+
+        With the `header` of the Dataset that X came from, nominal features reach Weka as nominal.
+        """
+        features, labels, weights = self._training_rows(X, y, sample_weight, header)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        classes = tuple(map(str, range(max(len(self.classes_), 2))))  # Weka refuses a single class
+        self._fit_models(features, codes[:, None].astype(float), weights, classes)
+        return self
+
+    def predict(self, X: Matrix) -> np.ndarray:
+        """The most probable class of each row; the first of them if several tie."""
+        best = self._probabilities(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def _has_probabilities(self) -> bool:
+        is_smo = str(self.name).rpartition(".")[2].upper() == "SMO"
+        return not is_smo or "-M" in str(self.options).split()
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Matrix) -> Floats:
+        """Weka's class distribution, (N, classes).
+
+        SMO has this method only with -M. Without it, its numbers are counts of pairwise votes.
+        """
+        return self._probabilities(X)
+
+    def _probabilities(self, X: Matrix) -> Floats:
+        shares = self._distributions(X)[0][:, : len(self.classes_)]
+        if len(self.classes_) == 1:
+            return np.ones_like(shares)
+        shares[~shares.any(axis=1)] = 1 / len(self.classes_)  # a row that Weka leaves unclassified
+        return shares
+
+
+class WekaRegressor(RegressorMixin, _WekaEstimator):  # type: ignore[misc]
+    """Any Weka learner of a numeric class, with one model for each output; for CLEMS, for example.
+
+    Parameters
+    ----------
+    name : str
+        A class, such as "M5P" or "weka.classifiers.trees.RandomForest".
+    options : str
+        Its options, as on Weka's command line.
+    n_jobs : int or None
+        How many outputs are fitted at once, in threads. The result does not depend on it.
+    random_state : int, RandomState or None
+        As for `WekaClassifier`.
+
+    Attributes
+    ----------
+    options_ : str
+        The options that were used, with Weka's defaults and the seeds.
+    """
+
+    def __init__(
+        self,
+        name: str = "RandomForest",
+        options: str = "",
+        *,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.name = name
+        self.options = options
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        header: Header | None = None,
+    ) -> Self:
+        """Learn from X (N, D), as `WekaClassifier` does, and numbers y (N,) or (N, outputs)."""
+        check_n_jobs(self.n_jobs)
+        features, targets, weights = self._training_rows(
+            X, y, sample_weight, header, multi_output=True, y_numeric=True
+        )
+        self._flat = targets.ndim == 1
+        columns = targets.reshape(len(targets), -1).astype(float)
+        self._fit_models(features, columns, weights, (), self.n_jobs)
+        return self
+
+    def predict(self, X: Matrix) -> Floats:
+        """The estimates, (N,) or (N, outputs) as y was."""
+        estimates = np.hstack(self._distributions(X))
+        return estimates[:, 0] if self._flat else estimates
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
