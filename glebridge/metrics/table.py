@@ -12,6 +12,7 @@ from glebridge._arrays import Matrix
 from glebridge.errors import DataError, OptionError
 from glebridge.metrics import cost_sensitive, ranking, sets
 from glebridge.metrics.confusion import SetMeasure
+from glebridge.metrics.conventions import library_measures
 
 
 @dataclass(frozen=True)
@@ -134,13 +135,18 @@ def evaluate(
     metrics: str | Metric | Iterable[str | Metric] | None = None,
     counts: Matrix | None = None,
     sample_weight: ArrayLike | None = None,
+    convention: str | None = None,
 ) -> dict[str, float]:
     """Compute the named measures: by default, all that the arguments given allow.
+
+    With `convention="meka"` or `"mulan"` the values are that library's own. Measures that it lacks
+    are then left out of the default, and naming one is an error.
 
     >>> evaluate([[1, 0], [1, 1]], [[1, 0], [0, 1]], metrics=["hamming_loss", "subset_loss"])
     {'hamming_loss': 0.25, 'subset_loss': 0.5}
     """
     outputs = {"predictions": predictions, "scores": scores}
+    theirs = None if convention is None else library_measures(convention, sample_weight)
 
     def lacking(metric: Metric) -> str | None:
         if outputs[metric.needs] is None:
@@ -148,14 +154,19 @@ def evaluate(
         return "tag counts" if metric.uses_counts and counts is None else None
 
     if metrics is None:
-        metrics = [metric for metric in METRICS.values() if not lacking(metric)]
+        metrics = [name for name in theirs or METRICS if not lacking(METRICS[name])]
     elif isinstance(metrics, str | Metric):
         metrics = [metrics]
     values = {}
     for metric in map(get_metric, metrics):
+        if theirs is not None and (metric.name not in theirs or metric != METRICS[metric.name]):
+            raise OptionError(
+                f"{str(convention).upper()} has no {metric.name}; it has {', '.join(theirs)}"
+            )
         if lacking(metric):
             raise DataError(f"{metric.name} needs {lacking(metric)}, but none were given")
         extra = {"counts": counts} if metric.uses_counts else {}
         output = outputs[metric.needs]
-        values[metric.name] = metric.function(truth, output, sample_weight=sample_weight, **extra)
+        ours = partial(metric.function, sample_weight=sample_weight, **extra)
+        values[metric.name] = (ours if theirs is None else theirs[metric.name])(truth, output)
     return values
