@@ -20,32 +20,47 @@ from glebridge.metrics import get_scorer
 
 Seed = int | np.random.RandomState | None
 
+_LARGEST_FEATURE = 1e100  # its square, summed over all cells, is still a number
+
 
 def make_rng(random_state: Seed) -> np.random.Generator:
     try:
         source = check_random_state(random_state)
     except ValueError:
         raise OptionError(
-            f"random_state must be a whole number from 0 to 2**32 - 1, or None; got {random_state!r}"
+            f"random_state must be a whole number from 0 to 2**32 - 1 or None; got {random_state!r}"
         ) from None
     return np.random.default_rng(source.randint(2**31, size=4))
 
 
 def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
     """X as float64, an array or canonical CSR, with its columns recorded or checked."""
+    dataset = X if isinstance(X, Dataset) else None
+    if dataset is not None and not dataset.encoded_names:
+        raise DataError(f"{dataset.source or dataset.name}: no feature is numeric or nominal")
     X = validate_data(
         estimator,
-        X,
+        X if dataset is None else dataset.X,
         reset=reset,
         accept_sparse="csr",
         dtype=np.float64,
-        ensure_all_finite="allow-nan",
+        ensure_all_finite=False,
     )
-    if not sparse.issparse(X):
-        return X
-    # Built anew so that the indices are the 32-bit ones that LIBSVM and the trees insist on.
-    X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
-    X.sum_duplicates()
+    if sparse.issparse(X):
+        # Built anew so that the indices are the 32-bit ones that LIBSVM and the trees insist on.
+        X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
+        X.sum_duplicates()
+    rows, columns = (abs(X) > _LARGEST_FEATURE).nonzero()
+    if rows.size:
+        row, column = rows[0], columns[0]
+        where = f"X[{row}, {column}]"
+        if dataset is not None:
+            name = dataset.encoded_names[column]
+            where = f"{dataset.source or dataset.name}: {name!r} in row {row + 1}"
+        raise DataError(
+            f"{where} is {X[row, column]:g}, but a feature must be missing or a finite number "
+            f"within ±{_LARGEST_FEATURE:g}"
+        )
     return X
 
 
@@ -98,14 +113,13 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         counts: Matrix | None = None,
         costs: Matrix | None = None,
     ) -> Self:
-        vars(self).pop("n_labels_", None)  # a refit that fails must not leave a mix of two models
+        self.__dict__.pop("n_labels_", None)  # a failed refit must not leave a mix of two models
         header = None
         if isinstance(X, Dataset):
             header = X.header
             y = X.Y if y is None else y
             sample_weight = X.weights if sample_weight is None else sample_weight
             counts = X.counts if counts is None and costs is None else counts
-            X = X.X
         if y is None:
             raise DataError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None; "
@@ -149,18 +163,20 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         """The share of rows predicted exactly, as for every scikit-learn classifier."""
         return 1 + get_scorer("subset_loss")(self, X, y, sample_weight=sample_weight)
 
-    def _apply(self, step: Callable[[Matrix], Any], X: Dataset | Matrix) -> np.ndarray[Any, Any]:
+    def _features(self, X: Dataset | Matrix) -> Matrix:
+        """The checked features, in the training columns' order."""
         check_is_fitted(self)
-        order: slice | list[int] = slice(None)
-        if isinstance(X, Dataset):
-            if self.header_ is not None:
-                aligned = X.aligned_to(self.header_)
-                position = {name: j for j, name in enumerate(self.header_.label_names)}
-                if set(X.label_names) == set(position):
-                    order = [position[name] for name in X.label_names]
-                X = aligned
-            X = X.X
-        return np.ascontiguousarray(step(checked_features(self, X, reset=False))[:, order])
+        if isinstance(X, Dataset) and self.header_ is not None:
+            X = X.aligned_to(self.header_)
+        return checked_features(self, X, reset=False)
+
+    def _apply(self, step: Callable[[Matrix], Any], X: Dataset | Matrix) -> np.ndarray[Any, Any]:
+        result = step(self._features(X))
+        if isinstance(X, Dataset) and self.header_ is not None:
+            position = {name: j for j, name in enumerate(self.header_.label_names)}
+            if set(X.label_names) == set(position):
+                result = result[:, [position[name] for name in X.label_names]]
+        return np.ascontiguousarray(result)
 
     @property
     def classes_(self) -> list[Ints]:

@@ -28,7 +28,7 @@ def cost_ratios(Y: Bools, costs: Floats, weights: Floats) -> Floats:
         return np.asarray((totals + weights.mean() * overall) / (sizes + weights.mean()))
 
     floor = costs.max() / _MAX_ODDS
-    return np.maximum(mean_cost(Y), floor) / np.maximum(mean_cost(~Y), floor)
+    return np.asarray(np.maximum(mean_cost(Y), floor) / np.maximum(mean_cost(~Y), floor))
 
 
 class CostSensitiveGLE(TakesCosts, GLE):

@@ -14,7 +14,7 @@ def binary_columns(X: Matrix) -> Bools:
     values = X.data if sparse.issparse(X) else X
     other = (values != 0) & (values != 1) & ~np.isnan(values)
     if sparse.issparse(X):
-        return np.bincount(X.indices[other], minlength=X.shape[1]) == 0
+        return np.asarray(np.bincount(X.indices[other], minlength=X.shape[1]) == 0)
     return np.asarray(~other.any(axis=0))
 
 

@@ -28,7 +28,7 @@ class Ballot:
     def equations(
         self, labelsets: Ints, data: TrainingSet, costs: Floats | None
     ) -> NormalEquations:
-        """Scaled to the weight of all rows, so that γ means the same for a part as for the whole."""
+        """Scaled to the weight of all rows, so that γ means the same for a part as for all."""
         weights = data.weights[self.rows]
         return normal_equations(
             labelsets,

@@ -54,7 +54,7 @@ def as_amounts(values: Matrix, name: str, shape: tuple[int, ...]) -> Floats:
 def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     if sample_weight is None:
         return np.ones(n_rows)
-    weights = np.asarray(sample_weight, dtype=float)
+    weights = np.array(sample_weight, dtype=float)  # a contiguous copy, as LIBSVM needs
     if weights.shape != (n_rows,):
         raise DataError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows")
     bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))

@@ -66,6 +66,7 @@ class RidgeModel:
         """The predictions for a block of rows, (outputs, rows)."""
         if self.coefficients is None:
             self.solve()
+        assert self.coefficients is not None
         centres = self.X if self.centres is None else self.X[self.centres]
         return np.asarray(self.coefficients @ self.kernel(centres, self.scaler(self.imputer(X))))
 
@@ -132,7 +133,7 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def _choose(
-        self, X: Matrix, targets: Floats, weights: Floats, rng: np.random.Generator
+        self, X: Matrix, targets: Matrix, weights: Floats, rng: np.random.Generator
     ) -> RidgeModel:
         """The model, not yet solved, whose settings suit `targets`."""
         shape = choice("kernel", self.kernel, ("auto", *KERNELS))

@@ -54,7 +54,7 @@ class Scaler:
             factors[binary] = 0.5
             columns = X.tocsc() if sparse.issparse(X) else X
             positions = np.rint(_QUANTILES * (X.shape[0] - 1)).astype(int)
-            for row, column in enumerate(ranked):
+            for row, column in enumerate(ranked.tolist()):
                 values = np.zeros(X.shape[0])
                 stored = _stored(columns, column)
                 values[: len(stored)] = stored

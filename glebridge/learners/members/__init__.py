@@ -17,7 +17,7 @@ SHARED_KINDS = {"ridge": SharedRidge, "svm": SharedSVM}
 
 
 def make_trainer(estimator: Any, labelsets: Ints, votes: Any, n_jobs: int | None) -> Trainer:
-    """The trainer for an `estimator` option. Votes left at "auto" are soft where that is natural."""
+    """The trainer for an `estimator` option. "auto" votes are soft where that is natural."""
     if isinstance(estimator, str) and estimator in SHARED_KINDS:
         estimator = SHARED_KINDS[estimator]()
 

@@ -1,0 +1,53 @@
+"""The command line. Commands import the library only when they run, so that --help is quick."""
+
+from typing import Annotated
+
+import typer
+
+import glebridge
+from glebridge.cli import files, java, learning, listing, scoring
+from glebridge.cli.console import plain_messages
+
+__all__ = ["main"]
+
+app = typer.Typer(
+    help="Multi-label learning on MULAN and MEKA data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    learning.predict,
+    learning.fit,
+    learning.apply,
+    scoring.score,
+    files.info,
+    files.convert,
+    listing.methods,
+    listing.metrics,
+):
+    app.command()(command)
+app.add_typer(java.app, name="java")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"glebridge {glebridge.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Holds the options that come before a command."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    with plain_messages():
+        app(arguments, prog_name="glebridge")

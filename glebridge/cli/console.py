@@ -1,0 +1,88 @@
+"""What the commands show: errors, warnings, tables and progress bars."""
+
+import io
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+from glebridge.errors import GlebridgeError, GlebridgeWarning
+from glebridge.progress import listen
+
+# scikit-learn refuses a bad option or unsuitable data with ValueError.
+USER_ERRORS = (GlebridgeError, OSError, ValueError, MemoryError)
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}"
+    return str(error)
+
+
+def say(message: str) -> None:
+    """Print a remark. Results go to standard output, and all else to standard error."""
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def plain_messages() -> Iterator[None]:
+    """Show each warning once, and the user's mistakes, as plain lines without a traceback."""
+    shown = set()
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            say(f"warning: {message}")
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", GlebridgeWarning)
+        warnings.showwarning = show
+        try:
+            yield
+        except USER_ERRORS as error:
+            say(f"error: {describe(error)}")
+            raise SystemExit(1) from None
+
+
+def show_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """On a terminal, show a bar for each step that is under way."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich import progress
+    from rich.console import Console
+
+    bars = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    )
+    running: dict[str, progress.TaskID] = {}
+
+    def update(step: str, done: int, total: int) -> None:
+        if step not in running:
+            running[step] = bars.add_task(step)
+        bars.update(running[step], completed=done, total=total)
+        if done >= total:
+            bars.remove_task(running.pop(step))
+
+    with bars, listen(update):
+        yield

@@ -1,0 +1,155 @@
+"""The commands that fit a model or predict with one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from glebridge.cli.arguments import (
+    AsText,
+    Counts,
+    Encoding,
+    Files,
+    Folder,
+    Labels,
+    in_labels,
+    named_files,
+    read,
+)
+from glebridge.cli.console import progress_bars, say
+from glebridge.cli.outputs import check_distinct, check_output, for_each_file
+from glebridge.errors import OptionError
+
+if TYPE_CHECKING:
+    from glebridge.arff import Dataset
+
+Train = Annotated[Path, typer.Argument(metavar="TRAIN", help="The ARFF file to learn from.")]
+Method = Annotated[
+    str, typer.Option("--method", "-m", metavar="NAME", help="See `glebridge methods`.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="An option of the method, such as scoring=hamming_loss, estimator=weka:J48 or "
+        "estimator.options='-C 0.3'. Repeatable.",
+    ),
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="The random seed.")]
+Jobs = Annotated[
+    int, typer.Option(metavar="N", help="Workers; -1 is one per core. It changes no result.")
+]
+
+
+def _learner(method: str, settings: list[str] | None, seed: int, jobs: int) -> Any:
+    from glebridge.methods import make_method, parse_options
+
+    options = parse_options(settings or [])
+    learner = make_method(method, **{"random_state": seed} | options)
+    if "n_jobs" in learner.get_params() and "n_jobs" not in options:
+        learner.set_params(n_jobs=jobs)
+    return learner
+
+
+def _write_predictions(model: Any, data: "Dataset", output: Path, scores: Path | None) -> None:
+    from glebridge.arff import write_arff, write_scores
+    from glebridge.learners.base import MultiLabelLearner
+
+    rows = data if isinstance(model, MultiLabelLearner) else data.X
+    predicted = data.with_labels(model.predict(rows))
+    values = None if scores is None else model.decision_function(rows)
+    write_arff(output, predicted)
+    if scores is not None:
+        write_scores(scores, data, values)
+
+
+def predict(
+    train: Train,
+    test: Annotated[Path, typer.Argument(metavar="TEST", help="The ARFF file to label.")],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="OUT.arff", help="TEST with predicted labels."),
+    ],
+    method: Method = "gle",
+    settings: Settings = None,
+    scores: Annotated[
+        Path | None, typer.Option(metavar="SCORES.arff", help="Also write each label's score.")
+    ] = None,
+    labels: Labels = None,
+    counts: Counts = None,
+    as_text: AsText = None,
+    encoding: Encoding = "utf-8",
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+) -> None:
+    """Learn from TRAIN and predict the labels of TEST."""
+    learner = _learner(method, settings, seed, jobs)
+    inputs = [train, test, *named_files(labels, counts)]
+    check_output(output, inputs)
+    if scores is not None:
+        check_output(scores, inputs)
+        check_distinct(scores, output)
+    training = read(train, labels, counts=counts, as_text=as_text, encoding=encoding)
+    testing = read(test, training.header, counts=in_labels(counts), encoding=encoding)
+    testing.aligned_to(training)  # a mismatch is refused now, not after the fit
+    with progress_bars():
+        _write_predictions(learner.fit(training), testing, output, scores)
+    say(f"Learned from {learner.n_training_rows_:,} rows; predicted {len(testing):,} in {output}")
+
+
+def fit(
+    train: Train,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The new file.")],
+    method: Method = "gle",
+    settings: Settings = None,
+    labels: Labels = None,
+    counts: Counts = None,
+    as_text: AsText = None,
+    encoding: Encoding = "utf-8",
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+) -> None:
+    """Learn from TRAIN and save the model."""
+    from glebridge.arff import is_arff
+    from glebridge.storage import save_model
+
+    learner = _learner(method, settings, seed, jobs)
+    check_output(output, [train, *named_files(labels, counts)])
+    if is_arff(output):
+        raise OptionError(f"{output}: a model is not an ARFF file; name it NAME.model, say")
+    training = read(train, labels, counts=counts, as_text=as_text, encoding=encoding)
+    with progress_bars():
+        save_model(output, learner.fit(training))
+    say(f"Learned from {learner.n_training_rows_:,} rows; saved the model in {output}")
+
+
+def apply(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `glebridge fit`.")],
+    files: Files,
+    output: Folder,
+    scores: Annotated[bool, typer.Option("--scores", help="Also write NAME-scores.arff.")] = False,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Load a model that can run code when loaded.")
+    ] = False,
+    counts: Annotated[
+        str | None, typer.Option(metavar="labels", help="The label columns hold tag counts.")
+    ] = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Predict the labels of many files with a saved model."""
+    from glebridge.storage import load_model
+
+    if counts != in_labels(counts):
+        raise OptionError("predicting needs no counts file, so --counts is only 'labels' here")
+    learner = load_model(model, trust=trust)
+    header = getattr(learner, "header_", None)
+    if header is None:
+        say("warning: the model was fitted without a header, so columns are matched by position")
+
+    def work(source: Path, target: Path, scores_target: Path | None = None) -> None:
+        data = read(source, header, counts=counts, encoding=encoding)
+        _write_predictions(learner, data, target, scores_target)
+
+    endings = (".arff", "-scores.arff") if scores else (".arff",)
+    for_each_file(files, output, work, endings=endings, other_inputs=[model])

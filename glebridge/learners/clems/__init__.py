@@ -1,0 +1,1 @@
+"""Cost-sensitive label embedding with multidimensional scaling."""

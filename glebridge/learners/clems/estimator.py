@@ -1,0 +1,232 @@
+"""CLEMS (Huang and Lin, 2017)."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_regressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import gen_batches
+
+from glebridge._arrays import Bools, Floats, Ints, Matrix
+from glebridge.arff import Dataset
+from glebridge.errors import OptionError
+from glebridge.learners.base import MultiLabelLearner, Seed
+from glebridge.learners.clems.embedding import CostRows, Embedding, smacof, spectral
+from glebridge.learners.clems.regressors import Regressor, fit_blend, fit_users_regressor
+from glebridge.learners.kernels.ridge import SharedRidge
+from glebridge.learners.labelsets import distinct_rows
+from glebridge.learners.options import choice, is_auto, number, whole
+from glebridge.learners.training import TrainingSet
+from glebridge.metrics._inputs import as_labels
+from glebridge.metrics.costs import Cost, cost_matrix
+from glebridge.progress import track
+
+_AUTO_SMACOF_PAIRS = 300**2
+_STORED_PAIRS = 6000**2  # the largest cost matrix that is kept whole, as SMACOF needs it
+_MAX_DIMENSION = 10_000
+
+
+class CLEMS(MultiLabelLearner):
+    """Embeds label sets so that distance stands for cost, and regresses from features to there.
+
+    Each candidate label set has a point t as the truth and a point p as a prediction, with
+    ‖t_i − p_j‖ ≈ √cost(y_i, y_j). A regressor learns t, and `predict` returns the candidate whose
+    p is nearest to its output: a whole label set, not a cut of the scores. `decision_function`
+    estimates each label's chance, for ranking; `predict_proba` clips that to [0, 1].
+
+    Parameters
+    ----------
+    cost : {"f1", "jaccard", "hamming", "rank", "composition"} or function
+        A function takes the true and the predicted 0/1 vector, in that order, and returns a
+        number, 0 or more. It may be asymmetric.
+    regressor : {"auto", "trees", "ridge"}, SharedRidge or a scikit-learn regressor
+        "auto" blends extra trees and the kernel ridge by their held-out errors.
+    dimension : "auto" or int
+        "auto" is the number of labels.
+    embedding : {"auto", "smacof", "spectral"}
+        "auto" is SMACOF up to 300 candidates.
+    candidates : array (extra, K) of 0 and 1, or None
+        Label sets that may be predicted besides those of the training rows.
+    ridge : "ridge" or SharedRidge
+        The settings of the built-in ridge.
+    n_trees : int
+    max_iter, tol : int, float
+        SMACOF stops when a step gains less than `tol` times the mean cost, and warns if
+        `max_iter` steps come first.
+    unknown_labels, n_jobs, random_state
+        As for `GLE`.
+
+    Attributes
+    ----------
+    candidates_ : (Q, K)
+        The L label sets of the training rows, most frequent first, and then the extra ones.
+    frequencies_ : (L,)
+    embedding_ : Embedding
+        Has `truth_points` (L, d) and `prediction_points` (Q, d).
+    stress_ : float
+        The weighted mean of (‖t_i − p_j‖ − √cost)².
+    stress_curve_ : array
+        The stress at the start and after each SMACOF step.
+    embedding_error_ : float
+        Its square root: how far off a distance typically is.
+    regression_error_ : float
+        The root mean squared distance from the regressor's output to t. It is held out for the
+        built-in regressors; for the user's it is measured on the training rows.
+    regression_errors_ : dict
+        The same for "trees" and "ridge", where they were fitted.
+    regressor_ :
+        A blend has `tree_share`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(random_state=0)
+    >>> def misses_cost_more(truth, prediction):
+    ...     return 5 * (truth > prediction).sum() + (truth < prediction).sum()
+    >>> model = CLEMS(cost=misses_cost_more, random_state=0).fit(X[:80], Y[:80])
+    >>> bool(model.predict(X[80:]).sum() > Y[80:].sum())
+    True
+    """
+
+    regressor_: Regressor
+
+    def __init__(
+        self,
+        cost: Cost = "f1",
+        *,
+        regressor: Any = "auto",
+        dimension: int | str = "auto",
+        embedding: str = "auto",
+        candidates: Matrix | None = None,
+        ridge: str | SharedRidge = "ridge",
+        n_trees: int = 100,
+        max_iter: int = 1000,
+        tol: float = 1e-6,
+        unknown_labels: str = "drop",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.cost = cost
+        self.regressor = regressor
+        self.dimension = dimension
+        self.embedding = embedding
+        self.candidates = candidates
+        self.ridge = ridge
+        self.n_trees = n_trees
+        self.max_iter = max_iter
+        self.tol = tol
+        self.unknown_labels = unknown_labels
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
+        built_in = self._built_in_parts()
+        index = self._collect_candidates(data)
+        self.embedding_, curve = self._embed(rng)
+        self.stress_, self.stress_curve_ = curve[-1], np.array(curve)
+        self.embedding_error_, self.n_iter_ = curve[-1] ** 0.5, max(1, len(curve) - 1)
+        points = self.embedding_.truth_points[index]
+        if built_in is None:
+            fitted = fit_users_regressor(self.regressor, data, points, self.n_jobs, rng)
+            self.regressor_, squares = fitted
+        else:
+            ridge, n_trees = built_in
+            self.regressor_, squares = fit_blend(
+                data, points, ridge=ridge, n_trees=n_trees, n_jobs=self.n_jobs, rng=rng
+            )
+        self.regression_error_ = squares.pop("model") ** 0.5
+        self.regression_errors_ = {part: square**0.5 for part, square in squares.items()}
+
+    def _built_in_parts(self) -> tuple[SharedRidge | None, int] | None:
+        """The ridge and the number of trees to blend; None for the user's own regressor."""
+        if isinstance(self.regressor, SharedRidge):
+            return self.regressor, 0
+        if isinstance(self.regressor, BaseEstimator) and is_regressor(self.regressor):
+            return None
+        kind = "auto" if is_auto(self.regressor) else self.regressor
+        if kind not in ("auto", "trees", "ridge"):
+            raise OptionError(
+                "regressor must be 'auto', 'trees', 'ridge' or a scikit-learn regressor; "
+                f"got {kind!r}"
+            )
+        n_trees = whole("n_trees", self.n_trees)
+        ridge = self.ridge
+        if not isinstance(ridge, SharedRidge):
+            choice("ridge", ridge, ("ridge",))
+            ridge = SharedRidge()
+        return None if kind == "trees" else ridge, 0 if kind == "ridge" else n_trees
+
+    def _collect_candidates(self, data: TrainingSet) -> Ints:
+        """Set the candidates and their frequencies; return each row's index among them."""
+        seen, index = distinct_rows(data.Y)
+        frequencies = np.bincount(index, data.weights) / data.weights.sum()
+        order = np.argsort(-frequencies, kind="stable")
+        sets = seen[order]
+        if self.candidates is not None:
+            extra = as_labels(self.candidates, "candidates")
+            if extra.shape[1] != sets.shape[1]:
+                raise OptionError(
+                    f"candidates has {extra.shape[1]} columns, but there are {sets.shape[1]} labels"
+                )
+            joined, place = distinct_rows(np.vstack([sets, extra]))
+            sets = np.vstack([sets, np.delete(joined, place[: len(sets)], axis=0)])
+        self.candidates_, self.frequencies_ = sets.astype(np.int8), frequencies[order]
+        return np.asarray(np.argsort(order)[index])
+
+    def _embed(self, rng: np.random.Generator) -> tuple[Embedding, list[float]]:
+        sets, weights = self.candidates_, self.frequencies_
+        dimension = sets.shape[1] if is_auto(self.dimension) else whole("dimension", self.dimension)
+        if dimension > _MAX_DIMENSION:
+            raise OptionError(f"dimension may be at most {_MAX_DIMENSION}; got {dimension}")
+        max_iter, tol = whole("max_iter", self.max_iter), number("tol", self.tol, least=0)
+        pairs = len(weights) * len(sets)
+        by_size = "smacof" if pairs <= _AUTO_SMACOF_PAIRS else "spectral"
+        kind = choice("embedding", self.embedding, ("smacof", "spectral"), by_size)
+        if pairs > _STORED_PAIRS and (kind == "smacof" or callable(self.cost)):
+            raise OptionError(
+                f"{len(sets)} candidate label sets make {pairs:,} pairs; beyond {_STORED_PAIRS:,} "
+                "only embedding='spectral' with a built-in cost is possible"
+            )
+        cost_rows: CostRows = lambda rows: cost_matrix(self.cost, sets[rows], sets)  # noqa: E731
+        if pairs <= _STORED_PAIRS:
+            blocks = list(gen_batches(len(weights), 256))
+            parts = [
+                cost_matrix(self.cost, sets[b], sets) for b in track(blocks, "Costs", len(blocks))
+            ]
+            cost_rows = np.vstack(parts).__getitem__
+        start = spectral(cost_rows, weights, len(sets), dimension, rng)
+        if kind == "spectral":
+            return start, [start.stress(cost_rows, weights)]
+        costs = cost_rows(np.arange(len(weights)))
+        # Points that coincide, or share a flat subspace, could never leave it.
+        truth, prediction = [
+            points + 0.01 * np.sqrt(costs.mean() / dimension) * rng.standard_normal(points.shape)
+            for points in (start.truth_points, start.prediction_points)
+        ]
+        embedding, curve, converged = smacof(
+            truth, prediction, costs, weights, max_iter=max_iter, tol=tol
+        )
+        if not converged:
+            message = f"SMACOF was still improving after {max_iter} steps; raise max_iter or tol"
+            warnings.warn(message, ConvergenceWarning, stacklevel=5)
+        return embedding, curve
+
+    def embed(self, X: Dataset | Matrix) -> Floats:
+        """The regressor's output for each row, (N, d)."""
+        return self._outputs(self._features(X))[0]
+
+    def _outputs(self, X: Matrix) -> tuple[Floats, Floats]:
+        blocks = list(gen_batches(X.shape[0], 1024))
+        both = [self.regressor_.predict(X[b]) for b in track(blocks, "Predicting", len(blocks))]
+        points, scores = np.hsplit(np.vstack(both), [-self.n_labels_])
+        return points, scores
+
+    def _scores(self, X: Matrix) -> Floats:
+        return self._outputs(X)[1]
+
+    def _decide(self, X: Matrix) -> Bools:
+        return self.candidates_[self.embedding_.nearest(self._outputs(X)[0])].astype(bool)
+
+    def _probabilities(self, X: Matrix) -> Floats:
+        return np.clip(self._scores(X), 0, 1)

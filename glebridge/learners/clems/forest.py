@@ -1,0 +1,132 @@
+"""Extremely randomised trees, kept as plain arrays.
+
+A leaf remembers which training rows fell in it, not their mean target. The forest is then small
+however many outputs there are, and can average targets other than those it was grown on.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.tree import ExtraTreeRegressor
+from sklearn.utils import gen_batches
+
+from glebridge._arrays import Floats, Ints, Matrix
+from glebridge.learners.imputation import Imputer
+from glebridge.learners.kernels.scaling import Scaler
+from glebridge.learners.parallel import run_jobs
+from glebridge.learners.training import TrainingSet, sample_rows
+
+_BAG_SHARE = 0.8  # of the rows for each tree, without replacement; the rest are out of bag
+_BAG_ROWS = 8000
+_SPLIT_AXES = 24  # splits are judged on this many principal axes of the targets
+_SPLIT_FEATURES = 300
+_LEAF = -1
+
+
+@dataclass(frozen=True)
+class Forest:
+    """The nodes of all trees, end to end. A row goes left when its feature is ≤ the threshold."""
+
+    imputer: Imputer
+    scaler: Scaler
+    roots: Ints  # (trees,)
+    features: Ints  # (nodes,), −1 in a leaf
+    thresholds: Floats  # (nodes,)
+    children: Ints  # (nodes, 2)
+    shares: Matrix  # sparse (nodes, N): each training row's share of a leaf
+
+    def leaves(self, X: Matrix) -> Ints:
+        """The leaf of each row in each tree, (rows, trees)."""
+        X = self.scaler(self.imputer(X)).astype(np.float32)
+        found = np.empty((X.shape[0], len(self.roots)), dtype=int)
+        for block in gen_batches(X.shape[0], max(1, 2**22 // X.shape[1])):
+            values = X[block].toarray() if sparse.issparse(X) else X[block]
+            nodes = np.tile(self.roots, len(values))
+            moving = np.flatnonzero(self.features[nodes] != _LEAF)
+            while moving.size:
+                at = nodes[moving]
+                right = values[moving // len(self.roots), self.features[at]] > self.thresholds[at]
+                nodes[moving] = at = self.children[at, right.astype(int)]
+                moving = moving[self.features[at] != _LEAF]
+            found[block] = nodes.reshape(len(values), -1)
+        return found
+
+    def neighbours(self, leaves: Ints, say: Floats) -> Matrix:
+        """Each training row's weight in each prediction, given each tree's `say` in it."""
+        starts = np.arange(0, leaves.size + 1, leaves.shape[1])
+        shape = len(leaves), len(self.features)
+        return sparse.csr_matrix((say.ravel(), leaves.ravel(), starts), shape=shape) @ self.shares
+
+    def predict(self, X: Matrix, targets: Floats) -> Floats:
+        leaves = self.leaves(X)
+        say = np.full(leaves.shape, 1 / len(self.roots))
+        return np.asarray(self.neighbours(leaves, say) @ targets)
+
+
+class _Tree(NamedTuple):
+    nodes: Any  # scikit-learn's Tree
+    bag: Ints
+    leaves: Ints  # of the rows in the bag
+
+
+def _grow(X: Matrix, targets: Floats, weights: Floats, seed: int) -> _Tree:
+    size = min(int(np.ceil(_BAG_SHARE * len(weights))), _BAG_ROWS)
+    bag = sample_rows(len(weights), size, np.random.default_rng(seed))
+    tried = min(-(-X.shape[1] // 3), _SPLIT_FEATURES)
+    tree = ExtraTreeRegressor(max_features=tried, random_state=seed)
+    rows = X[bag]
+    return _Tree(tree.fit(rows, targets[bag], weights[bag]).tree_, bag, tree.apply(rows))
+
+
+def _principal_axes(targets: Floats) -> Floats:
+    centred = targets - targets.mean(axis=0)
+    centred /= centred.std() or 1  # a tree stops splitting at a tiny absolute impurity
+    if centred.shape[1] <= _SPLIT_AXES:
+        return centred
+    return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -_SPLIT_AXES:])
+
+
+def grow_forest(
+    data: TrainingSet,
+    targets: Floats,
+    held_out: Ints,
+    *,
+    n_trees: int,
+    n_jobs: int | None,
+    rng: np.random.Generator,
+) -> tuple[Forest, Floats]:
+    """The forest, and its out-of-bag predictions for `held_out`: NaN for a row in every bag."""
+    imputer = Imputer.fit(data.X, data.weights)
+    filled = imputer(data.X)
+    scaler = Scaler.fit(filled, "rank")
+    X, axes = scaler(filled).astype(np.float32), _principal_axes(targets)
+    jobs = [
+        partial(_grow, X, axes, data.weights, int(s)) for s in rng.integers(2**31, size=n_trees)
+    ]
+    trees = run_jobs(jobs, n_jobs=n_jobs, threads=True, step="Growing trees")
+
+    ends = np.cumsum([tree.nodes.node_count for tree in trees])
+    roots = np.concatenate([[0], ends[:-1]])
+    placed = list(zip(trees, roots, strict=True))
+    rows = np.concatenate([tree.bag for tree in trees])
+    leaves = np.concatenate([tree.leaves + root for tree, root in placed])
+    shares = data.weights[rows] / np.bincount(leaves, data.weights[rows])[leaves]
+    children = [np.c_[t.nodes.children_left, t.nodes.children_right] + root for t, root in placed]
+    forest = Forest(
+        imputer,
+        scaler,
+        roots,
+        np.concatenate([np.maximum(tree.nodes.feature, _LEAF) for tree in trees], dtype=np.int32),
+        np.concatenate([tree.nodes.threshold for tree in trees]),
+        np.concatenate(children, dtype=np.int32),
+        sparse.csr_matrix((shares, (leaves, rows)), shape=(ends[-1], len(data))),
+    )
+
+    unseen = np.column_stack([~np.isin(held_out, tree.bag) for tree in trees])
+    say = unseen / np.maximum(unseen.sum(axis=1, keepdims=True), 1)
+    out_of_bag = forest.neighbours(forest.leaves(data.X[held_out]), say) @ targets
+    out_of_bag[~unseen.any(axis=1)] = np.nan
+    return forest, out_of_bag

@@ -1,0 +1,133 @@
+"""The regressors that take features to the embedding, and to scores for the labels."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+from sklearn.linear_model import Ridge
+from sklearn.utils import get_tags
+
+from glebridge._arrays import Floats, Matrix
+from glebridge.learners.clems.forest import Forest, grow_forest
+from glebridge.learners.foreign import Feeder, fit_arguments, prefers_threads, seeded_clone
+from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge
+from glebridge.learners.parallel import run_jobs
+from glebridge.learners.training import TrainingSet, sample_rows
+
+_HELD_OUT_ROWS = 4000
+
+
+class Regressor(Protocol):
+    def predict(self, X: Matrix) -> Floats:
+        """For each row its point, followed by an estimate of each label's chance: (N, d + K)."""
+        ...
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A weighted mean of the forest and the kernel ridge. A part that has no say is left out."""
+
+    forest: Forest | None
+    ridge: RidgeModel | None
+    tree_share: float
+    targets: Floats | None  # what the forest averages, unless the ridge holds it already
+
+    def predict(self, X: Matrix) -> Floats:
+        if self.forest is None:
+            assert self.ridge is not None
+            return self.ridge.predict(X)
+        if self.ridge is None:
+            assert self.targets is not None
+            return self.forest.predict(X, self.targets)
+        trees = self.forest.predict(X, self.ridge.targets)
+        return self.tree_share * trees + (1 - self.tree_share) * self.ridge.predict(X)
+
+
+def tree_share(tree_errors: Floats, ridge_errors: Floats, weights: Floats) -> float:
+    """The s in [0, 1] that minimises Σ w ‖s · tree error + (1 − s) · ridge error‖²."""
+    gap = ridge_errors - tree_errors
+    spread = weights @ (gap**2).sum(axis=1)
+    return (
+        float(np.clip(weights @ (gap * ridge_errors).sum(axis=1) / spread, 0, 1)) if spread else 0
+    )
+
+
+def fit_blend(
+    data: TrainingSet,
+    points: Floats,
+    *,
+    ridge: SharedRidge | None,
+    n_trees: int,
+    n_jobs: int | None,
+    rng: np.random.Generator,
+) -> tuple[Blend, dict[str, float]]:
+    """The blend, and the held-out mean squared distance to the points for it and its parts."""
+    rows = sample_rows(len(data), _HELD_OUT_ROWS, rng)
+    targets = np.hstack([points, data.Y])
+    forest, model, errors = None, None, {}
+    if ridge is not None:
+        model = ridge._choose(data.X, points, data.weights, rng)
+        model.targets = targets
+        errors["ridge"] = model.solve(rows)[: points.shape[1]].T - points[rows]
+    if n_trees:
+        forest, found = grow_forest(data, points, rows, n_trees=n_trees, n_jobs=n_jobs, rng=rng)
+        errors["trees"] = found - points[rows]
+    known = ~np.isnan(sum(error[:, 0] for error in errors.values()))
+    errors = {name: error[known] for name, error in errors.items()}
+    weights = data.weights[rows][known]
+    share = float(model is None)
+    if len(errors) == 2:
+        share = tree_share(errors["trees"], errors["ridge"], weights)
+    errors["model"] = share * errors.get("trees", 0) + (1 - share) * errors.get("ridge", 0)
+    blend = Blend(
+        forest if share > 0 else None,
+        model if share < 1 else None,
+        share,
+        targets if share == 1 else None,
+    )
+    return blend, {name: _mean_square(error, weights) for name, error in errors.items()}
+
+
+def _mean_square(errors: Floats, weights: Floats) -> float:
+    return float(np.average((errors**2).sum(axis=1), weights=weights)) if len(errors) else np.nan
+
+
+@dataclass(frozen=True)
+class UsersRegressor:
+    """The user's regressor, one copy or one per dimension, and a linear map to the labels.
+
+    Being linear, the map takes the expected point to the expected labels.
+    """
+
+    feeder: Feeder
+    regressors: list[Any]
+    slopes: Floats  # (K, d)
+    intercepts: Floats  # (K,)
+
+    def predict(self, X: Matrix) -> Floats:
+        X = self.feeder(X)
+        points = np.column_stack([regressor.predict(X) for regressor in self.regressors])
+        return np.hstack([points, points @ self.slopes.T + self.intercepts])
+
+
+def fit_users_regressor(
+    regressor: Any, data: TrainingSet, points: Floats, n_jobs: int | None, rng: np.random.Generator
+) -> tuple[UsersRegressor, dict[str, float]]:
+    """The regressor, and its mean squared distance to the points on its own training rows."""
+    feeder = Feeder.fit(regressor, data)
+    X, arguments = feeder(data.X), fit_arguments(regressor, data)
+    tags = get_tags(regressor).target_tags
+    at_once = tags.multi_output and (points.shape[1] > 1 or not tags.single_output)
+    jobs = [
+        partial(seeded_clone(regressor, rng).fit, X, target, **arguments)
+        for target in ([points] if at_once else points.T)
+    ]
+    threads = at_once or prefers_threads(regressor)
+    fitted = run_jobs(jobs, n_jobs=n_jobs, threads=threads, step="Fitting the regressor")
+    penalty = 1e-6 * (points.var() or 1) * data.weights.sum()
+    readout = Ridge(alpha=penalty, solver="svd").fit(points, data.Y.astype(float), data.weights)
+    slopes = readout.coef_.reshape(data.Y.shape[1], -1)
+    result = UsersRegressor(feeder, fitted, slopes, readout.intercept_)
+    missed = result.predict(data.X)[:, : points.shape[1]] - points
+    return result, {"model": _mean_square(missed, data.weights)}

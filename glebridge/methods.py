@@ -1,0 +1,171 @@
+"""The table of method names, and making a learner from a name and options."""
+
+import ast
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import partial
+from typing import Any
+
+from sklearn.utils import all_estimators
+
+from glebridge.errors import OptionError
+from glebridge.learners import CLEMS, GLE, CostSensitiveGLE, RAkEL, rivals
+from glebridge.learners.ensemble import LabelsetEnsemble
+from glebridge.learners.members import SHARED_KINDS
+
+__all__ = ["METHODS", "Method", "make_method", "parse_options"]
+
+
+@dataclass(frozen=True)
+class Method:
+    description: str
+    make: Callable[[], Any]
+
+
+METHODS: dict[str, Method] = {
+    "gle": Method("GLE on the shared kernel ridge", GLE),
+    "gle-paper": Method("GLE exactly as in its paper", partial(GLE, paper=True)),
+    "cs-gle": Method("Cost-sensitive GLE; needs tag counts", CostSensitiveGLE),
+    "cs-gle-paper": Method(
+        "Cost-sensitive GLE as in its paper; needs tag counts",
+        partial(CostSensitiveGLE, paper=True),
+    ),
+    "clems": Method("Cost-sensitive label embedding", CLEMS),
+    "rakel": Method("The members of gle, with equal weights", RAkEL),
+    "rakel-paper": Method("The members of gle-paper, by majority", partial(RAkEL, paper=True)),
+    "br": Method("Binary relevance", rivals.BinaryRelevance),
+    "br-kernel": Method("Binary relevance on the shared kernel", rivals.KernelBinaryRelevance),
+    "cc": Method("Classifier chain", rivals.ClassifierChain),
+    "lp": Method("Label powerset", rivals.LabelPowerset),
+    "csbr": Method(
+        "Cost-sensitive binary relevance; needs tag counts", rivals.CostSensitiveBinaryRelevance
+    ),
+    "pcc": Method("Probabilistic classifier chain", rivals.ProbabilisticClassifierChain),
+    "cft": Method("Condensed filter tree", rivals.CondensedFilterTree),
+    "plst": Method("Principal label space transformation", rivals.PLST),
+    "faie": Method("Feature-aware implicit label space encoding", rivals.FaIE),
+    "all-labels": Method("Every label for every row", rivals.EveryLabel),
+    "frequent-set": Method("The most frequent label set for every row", rivals.MostFrequentSet),
+}
+
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+def make_method(name: str, /, **options: Any) -> Any:
+    """Make an unfitted learner from a name in `METHODS`, or one such as "meka:CC".
+
+    `estimator` and `regressor` may be given by name too: "svm", "weka:J48", "meka:CC" or one of
+    scikit-learn's classes. Their own options are `estimator__name`.
+
+    >>> make_method("gle", estimator="LogisticRegression", estimator__C=10)
+    GLE(estimator=LogisticRegression(C=10))
+    """
+    learner = _by_name(name.strip())
+    for key in sorted(options, key=lambda key: key.count("__")):  # a part before its options
+        *path, last = key.split("__")
+        owner, value = learner, options[key]
+        for step in path:
+            owner = _part_with_options(owner, step)
+        _check_option(owner, last)
+        if last in ("estimator", "regressor") and isinstance(value, str):
+            value = _named_part(last, value)
+        owner.set_params(**{last: value})
+    return learner
+
+
+def parse_options(settings: Iterable[str]) -> dict[str, Any]:
+    """Turn `name=value` texts into options for `make_method`. Java's `options` stays text.
+
+    >>> parse_options(["gamma=1,10", "estimator=svm", "estimator.C=0.5", "keep-top=false"])
+    {'gamma': [1, 10], 'estimator': 'svm', 'estimator__C': 0.5, 'keep_top': False}
+    """
+    options: dict[str, Any] = {}
+    for setting in settings:
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not (name and equals):
+            raise OptionError(f"a setting has the form name=value; got {setting!r}")
+        key = name.replace(".", "__").replace("-", "_")
+        if key in options:
+            raise OptionError(f"{name} is set twice")
+        options[key] = text if key.rpartition("__")[2] == "options" else _parse_value(key, text)
+    return options
+
+
+def _parse_value(key: str, text: str) -> Any:
+    if re.fullmatch(r"[-+]?0,\d+", text):
+        raise OptionError(
+            f"{key}={text} is ambiguous: write {text.replace(',', '.')} for one number, "
+            f"or [{text}] for two"
+        )
+    if text.lower() in _WORDS and not (key.endswith("scaling") and text == "none"):
+        return _WORDS[text.lower()]
+    try:
+        value = ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return text
+    return list(value) if isinstance(value, tuple) and not text.startswith("(") else value
+
+
+def _by_name(name: str) -> Any:
+    if name.lower().startswith(("meka:", "mulan:")):
+        from glebridge.java import java_method
+
+        return java_method(name)
+    if (key := name.lower().replace("_", "-")) in METHODS:
+        return METHODS[key].make()
+    if key.startswith("weka:"):
+        raise OptionError(
+            f"{name} predicts one class, so it is a member rather than a method: "
+            f"use gle or br with estimator={name}"
+        )
+    raise OptionError(
+        f"unknown method {name!r}; the methods are {', '.join(METHODS)}, meka:NAME and mulan:NAME"
+    )
+
+
+def _named_part(role: str, name: str) -> Any:
+    if name.lower().startswith(("weka:", "meka:", "mulan:")):
+        from glebridge.java import java_method, weka_regressor
+
+        return weka_regressor(name) if role == "regressor" else java_method(name)
+    if name.islower() and "." not in name:
+        return name  # a built-in kind, which the learner checks
+    classes = dict(all_estimators("regressor" if role == "regressor" else "classifier"))
+    short = name.rpartition(".")[2] if name.startswith("sklearn.") else name
+    if short not in classes:
+        raise OptionError(
+            f"{role}={name!r} is neither weka:NAME nor one of scikit-learn's"
+            + _suggestion(short, classes)
+        )
+    try:
+        return classes[short]()
+    except TypeError:
+        raise OptionError(f"{short} is built from other estimators; make it in Python") from None
+
+
+def _part_with_options(owner: Any, name: str) -> Any:
+    """The estimator that is the owner's option `name`, made from its built-in name if need be."""
+    _check_option(owner, name)
+    part = getattr(owner, name)
+    if isinstance(owner, LabelsetEnsemble) and name == "estimator" and part == "auto":
+        part = "svm" if owner.paper else "ridge"
+    if isinstance(part, str) and part in SHARED_KINDS:
+        part = SHARED_KINDS[part]()
+        owner.set_params(**{name: part})
+    if not hasattr(part, "get_params"):
+        raise OptionError(f"{name}={part!r} has no options of its own; first set {name} by name")
+    return part
+
+
+def _check_option(owner: Any, name: str) -> None:
+    if name not in (known := owner.get_params(deep=False)):
+        raise OptionError(
+            f"{type(owner).__name__} has no option {name!r}; its options are {', '.join(known)}"
+        )
+
+
+def _suggestion(name: str, known: Iterable[str]) -> str:
+    close = get_close_matches(name, list(known), n=1)
+    return f"; did you mean {close[0]}?" if close else ""

@@ -1,0 +1,140 @@
+"""The model file: a zip archive of `model.json`, `arrays/N.npy` and perhaps `pickles/N`."""
+
+import json
+import os
+import platform
+import warnings
+import zipfile
+from importlib import metadata
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+import glebridge
+from glebridge._atomic import atomic_write
+from glebridge.errors import GlebridgeError, GlebridgeWarning, ModelFileError
+from glebridge.storage.encoding import Array, Decoder, Encoder
+
+FORMAT_VERSION = 1
+
+_FORMAT = "glebridge-model"
+_MAX_MANIFEST_BYTES = 2**28
+_MAX_UNPACKED_BYTES = 2**34
+
+
+def save_model(path: str | os.PathLike[str], model: Any) -> None:
+    """Write a fitted model, replacing `path` only once the new file is whole.
+
+    Our learners with their built-in parts are stored as plain arrays. The user's functions, other
+    estimators and Java objects are pickled, and the file then loads only with `trust=True`.
+    Kernel models hold their training rows, so share such a file as you would the data.
+    """
+    check_is_fitted(model)
+    encoder = Encoder()
+    content = encoder.encode(model)
+    manifest = {
+        "format": _FORMAT,
+        "version": FORMAT_VERSION,
+        "written_by": glebridge.__version__,
+        "kind": "pickled" if encoder.pickles else "plain",
+        "needs": _versions(encoder.modules) | encoder.libraries if encoder.pickles else {},
+        "model": content,
+    }
+    with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+
+        def entry(name: str) -> IO[bytes]:
+            info = zipfile.ZipInfo(name)  # without a time, so that equal models are equal files
+            info.compress_type = zipfile.ZIP_DEFLATED
+            return archive.open(info, "w", force_zip64=True)
+
+        with entry("model.json") as out:
+            out.write(json.dumps(manifest).encode())
+        for index, array in enumerate(encoder.arrays):
+            with entry(f"arrays/{index}.npy") as out:
+                np.save(out, array, allow_pickle=False)
+        for index, pickled in enumerate(encoder.pickles):
+            with entry(f"pickles/{index}") as out:
+                out.write(pickled)
+
+
+def load_model(path: str | os.PathLike[str], *, trust: bool = False) -> Any:
+    """Read a model file. Without `trust`, no code in the file is run.
+
+    Pass `trust=True` only for a file from someone whose programs you would run.
+    """
+    with Path(path).open("rb") as stream:
+        try:
+            with zipfile.ZipFile(stream) as archive:
+                return _read(archive, path, trust)
+        except (GlebridgeError, MemoryError, Warning):
+            raise
+        except Exception as error:  # a damaged archive can fail in any way
+            raise ModelFileError(
+                f"{path}: this is not a glebridge model file, or it is damaged or cut off "
+                f"({type(error).__name__}: {error})"
+            ) from error
+
+
+def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str], trust: bool) -> Any:
+    if (
+        archive.getinfo("model.json").file_size > _MAX_MANIFEST_BYTES
+        or sum(info.file_size for info in archive.infolist()) > _MAX_UNPACKED_BYTES
+    ):
+        raise ModelFileError(
+            f"{path}: it unpacks to more than the limit of {_MAX_UNPACKED_BYTES >> 30} GiB, "
+            f"or {_MAX_MANIFEST_BYTES >> 20} MiB for model.json"
+        )
+    manifest = json.loads(archive.read("model.json"))
+    if manifest["format"] != _FORMAT:
+        raise ValueError("another format")
+    if manifest["version"] > FORMAT_VERSION:
+        raise ModelFileError(
+            f"{path}: it has format version {manifest['version']}, written by glebridge "
+            f"{manifest['written_by']}; this release reads up to {FORMAT_VERSION}, so upgrade it"
+        )
+    needs = ", ".join(f"{name} {version}" for name, version in manifest["needs"].items())
+
+    def array(index: int) -> Array:
+        with archive.open(f"arrays/{index}.npy") as entry:
+            return np.lib.format.read_array(entry, allow_pickle=False)
+
+    def pickled(index: int) -> bytes:
+        if not trust:
+            raise ModelFileError(
+                f"{path}: the model holds a function, a foreign estimator or Java objects, which "
+                "can run code when loaded. If you trust the file, pass trust=True, or --trust on "
+                f"the command line. It needs {needs}"
+            )
+        return archive.read(f"pickles/{index}")
+
+    if trust:
+        _warn_of_other_versions(path, manifest["needs"])
+    try:
+        model = Decoder(array, pickled).decode(manifest["model"])
+    except (ImportError, AttributeError) as error:
+        if not (trust and needs):
+            raise
+        raise ModelFileError(f"{path}: {error}. The model needs {needs}") from error
+    check_is_fitted(model)
+    return model
+
+
+def _versions(modules: set[str]) -> dict[str, str]:
+    providers = metadata.packages_distributions()
+    names = {name for module in modules for name in providers.get(module, [])} | {"cloudpickle"}
+    python = ".".join(platform.python_version_tuple()[:2])
+    return {"Python": python} | {name: metadata.version(name) for name in sorted(names)}
+
+
+def _warn_of_other_versions(path: str | os.PathLike[str], needs: dict[str, str]) -> None:
+    installed = _versions(set()) | {each.name: each.version for each in metadata.distributions()}
+    differences = [
+        f"{name} {version} (here {installed[name]})"
+        for name, version in needs.items()
+        if installed.get(name, version) != version and name != "glebridge"
+    ]
+    if differences:
+        message = f"{path} was saved with {', '.join(differences)}; its predictions may differ"
+        warnings.warn(message, GlebridgeWarning, stacklevel=4)

@@ -1,0 +1,55 @@
+"""The classes that a model file may hold as plain data, under the names that files use.
+
+A name here, and the fields or fitted attributes of its class, are part of the file format. A class
+may move or be renamed freely; any other change needs a new format version and a migration.
+"""
+
+from glebridge import learners
+from glebridge.learners import foreign, imputation, rivals
+from glebridge.learners.clems import embedding, forest, regressors
+from glebridge.learners.kernels import kernel, ridge, scaling
+from glebridge.learners.members import estimators, svm
+from glebridge.learners.members.ridge import RidgeMembers
+from glebridge.learners.rivals import inputs, label_space, links
+
+CLASSES: dict[str, type] = {
+    "gle": learners.GLE,
+    "cost_sensitive_gle": learners.CostSensitiveGLE,
+    "rakel": learners.RAkEL,
+    "clems": learners.CLEMS,
+    "binary_relevance": rivals.BinaryRelevance,
+    "kernel_binary_relevance": rivals.KernelBinaryRelevance,
+    "cost_sensitive_binary_relevance": rivals.CostSensitiveBinaryRelevance,
+    "classifier_chain": rivals.ClassifierChain,
+    "probabilistic_classifier_chain": rivals.ProbabilisticClassifierChain,
+    "condensed_filter_tree": rivals.CondensedFilterTree,
+    "label_powerset": rivals.LabelPowerset,
+    "plst": rivals.PLST,
+    "faie": rivals.FaIE,
+    "every_label": rivals.EveryLabel,
+    "most_frequent_set": rivals.MostFrequentSet,
+    "shared_ridge": learners.SharedRidge,
+    "shared_svm": learners.SharedSVM,
+    "imputer": imputation.Imputer,
+    "feeder": foreign.Feeder,
+    "scaler": scaling.Scaler,
+    "kernel": kernel.Kernel,
+    "ridge_model": ridge.RidgeModel,
+    "ridge_members": RidgeMembers,
+    "svm_members": svm.SVMMembers,
+    "pairwise_svm": svm.PairwiseSVM,
+    "estimator_members": estimators.EstimatorMembers,
+    "powerset_member": estimators.PowersetMember,
+    "multi_label_member": estimators.MultiLabelMember,
+    "embedding": embedding.Embedding,
+    "forest": forest.Forest,
+    "blend": regressors.Blend,
+    "users_regressor": regressors.UsersRegressor,
+    "linear_inputs": inputs.LinearInputs,
+    "label_models": links.LabelModels,
+    "linear_link": links.LinearLink,
+    "constant_link": links.ConstantLink,
+    "estimator_link": links.EstimatorLink,
+    "code_regressors": label_space.CodeRegressors,
+}
+NAMES = {cls: name for name, cls in CLASSES.items()}

@@ -1,0 +1,111 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import sparse
+from scipy.spatial.distance import cdist, pdist
+from sklearn.kernel_ridge import KernelRidge
+from toy_data import make_problem
+
+from glebridge import GlebridgeWarning, SharedRidge
+from glebridge.learners.imputation import Imputer
+from glebridge.learners.kernels import solvers
+from glebridge.learners.kernels.scaling import SCALINGS, Scaler
+from glebridge.learners.kernels.search import leave_one_out_errors
+
+X, Y = make_problem(40)
+WEIGHTS = np.random.default_rng(0).uniform(0.2, 3, 40)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "shape"), [("rbf", lambda d: np.exp(-d)), ("cauchy", lambda d: 1 / (1 + d))]
+)
+def test_it_equals_scikit_learns_kernel_ridge(kernel, shape, monkeypatch):
+    monkeypatch.setattr(solvers, "_BLOCK", 7)
+    model = SharedRidge(kernel=kernel, scaling="none", width=2, alpha=0.3).fit(X, Y, WEIGHTS)
+    scale = 2 * np.median(pdist(X, "sqeuclidean"))
+    new = X[:9] + 0.3
+    gram, cross = (1 + shape(cdist(rows, X, "sqeuclidean") / scale) for rows in (X, new))
+    plain = KernelRidge(alpha=0.3, kernel="precomputed").fit(gram, Y, WEIGHTS / WEIGHTS.mean())
+    assert model.predict(new) == pytest.approx(plain.predict(cross))
+
+
+def test_leave_one_out_equals_real_refits():
+    model = SharedRidge(scaling="none").fit(X, Y, WEIGHTS)
+    gram, weights = model.model_.kernel(X, X), model.model_.weights
+    refits = []
+    for row in range(len(X)):
+        rest = np.arange(len(X)) != row
+        plain = KernelRidge(alpha=model.model_.alpha, kernel="precomputed")
+        plain.fit(gram[rest][:, rest], Y[rest], weights[rest])
+        refits.append(plain.predict(gram[[row]][:, rest])[0])
+    assert model.leave_one_out_ == pytest.approx(np.array(refits))
+    error = np.average(((np.clip(refits, 0, 1) - Y) ** 2).mean(axis=1), weights=weights)
+    assert leave_one_out_errors(gram, Y, weights, [model.model_.alpha]) == pytest.approx(
+        [error], rel=1e-3
+    )
+
+
+def test_low_rank_leave_one_out_equals_refits_on_the_same_centres(monkeypatch):
+    monkeypatch.setattr(solvers, "_BLOCK", 3)
+    model = SharedRidge(scaling="none", rank=12, random_state=0).fit(X, Y, WEIGHTS)
+    fitted = model.model_
+    cross = fitted.kernel(X, X[fitted.centres])
+    for row in range(len(X)):
+        weights = fitted.weights * (np.arange(len(X)) != row)
+        system = (cross.T * weights) @ cross + fitted.alpha * cross[fitted.centres]
+        expected = cross[row] @ np.linalg.solve(system, (cross.T * weights) @ Y)
+        assert model.leave_one_out_[row] == pytest.approx(expected, abs=1e-5)
+
+
+def test_low_rank_on_every_row_is_the_exact_model():
+    exact = SharedRidge().fit(X, Y, WEIGHTS).model_
+    low = replace(exact, centres=np.arange(len(X)), coefficients=None)
+    assert low.predict(X + 0.1) == pytest.approx(exact.predict(X + 0.1), abs=1e-5)
+
+
+def test_beyond_the_memory_budget_it_turns_low_rank_and_says_so():
+    with pytest.warns(GlebridgeWarning, match="rank 20"):
+        model = SharedRidge(memory_gib=20**2 * 8 / 2**30, random_state=0).fit(X, Y)
+    assert model.model_.coefficients.shape == (5, 20)
+
+
+def test_the_scaling_follows_the_data():
+    X, Y = make_problem(200)
+    noise = np.random.default_rng(1).normal(size=(200, 40))
+    assert SharedRidge().fit(np.c_[X, 1e4 * noise[:, 0]], Y).model_.scaling in ("standard", "rank")
+    assert SharedRidge().fit(np.c_[X, 1e-4 * noise], Y).model_.scaling in ("none", "unit")
+
+
+def test_features_far_from_the_origin_lose_no_precision():
+    ridge = SharedRidge(scaling="standard")
+    expected = ridge.fit(X, Y).predict(X)
+    assert ridge.fit(X + 1e9, Y).predict(X + 1e9) == pytest.approx(expected, abs=1e-4)
+
+
+tables = arrays(float, (8, 4), elements=st.sampled_from([0, 0, 0, 1, 1, -2, 0.5, 30, np.nan]))
+
+
+@given(tables, tables, st.sampled_from(SCALINGS))
+def test_sparse_and_dense_rows_are_prepared_alike(train, test, kind):
+    results = []
+    for form in (np.array, sparse.csr_matrix):
+        imputer = Imputer.fit(form(train), np.arange(1.0, 9))
+        results.append(Scaler.fit(imputer(form(train)), kind)(imputer(form(test))))
+    assert results[1].nnz <= np.count_nonzero(test)
+    assert results[1].toarray() == pytest.approx(results[0])
+
+
+def test_missing_values_get_the_weighted_mean_or_the_more_frequent_bit():
+    nan = np.nan
+    table = np.array([[2, 1, nan], [6, 0, nan], [nan, nan, nan]])
+    assert Imputer.fit(table, np.array([3.0, 1, 1]))(table)[2].tolist() == [3, 1, 0]
+
+
+def test_ranks_are_mid_quantiles_counted_from_zero():
+    column = np.r_[np.zeros(33), np.geomspace(1, 1e6, 32)][:, None]
+    ranks = Scaler.fit(column, "rank")(np.array([[0], [1.0], [1e6], [1e9]]))
+    assert ranks.ravel() == pytest.approx([0, 17 / 64, 0.75, 0.75])
