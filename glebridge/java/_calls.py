@@ -30,9 +30,9 @@ class _AbandonedError(Exception):
 class _Work(threading.Thread, Generic[Result]):
     result: Result
 
-    def __init__(self, job: Callable[[], Result], doing: str) -> None:
+    def __init__(self, job: Callable[[], Result], doing: str, disposable: bool) -> None:
         super().__init__(name="glebridge-java", daemon=True)
-        self.job, self.doing = job, doing
+        self.job, self.doing, self.disposable = job, doing, disposable
         self.error: BaseException | None = None
         self.java_thread: Any = None
         self.abandoned = False
@@ -57,7 +57,7 @@ class _Work(threading.Thread, Generic[Result]):
         self.abandoned = True
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not self.done.wait(0.01) and time.monotonic() < deadline:
-            if self.java_thread is not None and _can_be_stopped(self.java_thread):
+            if self.disposable and self.java_thread and _can_be_stopped(self.java_thread):
                 stop_thread(int(self.java_thread.getId()))
                 self.done.wait(0.2)
 
@@ -66,6 +66,7 @@ def _stop_all() -> None:
     """Work that goes on while Python shuts down can crash it."""
     for thread in threading.enumerate():
         if isinstance(thread, _Work):
+            thread.disposable = True
             with suppress(JavaError):
                 thread.stop()
 
@@ -83,10 +84,14 @@ def _can_be_stopped(thread: Any) -> bool:
     return bool(frames) and not any(part in frame for frame in frames for part in delicate)
 
 
-def in_java(job: Callable[[], Result], doing: str) -> Result:
-    """Return what `job` returns. `doing` begins any error's message: "fitting J48"."""
+def in_java(job: Callable[[], Result], doing: str, *, disposable: bool = True) -> Result:
+    """Return what `job` returns. `doing` begins any error's message: "fitting J48".
+
+    A job whose objects are `disposable` is stopped wherever it is. Any other stops only at a
+    `checkpoint`: a model stopped in the middle of a row could be left holding that row.
+    """
     _register_exit()
-    work = _Work(job, doing)
+    work = _Work(job, doing, disposable)
     try:
         work.start()
         while not work.done.wait(_POLL_SECONDS):

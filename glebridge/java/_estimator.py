@@ -1,8 +1,10 @@
-"""What the four estimators share: seeds, the warning about weights, and their pickled form."""
+"""What the four estimators share: seeds, row weights, and their pickled form."""
 
 import warnings
 from numbers import Integral
 from typing import Any, ClassVar
+
+import numpy as np
 
 from glebridge._arrays import Floats
 from glebridge.arff import Header
@@ -24,10 +26,12 @@ def java_seed(random_state: Seed) -> int | None:
     return int(rng.integers(2**31))
 
 
-def warn_of_unused_weights(name: str, weights: Floats) -> None:
+def without_weights(name: str, weights: Floats) -> Floats:
+    """Weights of 1, for a learner that would ignore any others or fail on them."""
     if (weights != weights[0]).any():
         message = f"{name} takes no row weights, so it is fitted without them"
         warnings.warn(message, GlebridgeWarning, stacklevel=2)
+    return np.ones(len(weights))
 
 
 class JavaEstimator:

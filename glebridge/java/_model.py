@@ -5,6 +5,9 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
+import numpy as np
+
+from glebridge._arrays import Floats
 from glebridge.errors import GlebridgeWarning
 from glebridge.java._calls import checkpoint, in_java
 from glebridge.java._drift import rewinders
@@ -30,15 +33,16 @@ class JavaModel:
         require(self.library)
 
         def rewound_job() -> Result:
-            if self._rewinders is None:
-                self._rewinders = rewinders(self.learner)
-            self.rewind()
-            return job()
+            with self._lock:
+                if self._rewinders is None:
+                    self._rewinders = rewinders(self.learner)
+                self.rewind()
+                return job()
 
         with self._lock:
             if self.learner is None:
                 self._load()
-            return in_java(rewound_job, doing)
+        return in_java(rewound_job, doing, disposable=False)
 
     def rewind(self) -> None:
         for step in self._rewinders or ():
@@ -54,12 +58,10 @@ class JavaModel:
             results.append(predict(row))
         return results
 
-    def distributions(self, rows: Any, *, alone: bool) -> Any:
-        """What a Weka or MEKA classifier gives for each row, as a sequence of sequences."""
-        learner = self.learner
-        if (alone and self._rewinders) or not hasattr(learner, "distributionsForInstances"):
-            return self.each_row(learner.distributionForInstance, rows, alone=alone)
-        return learner.distributionsForInstances(rows)
+    def distributions(self, rows: Any, *, alone: bool) -> Floats:
+        """What a Weka or MEKA classifier gives for each row."""
+        results = self.each_row(self.learner.distributionForInstance, rows, alone=alone)
+        return np.array([memoryview(result).tolist() for result in results], dtype=np.float64)
 
     def to_state(self) -> dict[str, Any]:
         """Plain values for a pickle. A model that came from one needs no JVM to go into another."""

@@ -17,7 +17,7 @@ from glebridge.errors import OptionError
 from glebridge.java._calls import in_java
 from glebridge.java._columns import Columns
 from glebridge.java._errors import JavaError
-from glebridge.java._estimator import JavaEstimator, java_seed, warn_of_unused_weights
+from glebridge.java._estimator import JavaEstimator, java_seed, without_weights
 from glebridge.java._instances import unused_names
 from glebridge.java._jvm import Library, require, versions
 from glebridge.java._model import JavaModel
@@ -107,7 +107,7 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
         unfitted = in_java(make, f"making {self.name}")
         self._inspect(unfitted)
         if not takes_weights(unfitted):
-            warn_of_unused_weights(self.name, data.weights)
+            data = replace(data, weights=without_weights(self.name, data.weights))
         names = data.header.label_names if data.header else [f"y{j}" for j in range(n_labels)]
         labels = Columns(tuple(unused_names(names, self._columns)), (("0", "1"),) * n_labels)
 

@@ -19,7 +19,7 @@ def configured(kind: Any, options: Any, seed: int | None) -> Any:
         raise OptionError(f"options must be one string, such as '-C 0.3'; got {options!r}")
     try:
         made = kind()
-    except TypeError:
+    except (TypeError, java_class("java.lang.InstantiationException")):
         raise OptionError(f"{name} is abstract, or cannot be made without arguments") from None
     utils = java_class("weka.core.Utils")
     try:

@@ -102,7 +102,7 @@ class MekaClassifier(JavaMultiLabel):
         n_labels = int(model.template.classIndex())
         blank = np.zeros((features.shape[0], n_labels))  # as MEKA's own evaluation hides labels
         rows = make_instances(model.template, features, blank, None, first=True)
-        scores = np.array(model.distributions(rows, alone=alone), dtype=np.float64)
+        scores = model.distributions(rows, alone=alone)
         if scores.shape[1] != n_labels:
             raise OptionError(
                 f"{self.name} is a multi-target classifier, which gives no score for each label; "

@@ -19,7 +19,7 @@ from glebridge.java._calls import in_java
 from glebridge.java._classes import find_class
 from glebridge.java._columns import Columns
 from glebridge.java._errors import JavaError
-from glebridge.java._estimator import JavaEstimator, java_seed, warn_of_unused_weights
+from glebridge.java._estimator import JavaEstimator, java_seed, without_weights
 from glebridge.java._instances import make_instances, make_template, unused_names
 from glebridge.java._jvm import require, versions
 from glebridge.java._model import JavaModel
@@ -83,7 +83,7 @@ class _WekaEstimator(JavaEstimator, BaseEstimator):  # type: ignore[misc]
 
         unfitted = in_java(make, f"making {self.name}")
         if not is_a(unfitted, "weka.core.WeightedInstancesHandler"):
-            warn_of_unused_weights(self.name, weights)
+            weights = without_weights(self.name, weights)
         self.options_ = options_of(unfitted)
         jobs = [partial(in_java, partial(fit, each), f"fitting {self.name}") for each in targets.T]
         self._models = (
@@ -98,7 +98,7 @@ class _WekaEstimator(JavaEstimator, BaseEstimator):  # type: ignore[misc]
 
         def predict(model: JavaModel) -> Floats:
             rows = make_instances(model.template, features, unknown, None, first=False)
-            return np.array(model.distributions(rows, alone=True), dtype=np.float64)
+            return model.distributions(rows, alone=True)
 
         doing = f"predicting with {self.name}"
         outputs = [model.use(partial(predict, model), doing) for model in self._models]

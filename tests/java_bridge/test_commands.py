@@ -1,0 +1,70 @@
+"""Java methods on the command line and in model files."""
+
+import pytest
+from java_bridge.support import WEKA, run_command
+from numpy.testing import assert_array_equal
+
+from glebridge import CLEMS, GLE, load_model, read_arff, save_model, write_arff
+from glebridge.cli import main
+from glebridge.errors import ModelFileError
+from glebridge.java import MekaClassifier, MulanClassifier, WekaClassifier, WekaRegressor
+
+pytestmark = pytest.mark.usefixtures("java")
+
+
+@pytest.fixture
+def folder(mixed, tmp_path, monkeypatch):
+    for name, part in zip(["train", "test"], mixed, strict=True):
+        write_arff(tmp_path / f"{name}.arff", part)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def command(*arguments):
+    with pytest.raises(SystemExit) as caught:
+        main(list(arguments))
+    return caught.value.code
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "model"),
+    [
+        (
+            "meka:CC",
+            [f"options=-W {WEKA}.functions.SMO -- -C 2"],
+            MekaClassifier("CC", f"-W {WEKA}.functions.SMO -- -C 2"),
+        ),
+        ("meka:BR", ["threshold=PCut1"], MekaClassifier("BR", threshold="PCut1")),
+        ("mulan:MLkNN", ["options=5, 1.0"], MulanClassifier("MLkNN", "5, 1.0")),
+        (
+            "gle",
+            ["estimator=weka:J48", "estimator.options=-C 0.3"],
+            GLE(WekaClassifier("J48", "-C 0.3")),
+        ),
+        ("clems", ["regressor=weka:REPTree"], CLEMS(regressor=WekaRegressor("REPTree"))),
+    ],
+)
+def test_predict_equals_python(method, settings, model, folder, mixed):
+    options = [word for setting in [*settings, "random_state=4"] for word in ("--set", setting)]
+    arguments = ["train.arff", "test.arff", "-o", "out.arff", "--method", method, *options]
+    assert command("predict", *arguments) == 0
+    expected = model.set_params(random_state=4).fit(mixed[0]).predict(mixed[1])
+    assert_array_equal(read_arff("out.arff").Y, expected)
+
+
+def test_a_wrong_option_is_one_line(folder, capsys):
+    assert (
+        command("fit", "train.arff", "-o", "m", "--method", "meka:CC", "--set", "options=-Z") == 1
+    )
+    last = capsys.readouterr().err.splitlines()[-1]
+    assert last.startswith("error: CC refused the options '-Z': Illegal options: -Z")
+
+
+def test_a_model_file_needs_trust_and_works_in_a_new_process(folder, mixed):
+    model = GLE(MekaClassifier("CC"), n_labelsets=3, random_state=0).fit(mixed[0])
+    save_model("model.glebridge", model)
+    with pytest.raises(ModelFileError, match=r"(?s)(?=.*trust).*MEKA 1\.9"):
+        load_model("model.glebridge")
+    result = run_command(["apply", "model.glebridge", "test.arff", "-o", "out", "--trust"], folder)
+    assert result.returncode == 0, result.stderr
+    assert_array_equal(read_arff(next(folder.glob("out/*.arff"))).Y, model.predict(mixed[1]))
