@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from glebridge import make_method
+
 
 def make_problem(n_rows=90, n_features=6, n_labels=5, seed=0, noise=0.5):
     """Labels that are noisy half-spaces of the features; some rows have none."""
@@ -14,3 +16,9 @@ def make_problem(n_rows=90, n_features=6, n_labels=5, seed=0, noise=0.5):
 
 def make_counts(Y, seed=0):
     return Y * np.random.default_rng(seed).integers(1, 8, Y.shape)
+
+
+def quick_method(name):
+    """A seeded learner from the table, with few trees and rounds."""
+    small = {"clems": {"n_trees": 10}, "cft": {"n_rounds": 2}}
+    return make_method(name, random_state=0, **small.get(name, {}))

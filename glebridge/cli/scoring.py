@@ -50,7 +50,7 @@ def score(
     if not known.any():
         raise DataError(f"{truth}: every row has unknown labels, so there is nothing to score")
     if not known.all():
-        say(f"warning: {(~known).sum()} of {len(known)} rows have unknown labels and are left out")
+        say(f"warning: {(~known).sum()} of {len(actual)} rows have unknown labels and are left out")
     if actual.weights is not None:
         say(f"Rows count by the instance weights in {truth}")
     actual = actual[known]

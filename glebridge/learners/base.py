@@ -20,6 +20,7 @@ from glebridge.metrics import get_scorer
 
 Seed = int | np.random.RandomState | None
 
+_MARGIN = 1e-6
 _LARGEST_FEATURE = 1e100  # its square, summed over all cells, is still a number
 
 
@@ -31,6 +32,13 @@ def make_rng(random_state: Seed) -> np.random.Generator:
             f"random_state must be a whole number from 0 to 2**32 - 1 or None; got {random_state!r}"
         ) from None
     return np.random.default_rng(source.randint(2**31, size=4))
+
+
+def squeezed(chances: Floats) -> Floats:
+    """Bring estimated chances strictly between 0 and 1. Unlike clipping, it keeps their order."""
+    inside = np.clip(chances, _MARGIN, 1 - _MARGIN)
+    beyond = chances - inside
+    return np.asarray(inside + _MARGIN * beyond / (_MARGIN + np.abs(beyond)))
 
 
 def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
@@ -179,9 +187,15 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         return np.ascontiguousarray(result)
 
     @property
-    def classes_(self) -> list[Ints]:
-        """The two classes of each label, as scikit-learn's multi-output classifiers list them."""
-        return [np.array([0, 1]) for _ in range(self.n_labels_)]
+    def classes_(self) -> Ints:
+        """The label indices, as for `OneVsRestClassifier`.
+
+        scikit-learn's scorers would take up to two indices for a binary problem and keep one
+        column of the scores, so those get the multi-output form: each label's two classes.
+        """
+        if self.n_labels_ > 2:
+            return np.arange(self.n_labels_)
+        return np.tile([0, 1], (self.n_labels_, 1))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_labels_")

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
-from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.base import MultiLabelLearner, squeezed
 from glebridge.learners.labelsets import default_count, default_size, draw_labelsets
 from glebridge.learners.members import make_trainer
 from glebridge.learners.members.base import BLOCK_ROWS, Members, Trainer
@@ -29,7 +29,7 @@ class LabelsetEnsemble(MultiLabelLearner):
     threshold: float | str
     keep_top: bool | str
     scoring: Scoring
-    cv: int
+    inner_folds: int
     paper: bool
     n_jobs: int | None
 
@@ -46,7 +46,7 @@ class LabelsetEnsemble(MultiLabelLearner):
     def _prepare(self, data: TrainingSet, rng: np.random.Generator) -> tuple[Trainer, CutSearch]:
         """Check the shared options and draw the labelsets."""
         choice("paper", self.paper, (True, False))
-        whole("cv", self.cv, least=2)
+        whole("inner_folds", self.inner_folds, least=2)
         threshold = self._option("threshold", 0.0)
         search = CutSearch.from_options(self.scoring, threshold, self.keep_top, data.Y)
         n_labels = data.Y.shape[1]
@@ -88,4 +88,4 @@ class LabelsetEnsemble(MultiLabelLearner):
         return chosen & np.isin(np.arange(self.n_labels_), self.labelsets_)
 
     def _probabilities(self, X: Matrix) -> Floats:
-        return np.clip((self._scores(X) + 1) / 2, 0, 1)
+        return squeezed((self._scores(X) + 1) / 2)

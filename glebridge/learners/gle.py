@@ -57,7 +57,7 @@ class GLE(LabelsetEnsemble):
     β minimises ½‖Y − H‖² + (γ/2)‖β‖² + (ν/2) tr(HᵀLH), where H = Σ β_m Q_m sums the members'
     votes and L is the Laplacian of the label hypergraph. A label is predicted when its score is
     above `threshold_`; with `keep_top_` the row's best label is predicted too. `predict_proba`
-    is (score + 1) / 2, clipped to [0, 1].
+    is (score + 1) / 2, kept within 0 and 1.
 
     Parameters
     ----------
@@ -84,8 +84,8 @@ class GLE(LabelsetEnsemble):
         training row has a label, and is otherwise False.
     scoring : str or Metric
         The measure to tune for. With a ranking measure, the threshold is tuned for example F1.
-    cv : int
-        The number of inner folds.
+    inner_folds : int
+        The folds for held-out votes of members other than the ridge, and for choosing γ.
     paper : bool
         Makes "auto" mean the paper's method: SVM members, hard votes on their own training
         rows, no normalising, threshold 0, and γ by inner cross-validation.
@@ -129,7 +129,7 @@ class GLE(LabelsetEnsemble):
         threshold: float | str = "auto",
         keep_top: bool | str = "auto",
         scoring: Scoring = "example_f1",
-        cv: int = 3,
+        inner_folds: int = 3,
         paper: bool = False,
         unknown_labels: str = "drop",
         n_jobs: int | None = None,
@@ -146,7 +146,7 @@ class GLE(LabelsetEnsemble):
         self.threshold = threshold
         self.keep_top = keep_top
         self.scoring = scoring
-        self.cv = cv
+        self.inner_folds = inner_folds
         self.paper = paper
         self.unknown_labels = unknown_labels
         self.n_jobs = n_jobs
@@ -175,13 +175,15 @@ class GLE(LabelsetEnsemble):
 
         if held_out and len(data) > 1:
             rows = sample_rows(len(data), TUNING_ROWS, rng)
-            self.members_, votes = trainer.fit_with_held_out_votes(data, rows, self.cv, member_rng)
+            self.members_, votes = trainer.fit_with_held_out_votes(
+                data, rows, self.inner_folds, member_rng
+            )
             ballot = Ballot(rows, votes)
-            folds = split_ballot(ballot, self.cv, rng)
+            folds = split_ballot(ballot, self.inner_folds, rng)
         else:
             self.members_ = trainer.fit(data, member_rng)
             ballot = Ballot(np.arange(len(data)), all_votes(self.members_, data.X, self.n_jobs))
-            folds = refit_in_folds(trainer, data, self.cv, TUNING_ROWS, rng)
+            folds = refit_in_folds(trainer, data, self.inner_folds, TUNING_ROWS, rng)
 
         tried = []
         if len(data) > 1 and (

@@ -30,7 +30,7 @@ class RAkEL(LabelsetEnsemble):
         threshold: float | str = "auto",
         keep_top: bool | str = "auto",
         scoring: Scoring = "example_f1",
-        cv: int = 3,
+        inner_folds: int = 3,
         paper: bool = False,
         unknown_labels: str = "drop",
         n_jobs: int | None = None,
@@ -43,7 +43,7 @@ class RAkEL(LabelsetEnsemble):
         self.threshold = threshold
         self.keep_top = keep_top
         self.scoring = scoring
-        self.cv = cv
+        self.inner_folds = inner_folds
         self.paper = paper
         self.unknown_labels = unknown_labels
         self.n_jobs = n_jobs
@@ -58,7 +58,9 @@ class RAkEL(LabelsetEnsemble):
             self._adopt(search.untuned())
             return
         rows = sample_rows(len(data), TUNING_ROWS, rng)
-        self.members_, votes = trainer.fit_with_held_out_votes(data, rows, self.cv, member_rng)
+        self.members_, votes = trainer.fit_with_held_out_votes(
+            data, rows, self.inner_folds, member_rng
+        )
         scores = label_scores(
             self.labelsets_, votes, self.weights_[None], data.Y.shape[1], normalize=True
         )

@@ -157,7 +157,8 @@ def test_classic_rakel_is_a_strict_majority_of_svms():
         found = SVC(kernel="linear").fit(X[TRAIN], Y[TRAIN][:, labels] @ [2, 1]).predict(X[TEST])
         for_label[:, labels] += np.c_[found // 2, found % 2]
     assert (for_label == 2).any()
-    assert np.array_equal(model.predict_proba(X[TEST]), for_label / 4)
+    assert np.array_equal(model.decision_function(X[TEST]), for_label / 2 - 1)
+    assert model.predict_proba(X[TEST]) == pytest.approx(for_label / 4, abs=1e-5)
     assert np.array_equal(model.predict(X[TEST]), for_label > 2)
 
 
@@ -190,7 +191,7 @@ def test_n_jobs_changes_nothing(estimator):
         {"scoring": len},
         {"estimator": "tree"},
         {"estimator": LogisticRegression},
-        {"cv": 1},
+        {"inner_folds": 1},
         {"n_jobs": 0},
         {"unknown_labels": "zero"},
         {"random_state": -1},

@@ -91,7 +91,7 @@ def test_the_trivial_predictors():
     assert MostFrequentSet().fit(X[:4], labels).predict(X[:1]).tolist() == [[1, 0, 0]]
     weighted = MostFrequentSet().fit(X[:4], labels, [1, 1, 5, 3])
     assert weighted.predict(X[:1]).tolist() == [[0, 1, 0]]
-    np.testing.assert_allclose(weighted.predict_proba(X[:1]), [[0.5, 0.8, 0]])
+    np.testing.assert_allclose(weighted.predict_proba(X[:1]), [[0.5, 0.8, 0]], atol=1e-6)
 
 
 def is_plain(value):

@@ -11,7 +11,7 @@ from sklearn.utils import gen_batches
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge.arff import Dataset
 from glebridge.errors import OptionError
-from glebridge.learners.base import MultiLabelLearner, Seed
+from glebridge.learners.base import MultiLabelLearner, Seed, squeezed
 from glebridge.learners.clems.embedding import CostRows, Embedding, smacof, spectral
 from glebridge.learners.clems.regressors import Regressor, fit_blend, fit_users_regressor
 from glebridge.learners.kernels.ridge import SharedRidge
@@ -33,7 +33,7 @@ class CLEMS(MultiLabelLearner):
     Each candidate label set has a point t as the truth and a point p as a prediction, with
     ‖t_i − p_j‖ ≈ √cost(y_i, y_j). A regressor learns t, and `predict` returns the candidate whose
     p is nearest to its output: a whole label set, not a cut of the scores. `decision_function`
-    estimates each label's chance, for ranking; `predict_proba` clips that to [0, 1].
+    estimates each label's chance, for ranking; `predict_proba` keeps that within 0 and 1.
 
     Parameters
     ----------
@@ -229,4 +229,4 @@ class CLEMS(MultiLabelLearner):
         return self.candidates_[self.embedding_.nearest(self._outputs(X)[0])].astype(bool)
 
     def _probabilities(self, X: Matrix) -> Floats:
-        return np.clip(self._scores(X), 0, 1)
+        return squeezed(self._scores(X))

@@ -85,7 +85,7 @@ def _principal_axes(targets: Floats) -> Floats:
     centred = targets - targets.mean(axis=0)
     centred /= centred.std() or 1  # a tree stops splitting at a tiny absolute impurity
     if centred.shape[1] <= _SPLIT_AXES:
-        return centred
+        return np.asarray(centred)
     return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -_SPLIT_AXES:])
 
 

@@ -79,7 +79,7 @@ def fit_blend(
     share = float(model is None)
     if len(errors) == 2:
         share = tree_share(errors["trees"], errors["ridge"], weights)
-    errors["model"] = share * errors.get("trees", 0) + (1 - share) * errors.get("ridge", 0)
+    errors["model"] = np.add(share * errors.get("trees", 0), (1 - share) * errors.get("ridge", 0))
     blend = Blend(
         forest if share > 0 else None,
         model if share < 1 else None,

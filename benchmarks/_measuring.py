@@ -1,0 +1,44 @@
+"""Timing, peak memory and printing, for the benchmarks."""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, NamedTuple
+
+
+class Usage(NamedTuple):
+    result: Any
+    seconds: float
+    cpu_seconds: float
+    peak_gib: float
+
+
+def _measured(job: Callable[..., Any], *arguments: Any) -> Usage:
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = job(*arguments)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    unit = 2**30 if sys.platform == "darwin" else 2**20
+    return Usage(result, time.perf_counter() - wall, time.process_time() - cpu, peak / unit)
+
+
+def in_new_process(job: Callable[..., Any], *arguments: Any) -> Usage:
+    """Run a job by itself, so that the peak memory, imports included, is its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measured, job, *arguments).result()
+
+
+def print_row(cells: Iterable[Any]) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(cells: list[str]) -> None:
+    print()
+    print_row(cells)
+    print_row(["---"] * len(cells))
+
+
+def figure(value: float, digits: int = 4) -> str:
+    return f"{value:.{digits}f}".removeprefix("0")

@@ -1,0 +1,252 @@
+import io
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from toy_data import make_counts, make_problem
+
+from glebridge import GLE, Dataset, evaluate, read_arff, write_arff
+from glebridge.arff import read_scores
+from glebridge.cli import main
+from glebridge.methods import METHODS
+
+X, Y = make_problem(80, n_labels=3)
+DATA = Dataset.from_arrays(X, Y, counts=make_counts(Y), label_names=["[red]a", "b c", "é"])
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command in a folder that holds a small dataset."""
+    monkeypatch.chdir(tmp_path)
+    write_arff("toy-train.arff", DATA[:50])
+    write_arff("toy-test.arff", DATA[50:])
+
+    def run(line, *more):
+        with pytest.raises(SystemExit) as stop:
+            main([*line.split(), *map(str, more)])
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_predict_gives_what_python_gives(run):
+    assert run("predict toy-train.arff toy-test.arff -o out/p.arff --scores s.arff").code == 0
+    model, predicted = GLE(random_state=0).fit(DATA[:50]), read_arff("out/p.arff")
+    assert np.array_equal(predicted.Y, model.predict(DATA[50:]))
+    assert np.array_equal(predicted.X, X[50:])
+    assert read_scores("s.arff")[1] == pytest.approx(model.decision_function(DATA[50:]))
+
+    scored = run(
+        "score toy-test.arff out/p.arff --scores s.arff --json --counts toy-test-counts.csv"
+    )
+    expected = evaluate(Y[50:], predicted.Y, read_scores("s.arff")[1], counts=DATA.counts[50:])
+    assert json.loads(scored.out) == expected
+    table = run("score toy-test.arff out/p.arff --metric jaccard").out
+    assert table.split() == ["jaccard", f"{expected['jaccard']:.4f}"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_through_predict_fit_apply_and_score(run, method):
+    options = f"--method {method} --counts toy-train-counts.csv"
+    assert run(f"predict toy-train.arff toy-test.arff -o direct.arff {options}").code == 0
+    assert run(f"fit toy-train.arff -o toy.model {options}").code == 0
+    assert run("apply toy.model toy-test.arff -o out --scores").code == 0
+    assert Path("out/toy-test.arff").read_bytes() == Path("direct.arff").read_bytes()
+    scored = run("score toy-test.arff direct.arff --scores out/toy-test-scores.arff --json")
+    assert (json.loads(scored.out)["micro_auc"] > 0.7) == (
+        method not in ("all-labels", "frequent-set")
+    )
+
+
+def test_predictions_keep_the_test_files_own_order_and_weights(run):
+    frame = DATA[50:].to_frame()
+    order = ["x3", "é", "x0", "x1", "[red]a", "x2", "x5", "b c", "x4"]
+    write_arff("mixed.arff", Dataset.from_frame(frame[order], DATA.label_names, weights=range(30)))
+    run("predict toy-train.arff toy-test.arff -o plain.arff")
+    assert run("predict toy-train.arff mixed.arff -o p.arff").code == 0
+    predicted = read_arff("p.arff")
+    assert list(predicted.to_frame()) == order
+    assert predicted.weights.tolist() == list(range(30))
+    assert np.array_equal(predicted.aligned_to(DATA).Y, read_arff("plain.arff").Y)
+    assert run("score toy-test.arff p.arff").out == run("score toy-test.arff plain.arff").out
+    weighted = run("score mixed.arff plain.arff --metric hamming_loss --json")
+    wrong = (Y[50:] != read_arff("plain.arff").Y).mean(axis=1)
+    assert json.loads(weighted.out)["hamming_loss"] == pytest.approx(
+        np.average(wrong, weights=range(30))
+    )
+
+
+def test_unknown_labels(run):
+    labels = Y[:50].astype(float)
+    labels[:4, 0] = np.nan
+    write_arff("gaps.arff", DATA[:50].with_labels(labels))
+    write_arff("blank.arff", DATA[50:].with_labels(Y[50:] * np.nan))
+    dropped = run("predict gaps.arff blank.arff -o p.arff")
+    assert "warning: 4 of 50 training rows have unknown labels" in dropped.err
+    assert not np.isnan(read_arff("p.arff").Y).any()
+    assert "from 50 rows" in run("fit gaps.arff -o m --set unknown_labels=absent").err
+    assert "4 of 50 rows" in run("score gaps.arff toy-train.arff").err
+    assert "nothing to score" in run("score blank.arff p.arff").err
+    assert "row 1 has no prediction" in run("score toy-test.arff blank.arff").err
+
+
+def test_score_refuses_other_rows(run):
+    write_arff("reversed.arff", DATA[50:][::-1])
+    assert "not the same rows in the same order" in run("score toy-test.arff reversed.arff").err
+    assert "has 50 rows, but toy-test.arff has 30" in run("score toy-test.arff toy-train.arff").err
+
+
+def test_a_foreign_member_needs_trust(run):
+    assert run("fit toy-train.arff -o m --set estimator=GaussianNB --jobs 1").code == 0
+    assert "--trust" in run("apply m toy-test.arff -o out").err
+    assert run("apply m toy-test.arff -o out --trust").code == 0
+
+
+@pytest.mark.parametrize("command", ["apply toy.model", "convert --to meka"])
+def test_a_batch_goes_on_past_bad_files(run, command):
+    run("fit toy-train.arff -o toy.model")
+    Path("in").mkdir()
+    Path("in/a-bad.arff").write_text("@relation r\n@attribute x numeric\n@data\n1,2\n")
+    write_arff("in/good.arff.gz", DATA.with_counts(None))
+    write_arff("good.arff", DATA[:5].with_counts(None))
+    outcome = run(f"{command} in missing.arff good.arff toy-test.arff -o out")
+    assert outcome.code == 1
+    assert sorted(path.name for path in Path("out").glob("*.arff")) == [
+        "good.arff",
+        "toy-test.arff",
+    ]
+    assert len(read_arff("out/good.arff")) == 80
+    failures = outcome.err.partition("3 of 5 failed:\n")[2].splitlines()
+    assert "a-bad.arff" in failures[0]
+    assert "missing.arff" in failures[1]
+    assert "already holds the result of" in failures[2]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "predict toy-train.arff toy-test.arff -o toy-test.arff",
+        "predict toy-train.arff toy-test.arff -o link.arff",
+        "predict toy-train.arff toy-test.arff -o p.arff --scores ./toy-train.arff",
+        "predict toy-train.arff toy-test.arff -o p.arff --scores p.arff",
+        "predict toy-train.arff toy-test.arff -o toy-train.xml",
+        "fit toy-train.arff -o toy-train.arff",
+        "fit toy-train.arff -o toy-test.arff",
+        "fit toy-train.arff --counts toy-train-counts.csv -o toy-train-counts.csv",
+        "apply toy.model toy-test.arff -o .",
+        "convert . --to mulan -o .",
+    ],
+)
+def test_no_command_overwrites_its_input(run, line):
+    run("fit toy-train.arff -o toy.model")
+    Path("link.arff").symlink_to("toy-train.arff")
+    before = contents()
+    assert run(line).code == 1
+    assert contents() == before
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("predict nowhere.arff toy-test.arff -o p.arff", "nowhere.arff: No such file"),
+        ("predict toy-train.arff toy-test.arff -o .", "is a folder"),
+        ("fit toy-train.arff -o m --method gel", "unknown method 'gel'"),
+        ("fit toy-train.arff -o m --set gamma=much", "gamma must be a number"),
+        (
+            "fit toy-train.arff -o m --set estimator=SVC --set estimator.C=-1 --jobs 1",
+            "'C' parameter",
+        ),
+        ("fit toy-train.arff -o m --method cs-gle", "--counts"),
+        ("fit toy-train.arff -o m --counts toy-test-counts.csv", "toy-test-counts.csv"),
+        ("apply toy-train.arff toy-test.arff -o out", "not a glebridge model"),
+        ("score toy-test.arff toy-test.arff --metric coverage", "needs scores"),
+        ("info toy-train.arff --labels nope", "nope"),
+        ("info toy-train.arff --encoding klingon", "klingon"),
+    ],
+)
+def test_a_mistake_is_one_clear_line(run, line, message):
+    outcome = run(line)
+    assert outcome.code == 1
+    assert outcome.err.startswith("error: ")
+    assert message in outcome.err
+
+
+def test_info(run):
+    facts = json.loads(run("info toy-train.arff --json").out)
+    assert facts["cardinality"] == pytest.approx(Y[:50].sum() / 50)
+    assert facts["distinct_label_sets"] == len(np.unique(Y[:50], axis=0))
+    shown = run("info toy-train.arff --per-label").out
+    assert all(word in shown for word in ["density", "MeanIR", "[red]a", "é"])
+    assert json.loads(run("info toy-train.arff --labels -2 --json").out)["labels"] == 2
+
+
+def test_convert_there_and_back(run):
+    assert run("convert toy-train.arff --to meka --sparse -o meka").code == 0
+    assert run("convert meka --to mulan --dense -o mulan").code == 0
+    meka, mulan = read_arff("meka/toy-train.arff"), read_arff("mulan/toy-train.arff")
+    assert (meka.is_sparse, meka.header.label_columns) == (True, (0, 1, 2))
+    assert (mulan.is_sparse, mulan.header.label_columns) == (False, (6, 7, 8))
+    assert np.array_equal(mulan.X, X[:50])
+    assert np.array_equal(mulan.Y, Y[:50])
+
+
+def test_the_lists(run):
+    assert {"gle-paper", "meka:CC"} <= set(run("methods").out.split())
+    assert "labelset_size" in run("methods gle").out
+    assert "top_subset_loss" in run("metrics").out
+
+
+def test_progress_bars_show_on_a_terminal_only(run, monkeypatch):
+    line = "fit toy-train.arff -o m"
+    assert "\x1b" not in run(line).err
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    run(line)
+    assert "Choosing the kernel" in terminal.getvalue()
+
+
+def test_the_main_job_needs_no_java(samples, tmp_path):
+    shutil.copytree(samples, tmp_path / "my data")
+    files = ["my data/digits-train.arff", "my data/digits-test.arff", "-o", "predicted.arff"]
+    blocked = "import sys; sys.modules['jpype'] = None; from glebridge.cli import main; main()"
+    subprocess.run([sys.executable, "-c", blocked, "predict", *files], cwd=tmp_path, check=True)
+    truth, predicted = (
+        read_arff(samples / "digits-test.arff"),
+        read_arff(tmp_path / "predicted.arff"),
+    )
+    assert evaluate(truth.Y, predicted.Y)["example_f1"] > 0.85
+
+
+@pytest.mark.parametrize(
+    ("name", "least_f1"),
+    [
+        ("scene", 0.78),
+        ("birds", 0.65),
+        ("medical", 0.79),
+        ("enron", 0.58),
+        ("genbase", 0.98),
+        ("bibtex", 0.47),
+        ("hierarchical", 0.3),
+    ],
+)
+def test_the_main_job_on_real_datasets(run, shared, name, least_f1):
+    train, test = (shared / "data" / name / f"{name}-{part}.arff" for part in ("train", "test"))
+    assert run("predict -o p.arff", train, test).code == 0
+    assert json.loads(run("score --json", test, "p.arff").out)["example_f1"] > least_f1
