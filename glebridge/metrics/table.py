@@ -19,8 +19,8 @@ from glebridge.metrics.conventions import library_measures
 class Metric:
     """A measure, with what is needed to call it and to read its value.
 
-    `function(truth, output, sample_weight=...)` gets 0/1 predictions or scores, as `needs` says,
-    and also `counts=` when `uses_counts` is set.
+    `function(truth, output)` gets 0/1 predictions or scores, as `needs` says. It also gets
+    `sample_weight=` if there are weights, and `counts=` if `uses_counts` is set.
     """
 
     name: str
@@ -167,6 +167,8 @@ def evaluate(
             raise DataError(f"{metric.name} needs {lacking(metric)}, but none were given")
         extra = {"counts": counts} if metric.uses_counts else {}
         output = outputs[metric.needs]
-        ours = partial(metric.function, sample_weight=sample_weight, **extra)
+        if sample_weight is not None:
+            extra["sample_weight"] = sample_weight
+        ours = partial(metric.function, **extra)
         values[metric.name] = (ours if theirs is None else theirs[metric.name])(truth, output)
     return values

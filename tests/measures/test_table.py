@@ -78,3 +78,8 @@ def test_an_unknown_name_lists_the_known_ones():
 def test_a_users_cost_must_be_a_number_from_zero_up():
     with pytest.raises(OptionError, match=r"-1 for the true labels \[1\].*\[0, 1\]"):
         metrics.cost_matrix(lambda a, b: a.sum() - b.sum(), TRUTH, TRUTH)
+
+
+def test_a_users_measure_need_not_take_weights():
+    mine = metrics.Metric("hits", "Hits", lambda truth, guess: (truth * guess).sum(), True)
+    assert metrics.evaluate(TRUTH, TRUTH, metrics=mine) == {"hits": 3}
