@@ -129,6 +129,7 @@ def false_negative_rate(
     if not counted.any():
         return np.nan
     if split is None:
-        split = np.quantile(table[counted], 0.5, weights=weights[counted], method="inverted_cdf")
+        median = np.quantile(table[counted], 0.5, weights=weights[counted], method="inverted_cdf")
+        split = float(median)
     group = counted & ((table > split) == (tags == "high"))
     return float(np.average(missed[group], weights=weights[group])) if group.any() else np.nan
