@@ -37,7 +37,9 @@ def iblr_mended(learner: Any) -> Iterator[None]:
 def _adapter(regression: Any) -> Any:
     from jpype import JProxy
 
-    dataset = field("weka.classifiers.functions.Logistic", "m_structure").get(regression)
+    # Only its first filter knows all the columns: the regression itself drops constant ones.
+    first_filter = field("weka.classifiers.functions.Logistic", "m_ReplaceMissingValues")
+    dataset = first_filter.get(regression).getCopyOfInputFormat()
 
     def distribution(row: Any) -> Any:
         row.setDataset(dataset)

@@ -153,7 +153,7 @@ def _start() -> None:
         wrapper.jpype = SimpleNamespace(startJVM=start_jvm)  # its `start` takes no JVM flags
         try:
             wrapper.start(list(map(str, jars)), max_heap_size=heap, logging_level=logging.ERROR)
-        except (OSError, RuntimeError) as error:
+        except Exception as error:  # from the loader, JPype or Java itself
             raise JavaError(
                 f"Java did not start from {runtime.library}: {error}. `glebridge java status` "
                 "shows what was found; JAVA_HOME chooses another Java"

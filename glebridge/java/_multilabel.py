@@ -28,6 +28,7 @@ from glebridge.learners.training import TrainingSet, sample_rows, split_folds
 
 _RULES = ("auto", "PCut1", "PCutL")
 _CALIBRATION_ROWS = 2000
+_GLANCE_ROWS = 64  # enough to see that a method's scores are its 0/1 decisions
 _FOLDS = 3
 
 
@@ -137,6 +138,9 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
             return self._scale / 2
         # Without a random_state Java's seeds are fixed, and so is this one.
         rng = make_rng(0 if self.random_state is None else self.random_state)
+        glance = self._output(model, data.X[sample_rows(len(data), _GLANCE_ROWS, rng)]).scores
+        if (self._scale == 1).all() and np.isin(glance, (0, 1)).all():
+            return self._scale / 2
         seen = data.take(sample_rows(len(data), _CALIBRATION_ROWS, rng))
         shares = self._output(model, seen.X).scores / self._scale
         if len(data) >= 10 * _FOLDS and is_memorised(shares, seen.Y):

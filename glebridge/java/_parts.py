@@ -14,6 +14,12 @@ _PART_TYPES = (
     "mulan.classifier.MultiLabelLearner",
     "java.util.Random",
 )
+# These hold a base learner that takes weights, but never give it any.
+_LOSE_WEIGHTS = (
+    "meka.classifiers.multilabel.LabelTransformationClassifier",
+    "meka.classifiers.multilabel.MajorityLabelset",
+    "meka.classifiers.multilabel.NN.AbstractNeuralNet",
+)
 _STATIC = 8
 
 
@@ -77,4 +83,5 @@ def _element_type(generic: Any) -> Any:
 
 def takes_weights(model: Any) -> bool:
     """Whether an unfitted model is a Weka learner that heeds row weights, or passes rows to one."""
-    return any(is_a(part, "weka.core.WeightedInstancesHandler") for part in parts(model))
+    kinds = frozenset[str]().union(*(_ancestry(part.getClass()) for part in parts(model)))
+    return "weka.core.WeightedInstancesHandler" in kinds and kinds.isdisjoint(_LOSE_WEIGHTS)

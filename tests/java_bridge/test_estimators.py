@@ -59,7 +59,7 @@ def test_every_short_name(name, dense, capfd):
     "model",
     [
         MekaClassifier("BR", f"-W {WEKA}.lazy.IBk -- -K 3"),
-        MulanClassifier("LP", "RandomForest('-I 2')"),
+        MulanClassifier("RAkEL", "LabelPowerset(RandomForest('-I 2'))"),
         MulanClassifier("RAkEL", "LabelPowerset(IBk('-K 2'))"),
     ],
     ids=["ranges", "random", "both"],
@@ -181,10 +181,18 @@ def test_weights_count(model):
     assert_allclose(model.fit(X, Y, [9, 1, 1, 1]).predict_proba(X[:1]), [[0.75, 0.25]])
 
 
-def test_a_learner_that_ignores_weights_says_so(dense):
+@pytest.mark.parametrize("name", MULTI_LABEL)
+def test_weights_change_the_model_or_else_there_is_a_warning(name, dense, recwarn):
+    train, test = dense
+    model = java_method(name, "-E 3" * (name == "meka:BPNN")).set_params(random_state=1)
+    plain = model.fit(train).decision_function(test)
+    weighted = model.fit(train, sample_weight=np.tile([1, 1, 30], 40)).decision_function(test)
+    warned = any("takes no row weights" in str(warning.message) for warning in recwarn)
+    assert warned == np.array_equal(plain, weighted)
+
+
+def test_a_weka_learner_that_refuses_weights_goes_without(dense):
     train, weights = dense[0], np.arange(1, 121)
-    with pytest.warns(GlebridgeWarning, match="MLkNN takes no row weights"):
-        MulanClassifier("MLkNN").fit(train, sample_weight=weights)
     with pytest.warns(GlebridgeWarning, match="OneR takes no row weights"):
         WekaClassifier("OneR").fit(train.X, train.Y[:, 0], weights)
 

@@ -188,6 +188,8 @@ def test_iblr_crashes_alone_and_is_its_papers_method_through_the_bridge(tmp_path
     expected = [regression.fit(seen, y).predict_proba(new)[:, 1] for y in train.Y.T]
     actual = MulanClassifier("IBLR").fit(train).predict_proba(test)
     assert_allclose(actual, np.transpose(expected), atol=1e-4)
+    with_unseen_label = MulanClassifier("IBLR").fit(train.X, np.insert(train.Y, 0, 0, axis=1))
+    assert_allclose(with_unseen_label.predict_proba(test.X), np.insert(actual, 0, 0, 1), atol=1e-4)
 
 
 @pytest.mark.parametrize("kind", GENERATED)
