@@ -1,8 +1,8 @@
 """What MEKA's BR costs through the bridge, beside the same work inside Java.
 
 Both sides start from data in memory, fit the training file and predict the test file in one warm
-JVM. Java's side is MEKA's own classes on rows that Weka loaded. The sides take turns, and each
-keeps its quickest run.
+JVM. Java's side is MEKA's own classes on rows that Weka loaded. The sides take turns. Times are
+medians of the whole process's CPU seconds, and a ratio is the median over the turns.
 """
 
 import time
@@ -42,15 +42,16 @@ def through_bridge(options: str, threshold: str, train: Dataset, test: Dataset) 
 
 
 def seconds(job: Callable[[], Any]) -> float:
-    start = time.perf_counter()
+    java_class("java.lang.System").gc()  # so that no run pays for the one before
+    start = time.process_time()
     job()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def main() -> None:
     command = parser(__doc__)
     command.add_argument("names", nargs="*", default=["scene", "medical"])
-    command.add_argument("--repeats", type=int, default=5)
+    command.add_argument("--repeats", type=int, default=7)
     arguments = command.parse_args()
     require("MEKA")
     print("| dataset | base | Java, PCut1 | bridge, PCut1 | ratio | bridge, default | ratio |")
@@ -67,11 +68,12 @@ def main() -> None:
             ]
             if not np.array_equal(np.array(jobs[0]()), jobs[1]()):
                 raise SystemExit(f"{name}, {base}: the bridge and Java disagree")
-            runs = [list(map(seconds, jobs)) for _ in range(arguments.repeats)]
-            java, same, default = np.min(runs, axis=0)
+            runs = np.array([list(map(seconds, jobs)) for _ in range(arguments.repeats)])
+            java, same, default = np.median(runs, axis=0)
+            ratios = np.median(runs / runs[:, :1], axis=0)
             print(
-                f"| {name} | {base} | {java:.2f} s | {same:.2f} s | {same / java:.2f} "
-                f"| {default:.2f} s | {default / java:.2f} |",
+                f"| {name} | {base} | {java:.2f} s | {same:.2f} s | {ratios[1]:.2f} "
+                f"| {default:.2f} s | {ratios[2]:.2f} |",
                 flush=True,
             )
 

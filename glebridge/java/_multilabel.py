@@ -24,7 +24,7 @@ from glebridge.java._model import JavaModel
 from glebridge.java._parts import takes_weights
 from glebridge.java._thresholds import is_memorised, matching_cut, proportional_cut
 from glebridge.learners.base import MultiLabelLearner, Seed, make_rng
-from glebridge.learners.training import TrainingSet, sample_rows, split_folds
+from glebridge.learners.training import TrainingSet, split_folds
 
 _RULES = ("auto", "PCut1", "PCutL")
 _CALIBRATION_ROWS = 2000
@@ -138,11 +138,13 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
             return self._scale / 2
         # Without a random_state Java's seeds are fixed, and so is this one.
         rng = make_rng(0 if self.random_state is None else self.random_state)
-        glance = self._output(model, data.X[sample_rows(len(data), _GLANCE_ROWS, rng)]).scores
-        if (self._scale == 1).all() and np.isin(glance, (0, 1)).all():
+        seen = data.take(rng.permutation(len(data))[:_CALIBRATION_ROWS])
+        scores = self._output(model, seen.X[:_GLANCE_ROWS]).scores
+        if (self._scale == 1).all() and np.isin(scores, (0, 1)).all():
             return self._scale / 2
-        seen = data.take(sample_rows(len(data), _CALIBRATION_ROWS, rng))
-        shares = self._output(model, seen.X).scores / self._scale
+        if len(seen) > _GLANCE_ROWS:
+            scores = np.vstack([scores, self._output(model, seen.X[_GLANCE_ROWS:]).scores])
+        shares = scores / self._scale
         if len(data) >= 10 * _FOLDS and is_memorised(shares, seen.Y):
             shares, seen = np.empty(data.Y.shape), data
             for train, test in split_folds(len(data), _FOLDS, rng):
