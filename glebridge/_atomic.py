@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or untouched."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -12,7 +13,9 @@ from typing import BinaryIO
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a binary stream whose content replaces `path` once the block ends without an error."""
-    target = Path(path).resolve()
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))
     draft = target.with_name(f".glebridge-{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as stream:

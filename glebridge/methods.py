@@ -78,7 +78,7 @@ def make_method(name: str, /, **options: Any) -> Any:
 def parse_options(settings: Iterable[str]) -> dict[str, Any]:
     """Turn `name=value` texts into options for `make_method`. Java's `options` stays text.
 
-    >>> parse_options(["gamma=1,10", "estimator=svm", "estimator.C=0.5", "keep-top=false"])
+    >>> parse_options(["gamma=[1,10]", "estimator=svm", "estimator.C=0.5", "keep-top=false"])
     {'gamma': [1, 10], 'estimator': 'svm', 'estimator__C': 0.5, 'keep_top': False}
     """
     options: dict[str, Any] = {}
@@ -94,10 +94,10 @@ def parse_options(settings: Iterable[str]) -> dict[str, Any]:
 
 
 def _parse_value(key: str, text: str) -> Any:
-    if re.fullmatch(r"[-+]?0,\d+", text):
+    if re.fullmatch(r"[-+]?(\d+,\d+|\d{1,3}(,\d{3})+)", text):
         raise OptionError(
-            f"{key}={text} is ambiguous: write {text.replace(',', '.')} for one number, "
-            f"or [{text}] for two"
+            f"{key}={text} is ambiguous: write one number without a comma, as in 0.5 or 1000, "
+            f"or a list as [{text}]"
         )
     if text.lower() in _WORDS and not (key.endswith("scaling") and text == "none"):
         return _WORDS[text.lower()]

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from sklearn.model_selection import GridSearchCV
 from toy_data import make_counts, make_problem
 
-from glebridge import GLE, Dataset, evaluate, read_arff, write_arff
+from glebridge import GLE, Dataset, evaluate, read_arff, save_model, write_arff
 from glebridge.arff import read_scores
 from glebridge.cli import main
 from glebridge.methods import METHODS
@@ -145,6 +147,7 @@ def test_a_batch_goes_on_past_bad_files(run, command):
         "predict toy-train.arff toy-test.arff -o p.arff --scores ./toy-train.arff",
         "predict toy-train.arff toy-test.arff -o p.arff --scores p.arff",
         "predict toy-train.arff toy-test.arff -o toy-train.xml",
+        "predict toy-train.arff toy-test.arff -o toy.model",
         "fit toy-train.arff -o toy-train.arff",
         "fit toy-train.arff -o toy-test.arff",
         "fit toy-train.arff --counts toy-train-counts.csv -o toy-train-counts.csv",
@@ -171,6 +174,7 @@ def test_no_command_overwrites_its_input(run, line):
             "fit toy-train.arff -o m --set estimator=SVC --set estimator.C=-1 --jobs 1",
             "'C' parameter",
         ),
+        ("fit toy-train.arff -o m --set estimator=SelfTrainingClassifier", "GLEBRIDGE_DEBUG"),
         ("fit toy-train.arff -o m --method cs-gle", "--counts"),
         ("fit toy-train.arff -o m --counts toy-test-counts.csv", "toy-test-counts.csv"),
         ("apply toy-train.arff toy-test.arff -o out", "not a glebridge model"),
@@ -250,3 +254,42 @@ def test_the_main_job_on_real_datasets(run, shared, name, least_f1):
     train, test = (shared / "data" / name / f"{name}-{part}.arff" for part in ("train", "test"))
     assert run("predict -o p.arff", train, test).code == 0
     assert json.loads(run("score --json", test, "p.arff").out)["example_f1"] > least_f1
+
+
+def test_a_saved_grid_search_matches_columns_by_name(run):
+    search = GridSearchCV(GLE(random_state=0), {"nu": [0, 1]}, cv=2).fit(DATA[:50])
+    save_model("search.model", search)
+    frame = DATA[50:].to_frame()
+    write_arff("turned.arff", Dataset.from_frame(frame[frame.columns[::-1]], DATA.label_names))
+    assert run("apply search.model turned.arff -o out --trust --scores").code == 0
+    assert np.array_equal(read_arff("out/turned.arff", like=DATA).Y, search.predict(DATA[50:]))
+    assert run("convert out --to meka -o meka").code == 0
+
+
+def test_score_compares_ids_and_tells_of_unused_labels(run):
+    header = "@relation 'r: -C 2'\n@attribute a {0,1}\n@attribute b {0,1}\n@attribute id string\n"
+    Path("one.arff").write_text(header + "@data\n1,0,x\n0,0,y\n")
+    Path("other.arff").write_text(header + "@data\n0,0,y\n1,0,x\n")
+    assert "row 1 has another 'id'" in run("score one.arff other.arff").err
+    assert "1 of 2 labels are neither true nor predicted" in run("score one.arff one.arff").err
+
+
+def test_a_counts_file_may_have_its_own_encoding(run):
+    Path("excel.csv").write_text(Path("toy-train-counts.csv").read_text("utf-8-sig"), "cp1252")
+    assert "excel.csv" in run("info toy-train.arff --counts excel.csv").err
+    assert run("info toy-train.arff --counts excel.csv --counts-encoding cp1252").code == 0
+
+
+def test_only_a_regular_file_is_replaced(run):
+    os.mkfifo("pipe")
+    assert "pipe: Not a regular file" in run("fit toy-train.arff -o pipe").err
+    assert Path("pipe").is_fifo()
+
+
+def test_the_ids_in_a_counts_file_are_checked(run):
+    header = "@relation 'r: -C 1'\n@attribute a {0,1}\n@attribute id string\n"
+    Path("two.arff").write_text(header + "@data\n1,x\n1,y\n")
+    Path("turned.csv").write_text("ID,a\ny,2\nx,3\n")
+    Path("other.csv").write_text("id,a\np,2\nq,3\n")
+    assert "must be in the same order" in run("info two.arff --counts turned.csv").err
+    assert "check that they belong here" in run("info two.arff --counts other.csv").err

@@ -31,7 +31,12 @@ def test_settings_as_people_type_them(setting, expected):
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [(["gamma"], "name=value"), (["nu=1", "nu=2"], "twice"), (["nu=0,5"], r"write 0\.5")],
+    [
+        (["gamma"], "name=value"),
+        (["nu=1", "nu=2"], "twice"),
+        (["nu=0,5"], "ambiguous"),
+        (["gamma=1,000"], "ambiguous"),
+    ],
 )
 def test_unclear_settings_are_refused(settings, message):
     with pytest.raises(OptionError, match=message):

@@ -13,7 +13,7 @@ import numpy as np
 from glebridge.arff._counts import check_count_cells, number_columns
 from glebridge.arff._files import is_arff, read_lines
 from glebridge.arff._header import Attribute
-from glebridge.arff._messages import error_at, listed, shown
+from glebridge.arff._messages import error_at, listed, shown, warn
 from glebridge.arff._rows import read_table
 from glebridge.arff._table import Floats, Table
 from glebridge.arff._tokens import MISSING, format_number, parse_number
@@ -60,18 +60,25 @@ def _as_text(name: str) -> str:
 
 
 def _check_order(table: Table, data: Table, labels: set[str]) -> None:
-    """Refuse counts whose ID column has the data's IDs in another order."""
+    """Refuse counts that have the data's IDs in another order, and warn of other IDs."""
+    positions = {name.casefold(): column for name, column in data.positions.items()}
     for name, column in table.positions.items():
-        if name in labels or name not in data.positions:
+        twin = data.positions.get(name, positions.get(name.casefold()))
+        if name in labels or twin is None or data.attributes[twin].name in labels:
             continue
         ours = list(map(str, table.column_as_text(column)))
-        theirs = list(map(str, data.column_as_text(data.positions[name])))
-        if ours != theirs and sorted(ours) == sorted(theirs):
-            row = next(row for row in range(len(ours)) if ours[row] != theirs[row])
-            raise DataError(
-                f"{table.where(row)}: {shown(name)} is {shown(ours[row])}, but "
-                f"{shown(theirs[row])} in {data.where(row)}; the rows must be in the same order"
-            )
+        theirs = list(map(str, data.column_as_text(twin)))
+        if ours == theirs:
+            continue
+        row = next(row for row in range(len(ours)) if ours[row] != theirs[row])
+        difference = (
+            f"{table.where(row)}: {shown(name)} is {shown(ours[row])}, but "
+            f"{shown(theirs[row])} in {data.where(row)}"
+        )
+        if sorted(ours) == sorted(theirs):
+            raise DataError(f"{difference}; the rows must be in the same order")
+        if data.attributes[twin].kind != "numeric":  # a number may just be spelled another way
+            warn(f"{difference}; counts are matched by position, so check that they belong here")
 
 
 def _read_csv(lines: list[str], path: Path, names: Sequence[str]) -> Table:

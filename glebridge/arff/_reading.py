@@ -25,6 +25,7 @@ def read_arff(
     counts: StrPath | None = None,
     as_text: Sequence[str] = (),
     encoding: str = "utf-8",
+    counts_encoding: str | None = None,
     max_unpacked: int = MAX_UNPACKED_BYTES,
 ) -> Dataset:
     """Read a dense or sparse ARFF file, plain or ending in `.gz` or `.bz2`.
@@ -44,7 +45,9 @@ def read_arff(
     as_text : list of names
         Columns, such as an ID, to carry along as strings and keep out of X.
     encoding : str
-        The text encoding of the ARFF file and the counts file.
+        The text encoding of the ARFF file.
+    counts_encoding : str, optional
+        That of the counts file, if it differs.
     max_unpacked : int
         The most bytes that a compressed file may unpack to.
 
@@ -76,6 +79,7 @@ def read_arff(
     dataset = table_to_dataset(table, header)
     if counts is None:
         return dataset
+    encoding = counts_encoding or encoding
     votes = read_counts(Path(counts), table, header.label_names, dataset.Y, encoding, max_unpacked)
     return replace(dataset, counts=votes)
 

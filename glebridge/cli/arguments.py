@@ -34,6 +34,9 @@ AsText = Annotated[
     typer.Option(metavar="COLUMN", help="A column, such as an ID, not to learn from. Repeatable."),
 ]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="The text encoding of the input.")]
+CountsEncoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="That of the counts file, if it differs.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, at full precision.")]
 
 
@@ -64,8 +67,16 @@ def read(
     counts: str | None = None,
     as_text: Sequence[str] | None = None,
     encoding: str,
+    counts_encoding: str | None = None,
 ) -> "Dataset":
     from glebridge.arff import read_arff
 
     chosen = label_choice(labels) if isinstance(labels, str) else labels
-    return read_arff(path, chosen, counts=counts, as_text=as_text or (), encoding=encoding)
+    return read_arff(
+        path,
+        chosen,
+        counts=counts,
+        as_text=as_text or (),
+        encoding=encoding,
+        counts_encoding=counts_encoding,
+    )

@@ -1,6 +1,7 @@
 """What the commands show: errors, warnings, tables and progress bars."""
 
 import io
+import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -13,15 +14,21 @@ from glebridge.errors import GlebridgeError, GlebridgeWarning
 from glebridge.progress import listen
 
 # scikit-learn refuses a bad option or unsuitable data with ValueError.
-USER_ERRORS = (GlebridgeError, OSError, ValueError, MemoryError)
+_EXPECTED = (GlebridgeError, OSError, ValueError)
+_DEBUG = "GLEBRIDGE_DEBUG"
 
 
-def describe(error: BaseException) -> str:
+def describe(error: Exception) -> str:
+    """The error in a line, or else raised again if the user asked for tracebacks."""
+    if os.environ.get(_DEBUG):
+        raise error
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, MemoryError):
         return f"out of memory. {error}"
-    return str(error)
+    if isinstance(error, _EXPECTED):
+        return str(error)
+    return f"{type(error).__name__}: {error} (set {_DEBUG}=1 to see where it arose)"
 
 
 def say(message: str) -> None:
@@ -31,7 +38,7 @@ def say(message: str) -> None:
 
 @contextmanager
 def plain_messages() -> Iterator[None]:
-    """Show each warning once, and the user's mistakes, as plain lines without a traceback."""
+    """Show each warning once, and any error, as plain lines without a traceback."""
     shown = set()
 
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
@@ -46,7 +53,7 @@ def plain_messages() -> Iterator[None]:
         warnings.showwarning = show
         try:
             yield
-        except USER_ERRORS as error:
+        except Exception as error:
             say(f"error: {describe(error)}")
             raise SystemExit(1) from None
 

@@ -12,6 +12,7 @@ import typer
 from glebridge.cli.arguments import (
     AsText,
     Counts,
+    CountsEncoding,
     Encoding,
     Files,
     Folder,
@@ -40,10 +41,18 @@ def info(
     counts: Counts = None,
     as_text: AsText = None,
     encoding: Encoding = "utf-8",
+    counts_encoding: CountsEncoding = None,
     as_json: Json = False,
 ) -> None:
     """Show a dataset's size, cardinality, density, label sets and imbalance."""
-    data = read(file, labels, counts=counts, as_text=as_text, encoding=encoding)
+    data = read(
+        file,
+        labels,
+        counts=counts,
+        as_text=as_text,
+        encoding=encoding,
+        counts_encoding=counts_encoding,
+    )
     statistics = data.statistics()
     if as_json:
         facts = {
@@ -73,6 +82,7 @@ def convert(
     labels: Labels = None,
     counts: Counts = None,
     encoding: Encoding = "utf-8",
+    counts_encoding: CountsEncoding = None,
 ) -> None:
     """Rewrite files in MEKA's or MULAN's style."""
     from glebridge.arff import write_arff
@@ -81,7 +91,9 @@ def convert(
         raise OptionError("a counts file belongs to one ARFF file; convert that file by itself")
 
     def work(source: Path, target: Path) -> None:
-        data = read(source, labels, counts=counts, encoding=encoding)
+        data = read(
+            source, labels, counts=counts, encoding=encoding, counts_encoding=counts_encoding
+        )
         write_arff(target, data, sparse=sparse, style=to.value)
 
     for_each_file(files, output, work, other_inputs=named_files(labels, counts))

@@ -8,6 +8,7 @@ import typer
 from glebridge.cli.arguments import (
     AsText,
     Counts,
+    CountsEncoding,
     Encoding,
     Files,
     Folder,
@@ -17,7 +18,7 @@ from glebridge.cli.arguments import (
     read,
 )
 from glebridge.cli.console import progress_bars, say
-from glebridge.cli.outputs import check_distinct, check_output, for_each_file
+from glebridge.cli.outputs import SCORES_ENDING, check_distinct, check_output, for_each_file
 from glebridge.errors import OptionError
 
 if TYPE_CHECKING:
@@ -80,6 +81,7 @@ def predict(
     counts: Counts = None,
     as_text: AsText = None,
     encoding: Encoding = "utf-8",
+    counts_encoding: CountsEncoding = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
 ) -> None:
@@ -90,7 +92,14 @@ def predict(
     if scores is not None:
         check_output(scores, inputs)
         check_distinct(scores, output)
-    training = read(train, labels, counts=counts, as_text=as_text, encoding=encoding)
+    training = read(
+        train,
+        labels,
+        counts=counts,
+        as_text=as_text,
+        encoding=encoding,
+        counts_encoding=counts_encoding,
+    )
     testing = read(test, training.header, counts=in_labels(counts), encoding=encoding)
     testing.aligned_to(training)  # a mismatch is refused now, not after the fit
     with progress_bars():
@@ -107,18 +116,23 @@ def fit(
     counts: Counts = None,
     as_text: AsText = None,
     encoding: Encoding = "utf-8",
+    counts_encoding: CountsEncoding = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
 ) -> None:
     """Learn from TRAIN and save the model."""
-    from glebridge.arff import is_arff
     from glebridge.storage import save_model
 
     learner = _learner(method, settings, seed, jobs)
-    check_output(output, [train, *named_files(labels, counts)])
-    if is_arff(output):
-        raise OptionError(f"{output}: a model is not an ARFF file; name it NAME.model, say")
-    training = read(train, labels, counts=counts, as_text=as_text, encoding=encoding)
+    check_output(output, [train, *named_files(labels, counts)], arff=False)
+    training = read(
+        train,
+        labels,
+        counts=counts,
+        as_text=as_text,
+        encoding=encoding,
+        counts_encoding=counts_encoding,
+    )
     with progress_bars():
         save_model(output, learner.fit(training))
     say(f"Learned from {learner.n_training_rows_:,} rows; saved the model in {output}")
@@ -143,6 +157,7 @@ def apply(
     if counts != in_labels(counts):
         raise OptionError("predicting needs no counts file, so --counts is only 'labels' here")
     learner = load_model(model, trust=trust)
+    learner = getattr(learner, "best_estimator_", learner)  # what a grid search predicts with
     header = getattr(learner, "header_", None)
     if header is None:
         say("warning: the model was fitted without a header, so columns are matched by position")
@@ -151,5 +166,5 @@ def apply(
         data = read(source, header, counts=counts, encoding=encoding)
         _write_predictions(learner, data, target, scores_target)
 
-    endings = (".arff", "-scores.arff") if scores else (".arff",)
+    endings = (".arff", SCORES_ENDING) if scores else (".arff",)
     for_each_file(files, output, work, endings=endings, other_inputs=[model])

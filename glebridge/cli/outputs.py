@@ -1,35 +1,53 @@
 """Where commands write: never over an input, and one file after another despite failures."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import typer
 
-from glebridge.cli.console import USER_ERRORS, describe, progress_bars, say
+from glebridge.cli.console import describe, progress_bars, say
 from glebridge.errors import OptionError
 from glebridge.progress import track
+
+SCORES_ENDING = "-scores.arff"
 
 
 def _same(one: Path, other: Path) -> bool:
     if one.exists() and other.exists():
         return one.samefile(other)
-    return one.resolve() == other.resolve()
+    return os.path.realpath(one) == os.path.realpath(other)
 
 
-def check_output(path: Path, inputs: Sequence[Path]) -> None:
+def check_output(path: Path, inputs: Sequence[Path], *, arff: bool = True) -> None:
     """Refuse a path that cannot or may not be written, before any work is done."""
+    from glebridge.arff import is_arff
+
     if any(_same(path, other) for other in inputs):
         raise OptionError(f"{path} is an input of this command, and is never overwritten")
     if path.suffix.lower() == ".xml":  # it may be one that an input finds by itself
         raise OptionError(f"{path}: the ending .xml is kept for lists of labels")
     if path.is_dir():
         raise OptionError(f"{path} is a folder; give the name of a file")
+    if not arff and is_arff(path):
+        raise OptionError(f"{path}: a model is not an ARFF file; name it NAME.model, say")
+    if arff and path.exists() and not is_arff(path):
+        raise OptionError(f"{path} exists and is not an ARFF file, so it is not replaced by one")
     path.parent.mkdir(parents=True, exist_ok=True)
 
 
 def check_distinct(one: Path, other: Path) -> None:
     if _same(one, other):
         raise OptionError(f"{one} is named for two different outputs")
+
+
+def _datasets_in(folder: Path) -> list[Path]:
+    """The ARFF files of a folder, but for the scores that `apply` wrote beside its predictions."""
+    from glebridge.arff import arff_files, arff_stem
+
+    files = arff_files(folder)
+    scores = {arff_stem(file) + SCORES_ENDING for file in files}
+    return [file for file in files if file.name not in scores]
 
 
 def for_each_file(
@@ -44,16 +62,16 @@ def for_each_file(
 
     Failures are listed at the end, and make the command exit with 1.
     """
-    from glebridge.arff import arff_files, arff_stem
+    from glebridge.arff import arff_stem
 
     if folder.is_file():
         raise OptionError(f"{folder} is a file; -o takes a folder here")
-    sources: dict[Path, Path] = {}
+    sources: dict[str, Path] = {}
     failures = []
     for argument in arguments:
-        found = arff_files(argument) if argument.is_dir() else [argument]
+        found = _datasets_in(argument) if argument.is_dir() else [argument]
         for source in found:
-            sources.setdefault(source.resolve(), source)
+            sources.setdefault(os.path.realpath(source), source)
         if not found:
             failures.append(f"{argument}: the folder holds no ARFF file")
     n_tried = len(sources) + len(failures)
@@ -63,11 +81,11 @@ def for_each_file(
             targets = [folder / (arff_stem(source) + ending) for ending in endings]
             try:
                 for target in targets:
-                    check_output(target, [*sources, *other_inputs])
+                    check_output(target, [*sources.values(), *other_inputs])
                     if earlier := taken.get(target.name.lower()):
                         raise OptionError(f"{target} already holds the result of {earlier}")
                 work(source, *targets)
-            except USER_ERRORS as error:
+            except Exception as error:
                 cause = describe(error)
                 failures.append(cause if str(source) in cause else f"{source}: {cause}")
             else:

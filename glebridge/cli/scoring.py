@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from glebridge.cli.arguments import Counts, Encoding, Json, Labels, read
+from glebridge.cli.arguments import Counts, CountsEncoding, Encoding, Json, Labels, read
 from glebridge.cli.console import say, show_table
 from glebridge.errors import DataError
 
@@ -35,6 +35,7 @@ def score(
     labels: Labels = None,
     counts: Counts = None,
     encoding: Encoding = "utf-8",
+    counts_encoding: CountsEncoding = None,
     as_json: Json = False,
 ) -> None:
     """Measure predictions against the truth."""
@@ -42,7 +43,7 @@ def score(
 
     from glebridge.metrics import evaluate
 
-    actual = read(truth, labels, counts=counts, encoding=encoding)
+    actual = read(truth, labels, counts=counts, encoding=encoding, counts_encoding=counts_encoding)
     # What glebridge writes is UTF-8, whatever the input was.
     guessed = _predictions(read(predicted, actual.header, encoding="utf-8"), actual)
     values = None if scores is None else _scores(scores, actual)
@@ -63,6 +64,12 @@ def score(
         sample_weight=actual.weights,
         convention=convention,
     )
+    unused = int((~(actual.Y + guessed[known]).any(axis=0)).sum())
+    if unused and "macro_f1" in results and convention is None:
+        say(
+            f"{unused} of {len(actual.label_names)} labels are neither true nor predicted in any "
+            "row. Each counts 1 in macro_f1, as in MULAN; MEKA and scikit-learn count 0."
+        )
     if as_json:
         typer.echo(json.dumps({k: None if math.isnan(v) else v for k, v in results.items()}))
     else:
@@ -84,6 +91,9 @@ def _predictions(guessed: "Dataset", actual: "Dataset") -> "Floats":
     for row, label in np.argwhere(np.isnan(guessed.Y))[:1]:
         name = guessed.label_names[label]
         raise DataError(f"{guessed.source}: row {row + 1} has no prediction for {name!r}")
+    for name in guessed.text.keys() & actual.text.keys():
+        for row in np.flatnonzero(guessed.text[name] != actual.text[name])[:1]:
+            raise _other_rows(guessed, actual, row, name)
     if set(guessed.encoded_names) & set(actual.encoded_names) and actual.encoded_names:
         _check_same_rows(guessed.aligned_to(actual), actual)
     return guessed.Y[:, [guessed.label_names.index(name) for name in actual.label_names]]
@@ -96,10 +106,14 @@ def _check_same_rows(guessed: "Dataset", actual: "Dataset") -> None:
     # Weka writes six decimals, so predictions that went through it differ a little.
     rows, columns = (abs(theirs - ours) - 1e-6 * abs(ours) > 1e-6).nonzero()
     if rows.size:
-        raise DataError(
-            f"{guessed.source}: row {rows[0] + 1} has another {actual.encoded_names[columns[0]]!r} "
-            f"than in {actual.source}, so these are not the same rows in the same order"
-        )
+        raise _other_rows(guessed, actual, rows[0], actual.encoded_names[columns[0]])
+
+
+def _other_rows(guessed: "Dataset", actual: "Dataset", row: int, column: str) -> DataError:
+    return DataError(
+        f"{guessed.source}: row {row + 1} has another {column!r} than in {actual.source}, so "
+        "these are not the same rows in the same order"
+    )
 
 
 def _scores(path: Path, actual: "Dataset") -> "Floats":

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -17,6 +18,7 @@ from glebridge.errors import DataError, OptionError
 from glebridge.learners.options import check_n_jobs
 from glebridge.learners.training import TrainingSet, training_set
 from glebridge.metrics import get_scorer
+from glebridge.metrics._inputs import column_names, lined_up
 
 Seed = int | np.random.RandomState | None
 
@@ -82,6 +84,8 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
     ----------
     header_ : Header or None
         The columns of the Dataset it was fitted on.
+    label_names_ : list or None
+        From that Dataset, or from y if it is a DataFrame.
     n_labels_ : int
     n_training_rows_ : int
         The rows used: those with known labels and a weight above 0.
@@ -134,6 +138,8 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
                 "give the labels, or a Dataset"
             )
         check_n_jobs(getattr(self, "n_jobs", None))
+        names = column_names(y) if header is None else header.label_names
+        y, counts, costs = (lined_up(table, names) for table in (y, counts, costs))
         data = training_set(
             checked_features(self, X, reset=True),
             y,
@@ -143,7 +149,7 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
             costs=costs,
             unknown_labels=self.unknown_labels,
         )
-        self.header_ = header
+        self.header_, self.label_names_ = header, names
         self.n_training_rows_ = len(data)
         self._fit(data, make_rng(self.random_state))
         self.n_labels_ = data.Y.shape[1]
@@ -176,12 +182,19 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         check_is_fitted(self)
         if isinstance(X, Dataset) and self.header_ is not None:
             X = X.aligned_to(self.header_)
+        elif isinstance(X, Dataset) and hasattr(self, "feature_names_in_"):
+            features = X.X.toarray() if X.is_sparse else X.X  # it was fitted on a dense frame
+            X = lined_up(pd.DataFrame(features, columns=X.encoded_names), self.feature_names_in_)
+        elif self.header_ is not None and column_names(X) is not None:
+            X = lined_up(X, self.header_.encoded_names)
+            if column_names(X) == self.header_.encoded_names:
+                X = X.to_numpy()
         return checked_features(self, X, reset=False)
 
     def _apply(self, step: Callable[[Matrix], Any], X: Dataset | Matrix) -> np.ndarray[Any, Any]:
         result = step(self._features(X))
-        if isinstance(X, Dataset) and self.header_ is not None:
-            position = {name: j for j, name in enumerate(self.header_.label_names)}
+        if isinstance(X, Dataset) and self.label_names_ is not None:
+            position = {name: j for j, name in enumerate(self.label_names_)}
             if set(X.label_names) == set(position):
                 result = result[:, [position[name] for name in X.label_names]]
         return np.ascontiguousarray(result)

@@ -10,9 +10,8 @@ from glebridge._arrays import Bools, Floats, Ints
 from glebridge.errors import OptionError
 from glebridge.learners.options import choice, is_auto, number
 from glebridge.learners.training import TrainingSet
-from glebridge.metrics import Metric, get_metric
+from glebridge.metrics import Metric, evaluate, get_metric
 from glebridge.metrics.confusion import Confusion, SetMeasure
-from glebridge.metrics.cost_sensitive import CostFunction
 
 Scoring = str | Metric
 
@@ -127,16 +126,17 @@ def _quality(metric: Metric, values: Floats | float) -> Floats:
 
 
 def _measure(metric: Metric, output: Floats | Ints, data: TrainingSet) -> float:
-    extra: dict[str, Any] = {}
-    if metric.uses_counts:
-        data.cost_matrix(f"scoring={metric.name!r}")
-        takes_costs = isinstance(getattr(metric.function, "func", metric.function), CostFunction)
-        if data.counts is None and not takes_costs:
-            raise OptionError(f"scoring={metric.name!r} needs tag counts, not costs")
-        extra = {"costs": data.costs} if data.counts is None else {"counts": data.counts}
-    if (data.weights != 1).any():
-        extra["sample_weight"] = data.weights
-    return metric.function(data.Y.astype(int), output, **extra)
+    weights = data.weights if (data.weights != 1).any() else None
+    values = evaluate(
+        data.Y.astype(int),
+        output,
+        output,
+        metrics=metric,
+        sample_weight=weights,
+        counts=data.counts,
+        costs=data.costs,
+    )
+    return values[metric.name]
 
 
 def _curve(metric: Metric, passed: Ints, n_thresholds: int, data: TrainingSet) -> Floats:

@@ -1,11 +1,27 @@
 """Checks of what the measures are given."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge.errors import DataError
+
+
+def column_names(table: Matrix) -> list[Any] | None:
+    """The columns of a DataFrame; None for a table without names."""
+    return list(table.columns) if hasattr(table, "columns") else None
+
+
+def lined_up(table: Matrix, names: Sequence[Any] | None) -> Matrix:
+    """A DataFrame with just these columns is put in their order; any other table is unchanged."""
+    own = column_names(table)
+    if own is None or names is None or len(set(own)) != len(own) or set(own) != set(names):
+        return table
+    return table[list(names)]
 
 
 def as_table(values: Matrix, name: str, shape: tuple[int, ...] | None = None) -> Floats:

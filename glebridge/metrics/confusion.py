@@ -36,6 +36,10 @@ def hamming(c: Confusion) -> Floats:
     return (c.fp + c.fn) / (c.tp + c.fp + c.fn + c.tn)
 
 
+def mistakes(c: Confusion) -> Floats:
+    return c.fp + c.fn
+
+
 def mismatch(c: Confusion) -> Floats:
     return (c.fp + c.fn > 0).astype(float)
 

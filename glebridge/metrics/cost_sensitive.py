@@ -9,7 +9,15 @@ from numpy.typing import ArrayLike
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge.errors import DataError, OptionError
 from glebridge.metrics import confusion
-from glebridge.metrics._inputs import as_amounts, as_labels, as_scores, as_weights, refuse_cells
+from glebridge.metrics._inputs import (
+    as_amounts,
+    as_labels,
+    as_scores,
+    as_weights,
+    column_names,
+    lined_up,
+    refuse_cells,
+)
 from glebridge.metrics.confusion import SetMeasure
 from glebridge.metrics.ranking import top_share
 
@@ -33,7 +41,7 @@ def costs_from_counts(
     array([[6., 3., 3.]])
     """
     labels = as_labels(truth, "truth")
-    table = _as_counts(counts, labels)
+    table = _as_counts(lined_up(counts, column_names(truth)), labels)
     weights = as_weights(sample_weight, len(labels))
     positive = weights @ (table * labels).sum(axis=1)
     negative = weights @ (~labels).sum(axis=1)
@@ -54,7 +62,7 @@ def cell_costs(
 
 @dataclass(frozen=True)
 class CostFunction:
-    """Precision, recall or F with each cell weighted by its cost.
+    """Precision, recall, F or the sum of mistakes, with each cell weighted by its cost.
 
     Call it with the truth, the 0/1 prediction, and either `counts` or `costs`, all (N, K).
     Annotation measures average over rows and retrieval measures over labels.
@@ -79,24 +87,37 @@ class CostFunction:
     ) -> float:
         labels = as_labels(truth, "truth")
         weights = as_weights(sample_weight, len(labels))
+        predicted, counts, costs = (
+            lined_up(table, column_names(truth)) for table in (predicted, counts, costs)
+        )
         chosen: Bools | Floats
         if top is None:
             chosen = as_labels(predicted, "predicted", labels.shape)
-        elif self.measure.over == "rows":
-            chosen = _cut(labels, as_scores(predicted, labels.shape), top)
         else:
-            chosen = _cut(labels.T, as_scores(predicted, labels.shape).T, top).T
+            chosen = self._cut(labels, as_scores(predicted, labels.shape), top, weights)
         return self.measure(labels, chosen, weights, cell_costs(labels, counts, costs, weights))
 
+    def _cut(self, labels: Bools, scores: Floats, top: int | str, weights: Floats) -> Floats:
+        if top != "truth" and not (isinstance(top, int | np.integer) and top >= 1):
+            raise OptionError(f"top must be 'truth' or a whole number, 1 or more; got {top!r}")
+        if self.measure.over == "rows":
+            return top_share(scores, labels.sum(axis=1) if isinstance(top, str) else top)
+        places = weights @ labels if isinstance(top, str) else np.full(labels.shape[1], top)
+        pairs = zip(scores.T, places, strict=True)
+        return np.column_stack([_top_rows(column, n, weights) for column, n in pairs])
 
-def _cut(labels: Bools, scores: Floats, top: int | str) -> Floats:
-    if top == "truth":
-        return top_share(scores, labels.sum(axis=1))
-    if not isinstance(top, int | np.integer) or top < 1:
-        raise OptionError(f"top must be 'truth' or a whole number, 1 or more; got {top!r}")
-    return top_share(scores, top)
+
+def _top_rows(scores: Floats, n: float, weights: Floats) -> Floats:
+    """Each row's share in the `n` highest places, where a row takes as many as it weighs."""
+    level = np.unique(-scores, return_inverse=True)[1]
+    tied = np.bincount(level, weights)
+    left = n - (tied.cumsum() - tied)
+    left[left < 1e-9 * n] = 0  # rounding must not leave a sliver of a place
+    shares = np.divide(left, tied, out=np.zeros(len(tied)), where=tied > 0)
+    return np.asarray(np.minimum(shares, 1)[level])
 
 
+mean_cost = CostFunction("mean_cost", SetMeasure(confusion.mistakes, "rows"))
 annotation_precision = CostFunction("annotation_precision", SetMeasure(confusion.precision, "rows"))
 annotation_recall = CostFunction("annotation_recall", SetMeasure(confusion.recall, "rows"))
 annotation_f = CostFunction("annotation_f", SetMeasure(confusion.f1, "rows"))
@@ -122,8 +143,8 @@ def false_negative_rate(
     if tags not in ("high", "low"):
         raise OptionError(f"tags must be 'high' or 'low'; got {tags!r}")
     labels = as_labels(truth, "truth")
-    missed = ~as_labels(predicted, "predicted", labels.shape)
-    table = _as_counts(counts, labels)
+    missed = ~as_labels(lined_up(predicted, column_names(truth)), "predicted", labels.shape)
+    table = _as_counts(lined_up(counts, column_names(truth)), labels)
     weights = np.broadcast_to(as_weights(sample_weight, len(labels))[:, None], labels.shape)
     counted = labels & (weights > 0)
     if not counted.any():

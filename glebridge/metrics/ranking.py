@@ -13,14 +13,15 @@ from sklearn.metrics import roc_auc_score
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge.errors import OptionError
-from glebridge.metrics._inputs import as_labels, as_scores, as_weights
+from glebridge.metrics._inputs import as_labels, as_scores, as_weights, column_names, lined_up
 
 
 def _checked(
     truth: Matrix, scores: Matrix, sample_weight: ArrayLike | None
 ) -> tuple[Bools, Floats, Floats]:
     labels = as_labels(truth, "truth")
-    return labels, as_scores(scores, labels.shape), as_weights(sample_weight, len(labels))
+    values = as_scores(lined_up(scores, column_names(truth)), labels.shape)
+    return labels, values, as_weights(sample_weight, len(labels))
 
 
 def _ranks(labels: Bools, scores: Floats) -> tuple[Floats, Floats]:

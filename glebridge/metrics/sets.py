@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from glebridge._arrays import Matrix
 from glebridge.metrics import confusion
-from glebridge.metrics._inputs import as_labels, as_weights
+from glebridge.metrics._inputs import as_labels, as_weights, column_names, lined_up
 from glebridge.metrics.confusion import SetMeasure
 
 
@@ -31,7 +31,7 @@ class SetFunction:
         self, truth: Matrix, predicted: Matrix, *, sample_weight: ArrayLike | None = None
     ) -> float:
         labels = as_labels(truth, "truth")
-        chosen = as_labels(predicted, "predicted", labels.shape)
+        chosen = as_labels(lined_up(predicted, column_names(truth)), "predicted", labels.shape)
         return self.measure(labels, chosen, as_weights(sample_weight, len(labels)))
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from glebridge._arrays import Matrix
 from glebridge.errors import DataError, OptionError
 from glebridge.metrics import cost_sensitive, ranking, sets
+from glebridge.metrics._inputs import column_names, lined_up
 from glebridge.metrics.confusion import SetMeasure
 from glebridge.metrics.conventions import library_measures
 
@@ -34,6 +35,12 @@ class Metric:
     def set_measure(self) -> SetMeasure | None:
         """The formula over confusion counts, if it has one: a threshold is then quick to tune."""
         return getattr(self.function, "measure", None)
+
+    @property
+    def _takes_costs(self) -> bool:
+        """Whether `costs=` may stand in for `counts=`."""
+        function = getattr(self.function, "func", self.function)
+        return isinstance(function, cost_sensitive.CostFunction)
 
 
 def _ranking(name: str, title: str, function: Callable[..., float], better: bool) -> Metric:
@@ -89,6 +96,7 @@ METRICS: dict[str, Metric] = {
         _counted(cost_sensitive.retrieval_precision),
         _counted(cost_sensitive.retrieval_recall),
         _counted(cost_sensitive.retrieval_f),
+        Metric("mean_cost", "Mean cost per row", cost_sensitive.mean_cost, False, uses_counts=True),
         _missed("high"),
         _missed("low"),
     )
@@ -134,24 +142,31 @@ def evaluate(
     *,
     metrics: str | Metric | Iterable[str | Metric] | None = None,
     counts: Matrix | None = None,
+    costs: Matrix | None = None,
     sample_weight: ArrayLike | None = None,
     convention: str | None = None,
 ) -> dict[str, float]:
     """Compute the named measures: by default, all that the arguments given allow.
 
+    DataFrames with the columns of `truth` are matched by name.
     With `convention="meka"` or `"mulan"` the values are that library's own. Measures that it lacks
     are then left out of the default, and naming one is an error.
 
     >>> evaluate([[1, 0], [1, 1]], [[1, 0], [0, 1]], metrics=["hamming_loss", "subset_loss"])
     {'hamming_loss': 0.25, 'subset_loss': 0.5}
     """
+    predictions, scores, counts, costs = (
+        lined_up(table, column_names(truth)) for table in (predictions, scores, counts, costs)
+    )
     outputs = {"predictions": predictions, "scores": scores}
+    amounts = {k: v for k, v in {"counts": counts, "costs": costs}.items() if v is not None}
     theirs = None if convention is None else library_measures(convention, sample_weight)
 
     def lacking(metric: Metric) -> str | None:
         if outputs[metric.needs] is None:
             return metric.needs
-        return "tag counts" if metric.uses_counts and counts is None else None
+        served = counts is not None or (costs is not None and metric._takes_costs)
+        return "tag counts" if metric.uses_counts and not served else None
 
     if metrics is None:
         metrics = [name for name in theirs or METRICS if not lacking(METRICS[name])]
@@ -165,7 +180,7 @@ def evaluate(
             )
         if lacking(metric):
             raise DataError(f"{metric.name} needs {lacking(metric)}, but none were given")
-        extra = {"counts": counts} if metric.uses_counts else {}
+        extra = dict(amounts) if metric.uses_counts else {}
         output = outputs[metric.needs]
         if sample_weight is not None:
             extra["sample_weight"] = sample_weight

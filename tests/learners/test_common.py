@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -161,3 +162,27 @@ def test_model_selection(name, n_labels):
     search = GridSearchCV(quick_method(name), {"random_state": [0, 1]}, cv=2, error_score="raise")
     search.set_params(scoring=get_scorer("hamming_loss"))
     assert -0.4 < search.fit(X, labels, sample_weight=np.arange(1, 61)).best_score_ < 0
+
+
+def test_data_frames_are_matched_by_name_with_datasets():
+    data = dataset(X, Y)
+    features = pd.DataFrame(X, columns=data.encoded_names)
+    labels, counts = (pd.DataFrame(table, columns=data.label_names) for table in (Y, data.counts))
+    model = quick_method("cs-gle")
+    expected = model.fit(data).decision_function(data)
+    assert model.decision_function(features.iloc[:, ::-1]) == pytest.approx(expected)
+    model.fit(data, labels.iloc[:, ::-1], counts=counts.iloc[:, ::-1])
+    assert model.decision_function(data) == pytest.approx(expected)
+
+    model = quick_method("br-kernel").fit(features.iloc[:, ::-1], labels.iloc[:, ::-1])
+    assert model.decision_function(data) == pytest.approx(
+        clone(model).fit(data).decision_function(X)
+    )
+    assert model.score(features.iloc[:, ::-1], labels) == model.score(data)
+
+
+def test_a_scorer_leaves_out_rows_with_unknown_labels():
+    model, unknown = GLE(random_state=0).fit(X, Y), Y.astype(float)
+    unknown[:2, 0] = np.nan
+    with pytest.warns(GlebridgeWarning, match="2 of 60 rows"):
+        assert model.score(Dataset.from_arrays(X, unknown)) == model.score(X[2:], Y[2:])

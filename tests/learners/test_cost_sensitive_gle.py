@@ -7,7 +7,7 @@ from toy_data import make_counts, make_problem
 
 from glebridge import GLE, CostSensitiveGLE, Dataset
 from glebridge.errors import DataError
-from glebridge.metrics import annotation_f, costs_from_counts, get_scorer
+from glebridge.metrics import annotation_f, costs_from_counts, get_scorer, mean_cost
 
 X, Y = make_problem(400, noise=1.0)
 COUNTS = make_counts(Y)
@@ -100,3 +100,16 @@ def test_counts_stay_with_their_rows_when_others_are_dropped():
 def test_bad_counts_and_costs_are_refused(arguments, message):
     with pytest.raises(DataError, match=message):
         CostSensitiveGLE().fit(X, Y, **arguments)
+
+
+@pytest.mark.parametrize("false_alarm", [0.1, 10])
+def test_tuned_for_the_mean_cost_it_pays_least(false_alarm):
+    costs, folds = np.where(Y, 1, false_alarm), [(np.arange(150), np.arange(150, 400))]
+    model, scorer = CostSensitiveGLE(scoring="mean_cost", random_state=0), get_scorer("mean_cost")
+    with config_context(enable_metadata_routing=True):
+        scored = cross_validate(model, X, Y, cv=folds, scoring=scorer, params={"costs": costs})
+    plain = GLE(scoring="hamming_loss", random_state=0).fit(X[TRAIN], Y[TRAIN]).predict(X[TEST])
+    unaware, never, always = (
+        mean_cost(Y[TEST], guess, costs=costs[TEST]) for guess in (plain, 0 * plain, 0 * plain + 1)
+    )
+    assert -scored["test_score"][0] < min(0.7 * unaware, 1.05 * never, 1.05 * always)

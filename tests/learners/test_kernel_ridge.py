@@ -80,10 +80,11 @@ def test_the_scaling_follows_the_data():
     assert SharedRidge().fit(np.c_[X, 1e-4 * noise], Y).model_.scaling in ("none", "unit")
 
 
-def test_features_far_from_the_origin_lose_no_precision():
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
+def test_features_far_from_the_origin_lose_no_precision(form):
     ridge = SharedRidge(scaling="standard")
     expected = ridge.fit(X, Y).predict(X)
-    assert ridge.fit(X + 1e9, Y).predict(X + 1e9) == pytest.approx(expected, abs=1e-4)
+    assert ridge.fit(form(X + 1e9), Y).predict(form(X + 1e9)) == pytest.approx(expected, abs=1e-4)
 
 
 tables = arrays(float, (8, 4), elements=st.sampled_from([0, 0, 0, 1, 1, -2, 0.5, 30, np.nan]))

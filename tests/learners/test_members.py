@@ -136,3 +136,8 @@ def test_a_member_that_sees_one_pattern_predicts_it(estimator):
     data = replace(DATA, Y=np.tile([True, False, True, False, False], (50, 1)))
     votes = trainer(estimator).fit(data, rng()).vote(NEW, None)
     assert (votes[0].T == [1, -1, 1]).all()
+
+
+def test_features_on_which_libsvm_would_crawl_get_a_warning_first():
+    with pytest.warns(GlebridgeWarning, match="estimator.scaling=standard"):
+        trainer(SharedSVM(C=1e-9)).fit(replace(DATA, X=1000 * X), rng())

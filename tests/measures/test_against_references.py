@@ -146,5 +146,10 @@ def test_a_weight_is_a_number_of_copies(case):
     truth, predicted, scores, weights = case
     counts, copies = truth * (scores + 2), (2 * weights).astype(int)
     a, b, c, d = (np.repeat(table, copies, axis=0) for table in (truth, predicted, scores, counts))
-    weighted = metrics.evaluate(truth, predicted, scores, counts=counts, sample_weight=weights)
-    assert weighted == pytest.approx(metrics.evaluate(a, b, c, counts=d), nan_ok=True)
+    names = [*metrics.METRICS, "retrieval_f_at_3", "retrieval_f_at_truth"]
+    weighted = metrics.evaluate(
+        truth, predicted, scores, counts=counts, sample_weight=copies, metrics=names
+    )
+    assert weighted == pytest.approx(
+        metrics.evaluate(a, b, c, counts=d, metrics=names), nan_ok=True
+    )

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -22,6 +23,7 @@ def test_negative_cells_share_the_total_of_the_positive_ones():
         ("annotation_precision_at_truth", (6 / 9 + 1) / 2),
         ("retrieval_recall_at_1", (1 + 2 / 3 + 0) / 3),
         ("retrieval_f_at_truth", 1),
+        ("mean_cost", (1 + 3) / 2),
         ("high_count_fnr", 0),
         ("low_count_fnr", 0.5),
         ("Precision-at-2", 0.5),
@@ -83,3 +85,14 @@ def test_a_users_cost_must_be_a_number_from_zero_up():
 def test_a_users_measure_need_not_take_weights():
     mine = metrics.Metric("hits", "Hits", lambda truth, guess: (truth * guess).sum(), True)
     assert metrics.evaluate(TRUTH, TRUTH, metrics=mine) == {"hits": 3}
+
+
+@pytest.mark.parametrize("metric", metrics.METRICS.values(), ids=metrics.METRICS)
+def test_data_frames_are_matched_by_name(metric):
+    output = SCORES if metric.needs == "scores" else SCORES > 0.4
+    truth, guess, counts = (pd.DataFrame(t, columns=list("abc")) for t in (TRUTH, output, COUNTS))
+    plain, turned = (
+        {"counts": t} if metric.uses_counts else {} for t in (COUNTS, counts[list("cab")])
+    )
+    expected = metric.function(TRUTH, output, **plain)
+    assert metric.function(truth, guess[list("bca")], **turned) == expected

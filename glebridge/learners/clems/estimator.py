@@ -18,7 +18,7 @@ from glebridge.learners.kernels.ridge import SharedRidge
 from glebridge.learners.labelsets import distinct_rows
 from glebridge.learners.options import choice, is_auto, number, whole
 from glebridge.learners.training import TrainingSet
-from glebridge.metrics._inputs import as_labels
+from glebridge.metrics._inputs import as_labels, lined_up
 from glebridge.metrics.costs import Cost, cost_matrix
 from glebridge.progress import track
 
@@ -164,7 +164,7 @@ class CLEMS(MultiLabelLearner):
         order = np.argsort(-frequencies, kind="stable")
         sets = seen[order]
         if self.candidates is not None:
-            extra = as_labels(self.candidates, "candidates")
+            extra = as_labels(lined_up(self.candidates, self.label_names_), "candidates")
             if extra.shape[1] != sets.shape[1]:
                 raise OptionError(
                     f"candidates has {extra.shape[1]} columns, but there are {sets.shape[1]} labels"

@@ -17,9 +17,14 @@ def inner_products(A: Matrix, B: Matrix) -> Floats:
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Floats:
-    if not (sparse.issparse(A) or sparse.issparse(B)):
-        middle = A.mean(axis=0)  # far from the origin, the expansion below would cancel out
-        A, B = A - middle, B - middle
+    """|a|² − 2 a·b + |b|², after moving A to the origin: far from it, the terms would cancel."""
+    if not sparse.issparse(A):
+        middle = A.mean(axis=0)
+        A, B = A - middle, (B.toarray() if sparse.issparse(B) else B) - middle
+    elif (full := np.bincount(A.indices, minlength=A.shape[1]) == A.shape[0]).any():
+        # Only a column without zeros can be far away, and moving it stores nothing new in A.
+        middle = sparse.csr_matrix(np.asarray(A.mean(axis=0)) * full)
+        A, B = (sparse.csr_matrix(M) - middle[np.zeros(M.shape[0], dtype=int)] for M in (A, B))
     distances = inner_products(A, B)
     distances *= -2
     distances += row_norms(A, squared=True)[:, None]

@@ -163,7 +163,7 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         budget = number("memory_gib", self.memory_gib, least=0, strict=True)
         if not is_auto(self.rank):
             return whole("rank", self.rank)
-        most = max(1, int((budget * 2**30 / 8) ** 0.5))
+        most = max(1, int(budget**0.5 * (2**30 / 8) ** 0.5 + 1e-9))
         if n_rows <= most:
             return n_rows
         rank = min(most, _AUTO_RANK)

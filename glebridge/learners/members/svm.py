@@ -1,5 +1,6 @@
 """The GLE paper's members: linear one-against-one SVMs, here on one shared Gram matrix."""
 
+import warnings
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 
 from glebridge._arrays import Bools, Floats, Matrix
-from glebridge.errors import OptionError
+from glebridge.errors import GlebridgeWarning, OptionError
 from glebridge.learners.imputation import Imputer
 from glebridge.learners.kernels.kernel import inner_products
 from glebridge.learners.kernels.scaling import SCALINGS, Scaler
@@ -20,6 +21,8 @@ from glebridge.learners.options import choice, number
 from glebridge.learners.parallel import run_jobs
 from glebridge.learners.training import TrainingSet
 
+_LARGE_FEATURE = 100
+_MAX_STEPS = 10**7  # where LIBSVM itself gives up, with a warning; scikit-learn never does
 _TIE = 1e-9  # a decision this close to 0 is 0 but for rounding
 _SLOPE = 2.0  # for soft votes: a row on the margin has odds of e² to 1
 
@@ -80,7 +83,8 @@ def fit_pairwise_svm(gram: Floats, Y: Bools, weights: Floats, C: float) -> Pairw
     if n_classes == 1:
         return PairwiseSVM(patterns, sparse.csr_matrix((0, len(Y))), np.empty(0))
     with config_context(assume_finite=True):
-        svc = SVC(kernel="precomputed", C=C, random_state=0).fit(gram, classes, weights)
+        svc = SVC(kernel="precomputed", C=C, max_iter=_MAX_STEPS, random_state=0)
+        svc.fit(gram, classes, weights)
     sign = -1 if n_classes == 2 else 1  # scikit-learn flips the sign of a two-class model
     # Row r of dual_coef_ is a support vector's coefficient against the r-th of the other classes.
     rival, vector = np.nonzero(svc.dual_coef_)
@@ -123,6 +127,13 @@ class SVMTrainer(Trainer):
         X = imputer(data.X)
         scaler = Scaler.fit(X, choice("scaling", self.svm.scaling, SCALINGS))
         X = scaler(X).copy()  # the caller may change its own array later
+        if (largest := abs(X).max()) > _LARGE_FEATURE:
+            warnings.warn(
+                f"a feature reaches {largest:g}, and on such a scale LIBSVM can take hours; "
+                "use SharedSVM(scaling='standard') or --set estimator.scaling=standard",
+                GlebridgeWarning,
+                stacklevel=2,
+            )
         gram = inner_products(X, X)
         jobs = [
             partial(fit_pairwise_svm, gram, data.Y[:, labels], data.weights, C)

@@ -1,6 +1,5 @@
 """The scale that the rivals' scores share."""
 
-
 from glebridge._arrays import Floats, Matrix
 from glebridge.learners.base import MultiLabelLearner, squeezed
 
