@@ -1,0 +1,126 @@
+"""One measure over all splits: its means, its gaps and the ranks that follow."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from glebridge.experiments.analysis._measures import Measure
+from glebridge.experiments.analysis._records import KEY, STATUS_WORDS, TIMES, Records
+from glebridge.experiments.analysis._ties import Floats, noise, ranks
+from glebridge.experiments.analysis._wording import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A method's values on a dataset, in the same order of splits for all methods.
+
+    Unless every split has a value, `problem` says why, and there is neither mean nor spread.
+    """
+
+    values: Floats
+    problem: str
+
+    @property
+    def mean(self) -> float:
+        return np.nan if self.problem else float(self.values.mean())
+
+    @property
+    def std(self) -> float:
+        return np.nan if self.problem or len(self.values) < 2 else float(self.values.std(ddof=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """`samples` is keyed by dataset and method; `size_ratios` holds test rows per training row."""
+
+    measure: Measure
+    datasets: tuple[str, ...]
+    methods: tuple[str, ...]
+    samples: dict[tuple[str, str], Sample]
+    size_ratios: dict[str, float]
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            [[self.samples[d, m].mean for m in self.methods] for d in self.datasets],
+            index=pd.Index(self.datasets, name="dataset"),
+            columns=pd.Index(self.methods, name="method"),
+        )
+
+    @cached_property
+    def ranks(self) -> pd.DataFrame:
+        """Ranks, 1 for the best, in a block without gaps, so that all face the same rivals.
+
+        Methods without any mean are left out first, and then datasets with a gap.
+        """
+        block = self.means.dropna(axis=1, how="all").dropna()
+        if block.shape[1] < 2 or block.empty:
+            return block.iloc[:0, :0]
+        losses = -self.measure.sign * block.to_numpy()
+        return pd.DataFrame([ranks(row, noise(row)) for row in losses], block.index, block.columns)
+
+    @property
+    def average_ranks(self) -> "pd.Series[float]":
+        return self.ranks.mean().reindex(self.means.columns).astype(float).rename("average_rank")
+
+    @property
+    def rank_notes(self) -> tuple[str, ...]:
+        """What the ranks leave out."""
+        if len(self.methods) < 2:
+            return ()
+        if self.ranks.empty:
+            return ("There are no ranks: too many results are missing.",)
+        notes = []
+        if methods := [name for name in self.methods if name not in self.ranks.columns]:
+            notes.append(f"Not ranked, having no complete result: {listed(methods)}.")
+        if datasets := [name for name in self.datasets if name not in self.ranks.index]:
+            notes.append(f"Left out of all ranks, because a result is missing: {listed(datasets)}.")
+        return tuple(notes)
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = [
+            (*key, self.measure.name, sample.mean, sample.std, len(sample.values), sample.problem)
+            for key, sample in self.samples.items()
+        ]
+        return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
+
+
+SUMMARY_COLUMNS = ["dataset", "method", "metric", "mean", "std", "splits", "problem"]
+
+
+def collect(records: Records, measure: Measure) -> Scores:
+    if measure.name in TIMES:
+        rows = records.cells.assign(value=records.cells[measure.name])
+    else:
+        values = records.values[records.values["metric"] == measure.name]
+        rows = records.cells.merge(values, on=KEY, how="left")
+
+    samples, ratios = {}, {}
+    for dataset in records.datasets:
+        own = rows[rows["dataset"] == dataset]
+        splits = sorted(set(zip(own["repeat"], own["fold"], strict=True)))
+        cells = zip(own["method"], own["repeat"], own["fold"], strict=True)
+        found = dict(zip(cells, zip(own["status"], own["value"], strict=True), strict=True))
+        for method in records.methods:
+            outcomes = [found.get((method, *split), ("unplanned", np.nan)) for split in splits]
+            samples[dataset, method] = _sample(outcomes)
+        ratios[dataset] = _size_ratio(own[own["status"] == "done"])
+    return Scores(measure, records.datasets, records.methods, samples, ratios)
+
+
+def _sample(outcomes: list[tuple[str, float]]) -> Sample:
+    values = np.array([value if status == "done" else np.nan for status, value in outcomes])
+    gaps = Counter(outcomes[split][0] for split in np.flatnonzero(~np.isfinite(values)))
+    if gaps["unplanned"] == len(outcomes):
+        return Sample(values, "not run")
+    words = STATUS_WORDS | {"unplanned": "not run", "done": "undefined"}
+    parts = [f"{word} {gaps[kind]}/{len(outcomes)}" for kind, word in words.items() if gaps[kind]]
+    return Sample(values, ", ".join(parts))
+
+
+def _size_ratio(done: pd.DataFrame) -> float:
+    known = done[(done["n_train"] > 0) & (done["n_test"] > 0)].drop_duplicates(["repeat", "fold"])
+    return float(known["n_test"].sum() / known["n_train"].sum()) if len(known) else np.nan

@@ -1,0 +1,175 @@
+"""The GLE paper's table: means, ranks, and marks against a reference method."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+import pandas as pd
+
+from glebridge.experiments.analysis._scores import Scores
+from glebridge.experiments.analysis._t_tests import TEST_TITLES, judge
+from glebridge.experiments.analysis._wording import decimals_for, listed
+from glebridge.experiments.analysis.formats.printable import Printable
+from glebridge.experiments.analysis.formats.sheet import Cell, Row, Sheet, row_of
+
+_OUTCOMES = ["win", "tie", "loss", "untested"]
+_MARKS = {"win": "●", "loss": "○"}
+
+
+class ResultTable(Printable):
+    """One measure, with datasets as rows and methods as columns. Made by `Analysis.table`.
+
+    Wins and losses are those of `reference`: ● marks a method that it beats.
+    """
+
+    def __init__(
+        self, scores: Scores, reference: str, test: str, alpha: float, decimals: int | None = None
+    ) -> None:
+        self.metric = scores.measure.name
+        self.reference = reference
+        self.test = test
+        self.alpha = alpha
+        self._scores = scores
+        self._decimals = decimals
+        self._rivals = [method for method in scores.methods if method != reference]
+        self._verdicts = {
+            (dataset, method): judge(scores, dataset, reference, method, test, alpha)
+            for dataset in scores.datasets
+            for method in self._rivals
+        }
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """Datasets × methods; NaN unless every split has a value."""
+        return self._scores.means.copy()
+
+    @property
+    def ranks(self) -> pd.DataFrame:
+        """Datasets × methods, 1 for the best; NaN for what is not ranked."""
+        return self._scores.ranks.reindex_like(self._scores.means).astype(float)
+
+    @property
+    def average_ranks(self) -> "pd.Series[float]":
+        return self._scores.average_ranks
+
+    @property
+    def win_tie_loss(self) -> pd.DataFrame:
+        """The reference's record against each other method: win, tie, loss and untested."""
+        counts = Counter((key[1], str(verdict.outcome)) for key, verdict in self._verdicts.items())
+        rows = [[counts[method, kind] for kind in _OUTCOMES] for method in self._rivals]
+        return pd.DataFrame(rows, pd.Index(self._rivals, name="method"), _OUTCOMES)
+
+    def to_frame(self) -> pd.DataFrame:
+        """`Analysis.summary`, with rank, reference, test, p_value and reference_outcome."""
+        verdicts = [self._verdicts.get(key) for key in self._scores.samples]
+        return self._scores.to_frame().assign(
+            rank=self.ranks.to_numpy().ravel(),
+            reference=self.reference,
+            test=self.test,
+            p_value=[verdict.p_value if verdict else np.nan for verdict in verdicts],
+            reference_outcome=[verdict.outcome if verdict else "" for verdict in verdicts],
+        )
+
+    def _sheet(self) -> Sheet:
+        scores = self._scores
+        body = [self._row(dataset) for dataset in scores.datasets]
+        notes = [*self._legend(), *scores.rank_notes, *self._untested()]
+        if self._rounding_hides_a_difference(body):
+            notes.append("Ranks follow the unrounded means.")
+        header = row_of("Dataset", *scores.methods)
+        return Sheet(scores.measure.heading, header, body, self._footer(), notes)
+
+    def _row(self, dataset: str) -> Row:
+        scores = self._scores
+        places = self._decimals
+        if places is None:
+            places = decimals_for(scores.means.loc[[dataset]].abs().max(axis=1).iloc[0])
+        ranks = scores.ranks.to_dict("index").get(dataset, {})
+        cells = [Cell(dataset)]
+        for method in scores.methods:
+            sample = scores.samples[dataset, method]
+            if sample.problem:
+                cells.append(Cell(sample.problem, style="gap"))
+                continue
+            verdict = self._verdicts.get((dataset, method))
+            parts = [
+                "" if np.isnan(sample.std) else f"± {sample.std:.{places}f}",
+                f"({ranks[method]:g})" if method in ranks else "",
+                _MARKS.get(verdict.outcome, "") if verdict and self.test != "none" else "",
+            ]
+            best = method in ranks and ranks[method] == min(ranks.values())
+            text, suffix = f"{sample.mean:z.{places}f}", " ".join(filter(None, parts))
+            cells.append(Cell(text, suffix, "best" if best else "plain"))
+        return cells
+
+    def _rounding_hides_a_difference(self, body: list[Row]) -> bool:
+        for row, ranks in zip(body, self.ranks.to_numpy(), strict=True):
+            shown = {
+                (cell.text, rank) for cell, rank in zip(row[1:], ranks, strict=True) if rank > 0
+            }
+            if len(shown) > len({text for text, _ in shown}):
+                return True
+        return False
+
+    def _footer(self) -> list[Row]:
+        scores = self._scores
+        ranked, total = len(scores.ranks), len(scores.datasets)
+        rows: list[Row] = []
+        if ranked and total > 1:
+            label = "Average rank" + (f" ({ranked} of {total})" if ranked < total else "")
+            averages = self.average_ranks
+            cells = [
+                Cell("–")
+                if np.isnan(rank)
+                else Cell(f"{rank:.2f}", style="best" if rank == averages.min() else "plain")
+                for rank in averages
+            ]
+            rows.append([Cell(label), *cells])
+        if self._counts_outcomes:
+            texts = {self.reference: "reference"}
+            for method, win, tie, loss, untested in self.win_tie_loss.itertuples():
+                texts[method] = f"{win}/{tie}/{loss}" + (f", {untested} untested" * bool(untested))
+            rows.append(row_of("Win/tie/loss", *(texts[method] for method in scores.methods)))
+        return rows
+
+    @property
+    def _has_verdicts(self) -> bool:
+        return any(verdict.outcome != "untested" for verdict in self._verdicts.values())
+
+    @property
+    def _counts_outcomes(self) -> bool:
+        return self._has_verdicts and len(self._scores.datasets) > 1
+
+    def _legend(self) -> list[str]:
+        scores, name = self._scores, self.reference
+        sizes = sorted({len(sample.values) for sample in scores.samples.values()} - {0}) or [0]
+        span = str(sizes[0]) if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
+        what = f"Mean ± standard deviation over {span} splits"
+        notes = [
+            ("Values on one split" if sizes[-1] == 1 else what)
+            + ("." if scores.ranks.empty else ", with the rank in brackets.")
+        ]
+        if self._has_verdicts and self.test != "none":
+            notes.append(
+                f"●/○: {name} is significantly better/worse than this method "
+                f"({TEST_TITLES[self.test]}, two-sided, α = {self.alpha:g} for each mark)."
+            )
+        if self._counts_outcomes:
+            basis = "by the means, without a test" if self.test == "none" else "by that test"
+            notes.append(f"Win/tie/loss counts the datasets for {name}, {basis}.")
+        if any(sample.problem for sample in scores.samples.values()):
+            notes.append("A result that lacks any split has no mean: n/m says how many it lacks.")
+        return notes
+
+    def _untested(self) -> list[str]:
+        found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for (dataset, method), verdict in self._verdicts.items():
+            if verdict.reason:
+                found[verdict.reason][dataset].append(method)
+        notes = []
+        for reason, places in found.items():
+            names = [
+                dataset if methods == self._rivals else f"{dataset} ({listed(methods)})"
+                for dataset, methods in places.items()
+            ]
+            notes.append(f"No t-test where {reason}: {listed(names)}.")
+        return notes

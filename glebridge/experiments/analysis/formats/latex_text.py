@@ -1,0 +1,73 @@
+"""Any text as ASCII that LaTeX prints, with no package and in either font encoding."""
+
+import re
+import unicodedata
+
+from glebridge.experiments.analysis.formats.sheet import one_line
+
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_MATH = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", _GREEK.split(), strict=True)) | {
+    "●": "bullet",
+    "○": "circ",
+    "±": "pm",
+    "×": "times",
+    "≤": "leq",
+    "≥": "geq",
+    "→": "rightarrow",
+    "∞": "infty",
+    "·": "cdot",
+    "µ": "mu",
+    "\\": "backslash",
+}
+_LETTERS = dict(zip("ßæÆœŒøØłŁı", ("ss", "ae", "AE", "oe", "OE", *"oOlLi"), strict=True))
+_SYMBOLS = (
+    {char: f"\\{char}" for char in "&%#_{}"}
+    | {char: f"$\\{name}$" for char, name in _MATH.items()}
+    | {char: f"{{\\{name}}}" for char, name in _LETTERS.items()}
+    | {char: f"${char}$" for char in "<>|"}
+    # After \\ or a rule, these would be read as its arguments.
+    | {char: f"{{{char}}}" for char in "[]*"}
+    | {char: f"\\texttt{{\\char{ord(char)}}}" for char in '"~^`'}
+    | {"$": r"{\char36}", "−": "$-$", "²": "$^2$", "³": "$^3$", "…": r"\dots{}"}
+    | {"–": "{--}", "—": "{---}", "‘": "{`}", "’": "{'}", "“": "{``}", "”": "{''}"}
+)
+_ACCENTS = {
+    "\u0300": "`",
+    "\u0301": "'",
+    "\u0302": "^",
+    "\u0303": "~",
+    "\u0304": "=",
+    "\u0306": "u",
+    "\u0307": ".",
+    "\u0308": '"',
+    "\u030a": "r",
+    "\u030b": "H",
+    "\u030c": "v",
+    "\u0323": "d",
+    "\u0327": "c",
+}
+
+
+def escape(text: str) -> str:
+    r"""A character that LaTeX's standard fonts lack is written as its code point.
+
+    >>> print(escape("50% of a_b, é, γ, 中"))
+    50\% of a\_b, \'{e}, $\gamma$, {[}U+4E2D{]}
+    """
+    pieces = re.split(r"(?<=([-',]))(?=\1)", unicodedata.normalize("NFC", one_line(text)))[::2]
+    # The kern keeps -- and '' from merging into one sign.
+    return r"\kern0pt{}".join("".join(map(_character, piece)) for piece in pieces)
+
+
+def _character(char: str) -> str:
+    if char in _SYMBOLS or char.isascii():
+        return _SYMBOLS.get(char, char)
+    base, *marks = unicodedata.normalize("NFD", char)
+    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        above = unicodedata.combining(marks[0]) == 230
+        letter = rf"\{base}" if base in "ij" and above else base
+        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    return f"{{[}}U+{ord(char):04X}{{]}}"

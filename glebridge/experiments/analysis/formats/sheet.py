@@ -1,0 +1,81 @@
+"""A table as it is to be read, in no format yet."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`style` applies to `text`, and not to the `suffix` that follows it."""
+
+    text: str
+    suffix: str = ""
+    style: Literal["plain", "best", "gap"] = "plain"
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.suffix}".strip()
+
+
+Row = Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The first column names the rows. A sheet without rows is a title with its notes."""
+
+    title: str
+    header: Row = ()
+    body: Sequence[Row] = ()
+    footer: Sequence[Row] = ()
+    notes: Sequence[str] = ()
+    last_is_prose: bool = False
+
+    @property
+    def rows(self) -> list[Row]:
+        return [self.header, *self.body, *self.footer]
+
+    def panels(self, widths: Sequence[int], limit: int) -> list["Sheet"]:
+        """Cut into the fewest even runs of columns that fit, each with the first column."""
+        if self.last_is_prose:
+            return [self]
+        others = range(1, len(widths))
+        for count in others:
+            size = -(-len(others) // count)
+            runs = [[0, *others[start : start + size]] for start in range(0, len(others), size)]
+            if all(sum(widths[column] for column in run) <= limit for run in runs):
+                break
+        return [self._columns(run) for run in runs]
+
+    def _columns(self, columns: Sequence[int]) -> "Sheet":
+        header, *rows = [[row[column] for column in columns] for row in self.rows]
+        end = len(self.body)
+        return replace(self, header=header, body=rows[:end], footer=rows[end:])
+
+
+def row_of(*texts: str) -> Row:
+    return [Cell(text) for text in texts]
+
+
+def one_line(text: str) -> str:
+    r"""Text that cannot break a row, steer a terminal or reverse the digits after it.
+
+    >>> one_line("a\nb\x1b[2J")
+    'a b\\x1b[2J'
+    """
+
+    def shown(char: str) -> str:
+        steers = unicodedata.bidirectional(char) in (
+            "LRO",
+            "RLO",
+            "LRE",
+            "RLE",
+            "LRI",
+            "RLI",
+            "FSI",
+        )
+        unprintable = unicodedata.category(char) in ("Cc", "Cs") or char in "\ufffe\uffff"
+        return ascii(char)[1:-1] if steers or unprintable else char
+
+    return "".join(" " if char.isspace() else shown(char) for char in text)
