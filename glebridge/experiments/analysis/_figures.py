@@ -66,7 +66,7 @@ def critical_difference(test: FriedmanTest, scores: Scores) -> Figure:
         y = first_label + 0.22 * (place if on_left else count - 1 - place)
         x = 1 - overhang if on_left else count + overhang
         line([rank, rank, x], [0, y, y])
-        write(x, y, f" {label} ", "right" if on_left else "left")
+        write(x + overhang * (-0.4 if on_left else 0.4), y, label, "right" if on_left else "left")
     for level, group in enumerate(groups):
         span = [ranks[group[0]] - overhang / 3, ranks[group[-1]] + overhang / 3]
         line(span, [0.13 + 0.11 * level] * 2, _COLOURS[0], 3.5)
@@ -84,8 +84,8 @@ def spread(scores: Scores) -> Figure:
             sample = scores.samples[dataset, method]
             if sample.problem:
                 where = axes.get_yaxis_transform()
-                style = {"ha": "center", "va": "center", "style": "italic"} | _LITERAL
-                axes.text(0.5, place, sample.problem, transform=where, **style)
+                text = axes.text(0.5, place, sample.problem, transform=where, **_LITERAL)
+                text.set(ha="center", va="center", style="italic")
                 continue
             count = len(sample.values)
             offsets = np.linspace(-0.2, 0.2, count + 2)[1:-1]
@@ -135,7 +135,7 @@ def quality_against_time(scores: Scores, fit: Scores, predict: Scores) -> Figure
             axes.set(xticks=[], yticks=[])
         if absent:
             text = _wrapped([f"Not drawn: {', '.join(absent)}"], 2.9, max_lines=4)
-            axes.set_xlabel(text, style="italic", **_LITERAL | {"fontsize": 8})
+            axes.set_xlabel(text, style="italic", **_LITERAL).set_fontsize(8)
     handles = [Line2D([], [], **style) for style in styles]
     legend = figure.legend(handles, ["-"] * len(names), loc="outside right upper", frameon=False)
     # Set afterwards, because a legend drops a label that starts with an underscore.

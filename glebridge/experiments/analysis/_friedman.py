@@ -104,10 +104,10 @@ class FriedmanTest(Printable):
             f"p = {p_text(self.p_value, self.alpha)}."
         )
         if not self.significant:
-            return f"{result} It shows no difference at α = {self.alpha:g}."
+            return f"{result} It shows no difference at level {self.alpha:g}."
         return (
             f"{result} Average ranks more than {self.critical_difference:.2f} apart differ "
-            f"(Nemenyi, α = {self.alpha:g})."
+            f"(Nemenyi, at level {self.alpha:g})."
         )
 
     def _sheet(self) -> Sheet:

@@ -151,13 +151,13 @@ class ResultTable(Printable):
         if self._has_verdicts and self.test != "none":
             notes.append(
                 f"●/○: {name} is significantly better/worse than this method "
-                f"({TEST_TITLES[self.test]}, two-sided, α = {self.alpha:g} for each mark)."
+                f"({TEST_TITLES[self.test]}, two-sided, each at level {self.alpha:g})."
             )
         if self._counts_outcomes:
             basis = "by the means, without a test" if self.test == "none" else "by that test"
             notes.append(f"Win/tie/loss counts the datasets for {name}, {basis}.")
         if any(sample.problem for sample in scores.samples.values()):
-            notes.append("A result that lacks any split has no mean: n/m says how many it lacks.")
+            notes.append("A result that lacks a split has no mean; n/m is the share that it lacks.")
         return notes
 
     def _untested(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Do two methods differ over several datasets? Wilcoxon's signed ranks, with Holm's correction."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,7 +41,7 @@ def holm(p_values: Floats) -> Floats:
     order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
+    return adjusted.clip(max=1)
 
 
 def datasets_needed(alpha: float) -> int:
@@ -69,7 +70,7 @@ class WilcoxonTests(Printable):
         elif frame["p_value"].isna().all():
             self.explanation = (
                 f"No Wilcoxon test: it needs at least {datasets_needed(alpha)} datasets to reach "
-                f"α = {alpha:g}, and no pair of methods has results on more than "
+                f"level {alpha:g}, and no pair of methods has results on more than "
                 f"{frame['datasets'].max()}."
             )
 
@@ -89,14 +90,15 @@ class WilcoxonTests(Printable):
         """The result in a sentence or two, or the explanation."""
         if self.explanation:
             return self.explanation
-        found = [
-            f"{first} beats {second}" if ours > theirs else f"{second} beats {first}"
-            for first, second, _, ours, theirs, *_, significant in self._frame.to_numpy()
-            if significant
-        ]
+        beaten = defaultdict(list)
+        for first, second, _, ours, theirs, *_, significant in self._frame.to_numpy():
+            if significant:
+                winner, loser = (first, second) if ours > theirs else (second, first)
+                beaten[winner].append(loser)
+        found = [f"{winner} beats {listed(losers)}" for winner, losers in beaten.items()]
         tested = counted(self._frame["p_value"].notna().sum(), "pair")
-        result = listed(found) or "no difference is shown"
-        text = f"Wilcoxon tests of {tested}, with Holm's correction (α = {self.alpha:g}): {result}."
+        result = "; ".join(found) or "no difference is shown"
+        text = f"Wilcoxon with Holm's correction for {tested}, at level {self.alpha:g}: {result}."
         return " ".join([text, *self._caveats()])
 
     def _caveats(self) -> list[str]:
@@ -119,10 +121,10 @@ class WilcoxonTests(Printable):
         for first, second, size, ours, theirs, raw, adjusted, significant in self._frame.to_numpy():
             results = ["–", "–", "–", "not tested"]
             if not np.isnan(raw):
-                better = (first if ours > theirs else second) if significant else "not shown"
+                better = (first if ours > theirs else second) if significant else "neither"
                 p_values = [p_text(value, self.alpha) for value in (raw, adjusted)]
                 results = [f"{ours:g} : {theirs:g}", *p_values, better]
             body.append(row_of(f"{first} vs {second}", str(size), *results))
-        header = row_of("Pair", "Datasets", "Rank sums", "p", "Holm's p", "Better")
-        legend = f"Exact two-sided tests on the means. Holm's p decides, at α = {self.alpha:g}."
+        header = row_of("Pair", "Datasets", "Rank sums", "p", "Holm's p", "Significantly better")
+        legend = f"Exact two-sided tests on the means. Holm's p decides, at level {self.alpha:g}."
         return Sheet(title, header, body, notes=[legend, *self._caveats()])

@@ -1,13 +1,13 @@
 """Sheets as LaTeX tables, which need the packages booktabs and graphicx."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from glebridge.experiments.analysis.formats.latex_text import escape
 from glebridge.experiments.analysis.formats.sheet import Cell, Row, Sheet
 
 _CHARACTERS_PER_LINE = 120
-_LINES_PER_PAGE = 44
+_LINES_PER_PAGE = 46
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=2cm]{geometry}
 \usepackage{booktabs}
@@ -43,24 +43,20 @@ def _floats(sheet: Sheet) -> list[str]:
     ]
 
 
-def _pieces(sheet: Sheet) -> list[Sheet]:
-    widths = [
-        max(len(str(cell)) for cell in column) + 2 for column in zip(*sheet.rows, strict=True)
-    ]
-    step = 8 if sheet.last_is_prose else _LINES_PER_PAGE - 4
-    return [
-        replace(
-            panel,
-            body=panel.body[start : start + step],
-            footer=panel.footer if start + step >= len(panel.body) else (),
-        )
-        for panel in sheet.panels(widths, _CHARACTERS_PER_LINE)
-        for start in range(0, len(panel.body), step)
-    ]
+def _pieces(sheet: Sheet) -> Iterator[Sheet]:
+    for panel in sheet.panels(_CHARACTERS_PER_LINE):
+        body: list[Row] = []
+        for row in panel.body:
+            if body and _height(replace(panel, body=[*body, row])) > _LINES_PER_PAGE:
+                yield replace(panel, body=body, footer=())
+                body = []
+            body.append(row)
+        yield replace(panel, body=body)
 
 
 def _height(piece: Sheet) -> int:
-    return len(piece.rows) * (4 if piece.last_is_prose else 1) + 2
+    wraps = sum(len(row[-1].text) // 45 for row in piece.body) if piece.last_is_prose else 0
+    return len(piece.rows) + wraps + 2
 
 
 def _float(title: str, pieces: Sequence[Sheet], notes: Sequence[str]) -> str:
@@ -75,6 +71,7 @@ def _float(title: str, pieces: Sequence[Sheet], notes: Sequence[str]) -> str:
 def _tabular(sheet: Sheet) -> str:
     last = r"p{0.5\linewidth}" if sheet.last_is_prose else "l"
     footer = [r"\midrule", *map(_row, sheet.footer)] if sheet.footer else []
+    body = [_row(row, ragged=sheet.last_is_prose) for row in sheet.body]
     return "\n".join(
         [
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
@@ -82,7 +79,7 @@ def _tabular(sheet: Sheet) -> str:
             r"\toprule",
             _row(sheet.header),
             r"\midrule",
-            *map(_row, sheet.body),
+            *body,
             *footer,
             r"\bottomrule",
             r"\end{tabular}}",
@@ -90,8 +87,10 @@ def _tabular(sheet: Sheet) -> str:
     )
 
 
-def _row(row: Row) -> str:
-    return " & ".join(map(_cell, row)) + r" \\"
+def _row(row: Row, *, ragged: bool = False) -> str:
+    *cells, last = map(_cell, row)
+    ending = rf"\raggedright {last} \tabularnewline" if ragged else rf"{last} \\"
+    return " & ".join([*cells, ending])
 
 
 def _cell(cell: Cell) -> str:

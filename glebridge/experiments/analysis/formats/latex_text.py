@@ -22,7 +22,9 @@ _MATH = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥ
     "µ": "mu",
     "\\": "backslash",
 }
-_LETTERS = dict(zip("ßæÆœŒøØłŁı", ("ss", "ae", "AE", "oe", "OE", *"oOlLi"), strict=True))
+_LETTERS = dict(
+    zip("ßæÆœŒøØłŁı", ("ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L", "i"), strict=True)
+)
 _SYMBOLS = (
     {char: f"\\{char}" for char in "&%#_{}"}
     | {char: f"$\\{name}$" for char, name in _MATH.items()}
@@ -57,17 +59,19 @@ def escape(text: str) -> str:
     >>> print(escape("50% of a_b, é, γ, 中"))
     50\% of a\_b, \'{e}, $\gamma$, {[}U+4E2D{]}
     """
-    pieces = re.split(r"(?<=([-',]))(?=\1)", unicodedata.normalize("NFC", one_line(text)))[::2]
+    letters = unicodedata.normalize("NFC", one_line(text))
     # The kern keeps -- and '' from merging into one sign.
+    pieces = re.split(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)", letters)
     return r"\kern0pt{}".join("".join(map(_character, piece)) for piece in pieces)
 
 
 def _character(char: str) -> str:
     if char in _SYMBOLS or char.isascii():
         return _SYMBOLS.get(char, char)
-    base, *marks = unicodedata.normalize("NFD", char)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        above = unicodedata.combining(marks[0]) == 230
+    parts = unicodedata.normalize("NFD", char)
+    base, mark = parts[0], parts[1:]
+    if base.isascii() and base.isalpha() and mark in _ACCENTS:
+        above = unicodedata.combining(mark) == 230
         letter = rf"\{base}" if base in "ij" and above else base
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+        return f"\\{_ACCENTS[mark]}{{{letter}}}"
     return f"{{[}}U+{ord(char):04X}{{]}}"

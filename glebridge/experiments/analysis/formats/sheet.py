@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from rich.cells import cell_len
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -36,10 +38,17 @@ class Sheet:
     def rows(self) -> list[Row]:
         return [self.header, *self.body, *self.footer]
 
-    def panels(self, widths: Sequence[int], limit: int) -> list["Sheet"]:
+    @property
+    def widths(self) -> list[int]:
+        """The characters that each column takes, with two to part it from the next."""
+        columns = zip(*self.rows, strict=True)
+        return [max(cell_len(one_line(str(cell))) for cell in column) + 2 for column in columns]
+
+    def panels(self, limit: int) -> list["Sheet"]:
         """Cut into the fewest even runs of columns that fit, each with the first column."""
         if self.last_is_prose:
             return [self]
+        widths = self.widths
         others = range(1, len(widths))
         for count in others:
             size = -(-len(others) // count)

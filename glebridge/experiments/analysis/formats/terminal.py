@@ -29,7 +29,7 @@ def to_text(sheets: Sequence[Sheet]) -> str:
 def _sheet(sheet: Sheet) -> str:
     lines = [one_line(sheet.title)]
     if sheet.body:
-        lines.append("\n\n".join(map(_panel, sheet.panels(_widths(sheet), _WIDTH + 2))))
+        lines.append("\n\n".join(map(_panel, sheet.panels(_WIDTH + 2))))
     lines += [
         textwrap.fill(one_line(note), _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
         for note in sheet.notes
@@ -37,13 +37,8 @@ def _sheet(sheet: Sheet) -> str:
     return "\n".join(lines)
 
 
-def _widths(sheet: Sheet) -> list[int]:
-    columns = zip(*sheet.rows, strict=True)
-    return [max(cell_len(one_line(str(cell))) for cell in column) + 2 for column in columns]
-
-
 def _panel(sheet: Sheet) -> str:
-    widths = _widths(sheet)
+    widths = sheet.widths
 
     def line(row: Row) -> str:
         texts = [one_line(str(cell)) for cell in row]
