@@ -137,8 +137,8 @@ def test_csv_holds_no_formula(written, name):
 
 def test_csv_keeps_every_digit_and_the_sign():
     table = analyse({"a\rb": {"m": [-1 / 3]}}).table("f1")
-    frame = pd.read_csv(io.StringIO(table.to_csv(), newline=""), float_precision="round_trip")
-    assert frame[["dataset", "mean"]].to_numpy().tolist() == [["a\rb", -1 / 3]]
+    (row,) = csv.DictReader(io.StringIO(table.to_csv(), newline=""))
+    assert (row["dataset"], float(row["mean"])) == ("a\rb", -1 / 3)
 
 
 def test_every_format_shows_the_same_numbers(awkward, written):
@@ -168,6 +168,13 @@ def test_a_run_without_any_result_is_still_reported(status, metrics, tmp_path):
     assert f"4 cells: 4 {status}" in analysis.text()
     assert analysis.summary()["mean"].isna().all()
     assert f"{status} 2/2" in analysis.write(tmp_path)[-1].read_text(encoding="utf-8")
+
+
+def test_notes_reach_every_report(tmp_path):
+    analysis = Analysis(*frames({"d": {"a": [0.5]}}), notes=["3 rows have unknown labels"])
+    reports = [path.read_text("utf-8") for path in analysis.write(tmp_path, [])[3:]]
+    for text in [analysis.text(), analysis._repr_html_(), *reports]:
+        assert "3 rows have unknown labels" in text
 
 
 def test_a_bad_option_writes_nothing(awkward, tmp_path):

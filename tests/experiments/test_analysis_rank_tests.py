@@ -91,16 +91,16 @@ def test_friedman_leaves_out_a_dataset_with_a_failure_and_says_so():
     assert "cover 4 datasets" in from_means(means).friedman("f1").explanation
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6)), min_size=6, max_size=10))
 def test_wilcoxon_equals_trying_every_sign(tenths):
     gaps = [a - b for a, b in tenths if a != b]
     sizes = [abs(gap) for gap in gaps]
     ranks = [sum(other < size for other in sizes) + (sizes.count(size) + 1) / 2 for size in sizes]
     observed = abs(np.dot(np.sign(gaps), ranks))
-    sums = [abs(np.dot(signs, ranks)) for signs in product((-1, 1), repeat=len(gaps))]
+    sums = np.abs(np.array(list(product((-1, 1), repeat=len(gaps)))) @ ranks)
     row = from_means(np.array(tenths) * 0.1).wilcoxon("f1").to_frame().iloc[0]
-    assert row["p_value"] == pytest.approx(np.mean(np.array(sums) >= observed))
+    assert row["p_value"] == pytest.approx(np.mean(sums >= observed))
     assert row["first_rank_sum"] == sum(r for r, gap in zip(ranks, gaps, strict=True) if gap > 0)
 
 

@@ -98,6 +98,7 @@ def test_the_frames_are_neither_changed_nor_watched():
         (lambda f, c: (f, c.assign(status="ok")), "has a status"),
         (lambda f, c: (f.assign(value="high"), c), "text where a number belongs"),
         (lambda f, c: (f.assign(method=None), c), "has a blank"),
+        (lambda f, c: (f, c.assign(split=c["method"])), "another split"),
         (lambda f, c: (f, c.assign(n_test=range(len(c)))), "another number of rows"),
     ],
 )

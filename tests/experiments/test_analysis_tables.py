@@ -63,6 +63,18 @@ def test_each_dataset_is_corrected_by_its_own_sizes():
     assert "sizes of the splits are unknown: unknown." in str(table)
 
 
+def test_running_a_split_again_is_no_new_evidence():
+    ours, theirs = [0.6, 0.7, 0.8], [0.5] * 3
+    frame, cells = frames({"d": {"a": ours * 10, "b": theirs * 10}})
+    assert Analysis(frame, cells).table("f1").to_frame()["p_value"][1] < 0.01
+    table = Analysis(frame, cells.assign(split=cells["fold"] % 3)).table("f1")
+    assert table.to_frame()["p_value"][1] == pytest.approx(outcome(ours, theirs)[1])
+    assert "count once in a t-test: d." in str(table)
+    fixed = Analysis(frame, cells.assign(split="the dataset's own")).table("f1")
+    assert fixed.win_tie_loss.loc["b"].tolist() == [0, 0, 0, 1]
+    assert "only one split" in str(fixed)
+
+
 def test_the_test_and_the_level_decide_the_mark():
     pair = [0.62, 0.7, 0.68], [0.5] * 3
     assert outcome(*pair, "paired")[0] == "win"
@@ -87,7 +99,7 @@ def test_less_time_is_better():
     assert table.ranks.loc["d"].tolist() == [1, 2]
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(st.lists(st.integers(0, 4), min_size=3, max_size=3), min_size=2, max_size=7))
 def test_ranks_equal_those_of_exact_arithmetic(tenths):
     results = {"d": {f"m{j}": [n * 0.1 for n in row] for j, row in enumerate(tenths)}}

@@ -44,14 +44,24 @@ class Analysis:
     cells
         A row for every planned cell: dataset, method, repeat, fold, status ("done", "failed",
         "timeout" or "pending"), error, n_train, n_test, fit_seconds and predict_seconds.
+        Where repeats can divide the rows in the same way, as a dataset's own train and test
+        files do, add a column split that is equal for equal divisions, such as their checksum.
+        The t-tests then count each division once.
     custom_metrics
         The measures in `frame` that `get_metric` does not know.
+    notes
+        Sentences that a reader of the numbers should see. They stand in `text` and the reports.
     """
 
     def __init__(
-        self, frame: pd.DataFrame, cells: pd.DataFrame, *, custom_metrics: Iterable[Metric] = ()
+        self,
+        frame: pd.DataFrame,
+        cells: pd.DataFrame,
+        *,
+        custom_metrics: Iterable[Metric] = (),
+        notes: Iterable[str] = (),
     ) -> None:
-        self._records = read_records(frame, cells)
+        self._records = read_records(frame, cells, [notes] if isinstance(notes, str) else notes)
         self._custom = {metric.name: metric for metric in custom_metrics}
         self._collected: dict[object, Scores] = {}
 

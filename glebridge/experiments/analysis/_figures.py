@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
 from glebridge.experiments.analysis._friedman import FriedmanTest
 from glebridge.experiments.analysis._scores import Scores
@@ -152,8 +152,9 @@ def _time_axis(axes: Axes, shortest: float, longest: float) -> None:
     steps = (1, 2, 5) if longest / shortest < 20 else (1,)
     axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=6))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.minorticks_off()
     axes.ticklabel_format(axis="y", useOffset=False)
+    axes.locator_params(axis="y", nbins=5)
     axes.margins(y=0.1)
 
 
@@ -170,7 +171,7 @@ def _panels(
         axes.remove()
     panels = dict(zip(scores.datasets, grid, strict=False))
     for dataset, axes in panels.items():
-        axes.set_title(textwrap.fill(one_line(dataset), 30), **_LITERAL, fontweight="bold")
+        axes.set_title(textwrap.fill(one_line(dataset), 30), **_LITERAL, fontweight="bold", y=1)
         axes.tick_params(labelsize=8)
         axes.grid(color="#888888", alpha=0.2)
         axes.spines[["top", "right"]].set_visible(False)

@@ -1,6 +1,7 @@
 """The two frames of a comparison, checked against each other."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -21,12 +22,14 @@ class Records:
     datasets: tuple[str, ...]
     methods: tuple[str, ...]
     metrics: tuple[str, ...]
+    notes: tuple[str, ...]
 
     def subset(self, datasets: tuple[str, ...], methods: tuple[str, ...]) -> "Records":
         def kept(rows: pd.DataFrame) -> pd.DataFrame:
             return rows[rows["dataset"].isin(datasets) & rows["method"].isin(methods)]
 
-        return Records(kept(self.values), kept(self.cells), datasets, methods, self.metrics)
+        values, cells = kept(self.values), kept(self.cells)
+        return replace(self, values=values, cells=cells, datasets=datasets, methods=methods)
 
     def failures(self) -> pd.DataFrame:
         """The cells that failed or timed out."""
@@ -34,9 +37,10 @@ class Records:
         return rows[[*KEY, "status", "error"]].reset_index(drop=True)
 
 
-def read_records(frame: pd.DataFrame, cells: pd.DataFrame) -> Records:
+def read_records(frame: pd.DataFrame, cells: pd.DataFrame, notes: Iterable[str]) -> Records:
     values = _typed(frame, "frame", [*KEY, "metric"], [], ["value"])
-    cells = _typed(cells, "cells", KEY, ["status", "error"], SIZES + TIMES)
+    texts = ["status", "error", *(["split"] if "split" in cells else [])]
+    cells = _typed(cells, "cells", KEY, texts, SIZES + TIMES)
     if cells.empty:
         raise DataError("cells is empty: there is nothing to analyse")
     cells["error"] = cells["error"].astype(object).fillna("").astype(str)
@@ -54,11 +58,16 @@ def read_records(frame: pd.DataFrame, cells: pd.DataFrame) -> Records:
     sizes = done.groupby(["dataset", "repeat", "fold"])["n_test"].transform("nunique")
     _refuse(done, sizes > 1, "was tested on another number of rows than other methods were")
 
+    if "split" in cells:
+        _refuse(cells, cells["split"].isna(), "has a blank split")
+        divisions = cells.groupby(["dataset", "repeat", "fold"])["split"].transform("nunique")
+        _refuse(cells, divisions > 1, "has another split than other methods have")
+
     def names(column: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys([*values[column].unique(), *cells[column].unique()]))
 
     metrics = tuple(values["metric"].unique())
-    return Records(values, cells, names("dataset"), names("method"), metrics)
+    return Records(values, cells, names("dataset"), names("method"), metrics, tuple(notes))
 
 
 def _typed(

@@ -54,7 +54,12 @@ def overview(records: Records) -> str:
     )
 
 
-def failure_sheets(records: Records) -> list[Sheet]:
+def _cautions(records: Records) -> list[Sheet]:
+    notes = [Sheet("Notes", notes=records.notes)] if records.notes else []
+    return [*_failure_sheets(records), *notes]
+
+
+def _failure_sheets(records: Records) -> list[Sheet]:
     """One sheet, or none, with a row for each way in which a method failed on a dataset."""
     counts = Counter(
         (dataset, method, status, _excerpt(error))
@@ -75,7 +80,7 @@ def _excerpt(error: str) -> str:
 
 def brief_sheets(records: Records, findings: Sequence[Findings]) -> list[Sheet]:
     tables = [found.brief() for found in findings]
-    return [Sheet(overview(records)), *tables, *failure_sheets(records)]
+    return [Sheet(overview(records)), *tables, *_cautions(records)]
 
 
 def write_files(
@@ -85,8 +90,8 @@ def write_files(
     pictures: Mapping[str, Sequence[html.Picture]],
 ) -> list[Path]:
     """Everything is rendered first, so that a fault leaves no mix of old and new files."""
-    failures = failure_sheets(records)
-    sections = [html.Section("Failures", failures)] if failures else []
+    cautions = _cautions(records)
+    sections = [html.Section("Read first", cautions)] if cautions else []
     sections += [
         html.Section(found.title, found.in_full(), pictures.get(found.table.metric, ()))
         for found in findings

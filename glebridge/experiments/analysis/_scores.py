@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from glebridge.experiments.analysis._measures import Measure
 from glebridge.experiments.analysis._records import KEY, STATUS_WORDS, TIMES, Records
@@ -33,14 +34,34 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False)
+class Design:
+    """How a dataset was split.
+
+    `size_ratio` is test rows per training row. `divisions` numbers the splits of a `Sample` from
+    0, with one number for those that divide the rows in the same way.
+    """
+
+    size_ratio: float
+    divisions: NDArray[np.intp]
+
+    @property
+    def has_reruns(self) -> bool:
+        return len(set(self.divisions)) < len(self.divisions)
+
+    def distinct(self, values: Floats) -> Floats:
+        """One value for each division: running it again tells nothing about other rows."""
+        return np.bincount(self.divisions, values) / np.bincount(self.divisions)
+
+
+@dataclass(frozen=True, eq=False)
 class Scores:
-    """`samples` is keyed by dataset and method; `size_ratios` holds test rows per training row."""
+    """`samples` is keyed by dataset and method, and `designs` by dataset."""
 
     measure: Measure
     datasets: tuple[str, ...]
     methods: tuple[str, ...]
     samples: dict[tuple[str, str], Sample]
-    size_ratios: dict[str, float]
+    designs: dict[str, Design]
 
     @cached_property
     def means(self) -> pd.DataFrame:
@@ -98,7 +119,7 @@ def collect(records: Records, measure: Measure) -> Scores:
         values = records.values[records.values["metric"] == measure.name]
         rows = records.cells.merge(values, on=KEY, how="left")
 
-    samples, ratios = {}, {}
+    samples, designs = {}, {}
     for dataset in records.datasets:
         own = rows[rows["dataset"] == dataset]
         splits = sorted(set(zip(own["repeat"], own["fold"], strict=True)))
@@ -107,8 +128,8 @@ def collect(records: Records, measure: Measure) -> Scores:
         for method in records.methods:
             outcomes = [found.get((method, *split), ("unplanned", np.nan)) for split in splits]
             samples[dataset, method] = _sample(outcomes)
-        ratios[dataset] = _size_ratio(own[own["status"] == "done"])
-    return Scores(measure, records.datasets, records.methods, samples, ratios)
+        designs[dataset] = Design(_size_ratio(own[own["status"] == "done"]), _divisions(own))
+    return Scores(measure, records.datasets, records.methods, samples, designs)
 
 
 def _sample(outcomes: list[tuple[str, float]]) -> Sample:
@@ -119,6 +140,11 @@ def _sample(outcomes: list[tuple[str, float]]) -> Sample:
     words = STATUS_WORDS | {"unplanned": "not run", "done": "undefined"}
     parts = [f"{word} {gaps[kind]}/{len(outcomes)}" for kind, word in words.items() if gaps[kind]]
     return Sample(values, ", ".join(parts))
+
+
+def _divisions(cells: pd.DataFrame) -> NDArray[np.intp]:
+    splits = cells.drop_duplicates(["repeat", "fold"]).sort_values(["repeat", "fold"])
+    return pd.factorize(splits["split"])[0] if "split" in splits else np.arange(len(splits))
 
 
 def _size_ratio(done: pd.DataFrame) -> float:

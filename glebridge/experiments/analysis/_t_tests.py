@@ -31,6 +31,10 @@ def t_test(gaps: Floats, size_ratio: float) -> float:
     return float(2 * stats.t.sf(abs(t), len(gaps) - 1))
 
 
+def _leader(gaps: Floats) -> Literal["win", "loss"]:
+    return "win" if gaps.mean() > 0 else "loss"
+
+
 def judge(
     scores: Scores, dataset: str, reference: str, method: str, test: str, alpha: float
 ) -> Verdict:
@@ -39,18 +43,19 @@ def judge(
         return Verdict("untested")
     tolerance = noise(ours.values, theirs.values)
     gaps = scores.measure.sign * differences(ours.values, theirs.values)
-    leader: Literal["win", "loss"] = "win" if gaps.mean() > 0 else "loss"
     if test == "none":
-        return Verdict(leader if abs(gaps.mean()) > tolerance else "tie")
+        return Verdict(_leader(gaps) if abs(gaps.mean()) > tolerance else "tie")
+    design = scores.designs[dataset]
+    gaps = design.distinct(gaps)
     if len(gaps) < 2:
         return Verdict("untested", reason="there is only one split")
-    if not gaps.any():
+    if np.abs(gaps).max() <= tolerance:
         return Verdict("tie", 1.0)
     if np.ptp(gaps) <= tolerance:
         # Measures move in steps of one row, so this happens by chance, and p = 0 would be false.
         return Verdict("untested", reason="the difference is the same on every split")
-    ratio = scores.size_ratios[dataset] if test == "corrected" else 0.0
+    ratio = design.size_ratio if test == "corrected" else 0.0
     if np.isnan(ratio):
         return Verdict("untested", reason="the sizes of the splits are unknown")
     p_value = t_test(gaps, ratio)
-    return Verdict(leader if p_value <= alpha else "tie", p_value)
+    return Verdict(_leader(gaps) if p_value <= alpha else "tie", p_value)

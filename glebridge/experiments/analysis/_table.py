@@ -143,11 +143,14 @@ class ResultTable(Printable):
         scores, name = self._scores, self.reference
         sizes = sorted({len(sample.values) for sample in scores.samples.values()} - {0}) or [0]
         span = str(sizes[0]) if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
-        what = f"Mean ± standard deviation over {span} splits"
+        rerun = [dataset for dataset, design in scores.designs.items() if design.has_reruns]
+        what = f"Mean ± standard deviation over {span} {'runs' if rerun else 'splits'}"
         notes = [
             ("Values on one split" if sizes[-1] == 1 else what)
             + ("." if scores.ranks.empty else ", with the rank in brackets.")
         ]
+        if rerun:
+            notes.append(f"Runs that repeat a split count once in a t-test: {listed(rerun)}.")
         if self._has_verdicts and self.test != "none":
             notes.append(
                 f"●/○: {name} is significantly better/worse than this method "
