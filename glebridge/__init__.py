@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from glebridge.arff import Dataset, read_arff, write_arff
     from glebridge.errors import GlebridgeError, GlebridgeWarning
+    from glebridge.experiments import compare
     from glebridge.learners import CLEMS, GLE, CostSensitiveGLE, RAkEL, SharedRidge, SharedSVM
     from glebridge.methods import make_method
     from glebridge.metrics import evaluate
@@ -26,6 +27,7 @@ __all__ = [
     "RAkEL",
     "SharedRidge",
     "SharedSVM",
+    "compare",
     "evaluate",
     "load_model",
     "make_method",
@@ -34,7 +36,16 @@ __all__ = [
     "write_arff",
 ]
 
-_PACKAGES = ("errors", "arff", "datasets", "metrics", "learners", "methods", "storage")
+_PACKAGES = (
+    "errors",
+    "arff",
+    "datasets",
+    "metrics",
+    "learners",
+    "methods",
+    "storage",
+    "experiments",
+)
 
 
 def __getattr__(name: str) -> Any:

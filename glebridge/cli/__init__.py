@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import glebridge
-from glebridge.cli import files, java, learning, listing, scoring
+from glebridge.cli import compare, files, java, learning, listing, scoring
 from glebridge.cli.console import plain_messages
 
 __all__ = ["main"]
@@ -23,6 +23,7 @@ for command in (
     learning.fit,
     learning.apply,
     scoring.score,
+    compare.compare,
     files.info,
     files.convert,
     listing.methods,

@@ -1,0 +1,192 @@
+"""The command that compares methods."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from glebridge.cli.arguments import AsText, Counts, Folder, Labels, label_choice
+from glebridge.cli.console import progress_bars, say
+from glebridge.errors import OptionError
+
+if TYPE_CHECKING:
+    from glebridge.experiments import Imported, Results, Study
+
+Data = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="DATA...",
+        help="ARFF files, folders of them or fetch:NAME; or one study file ending in .toml; or, "
+        "to score it again, the folder of an earlier run.",
+    ),
+]
+Methods = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--method",
+        "-m",
+        metavar="NAME",
+        help="See `glebridge methods`. Options follow in the same quotes: 'gle nu=0'. Repeatable.",
+    ),
+]
+Imports = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--import",
+        metavar="NAME=FILE",
+        help="Predictions made elsewhere, as a method. In FILE, {dataset}, {repeat} and {fold} "
+        "stand for each cell's. Repeatable.",
+    ),
+]
+SplitKind = Annotated[
+    str | None,
+    typer.Option(
+        metavar="KIND",
+        help="kfold (the default), stratified, ordered (MEKA's folds), holdout, or given (the "
+        "dataset's own train and test files).",
+    ),
+]
+Folds = Annotated[int | None, typer.Option(metavar="N", help="By default 5.")]
+Repeats = Annotated[int | None, typer.Option(metavar="N", help="By default 1.")]
+TestSize = Annotated[
+    float | None, typer.Option(metavar="SHARE", help="For holdout; by default a third.")
+]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The random seed; by default 0.")]
+TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For each cell.")]
+Metrics = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="See `glebridge metrics`. Repeatable.")
+]
+Test = Annotated[
+    str,
+    typer.Option(metavar="corrected|paired|none", help="The t-test behind the tables' marks."),
+]
+Reference = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The method to test the others against; by default the first."
+    ),
+]
+Jobs = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Cells at once; by default one per core. It changes no result."),
+]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+ExportFolds = Annotated[
+    str | None,
+    typer.Option(metavar="meka|mulan", help="Write the folds to FOLDER/folds; needs no method."),
+]
+ExportPredictions = Annotated[
+    bool,
+    typer.Option("--export-predictions", help="Write each cell as ARFF to FOLDER/predictions."),
+]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="By default UTF-8.")]
+
+_STYLES: dict[str, Literal["meka", "mulan"]] = {"meka": "meka", "mulan": "mulan"}
+
+
+def compare(
+    data: Data,
+    output: Folder,
+    method: Methods = None,
+    imports: Imports = None,
+    split: SplitKind = None,
+    folds: Folds = None,
+    repeats: Repeats = None,
+    test_size: TestSize = None,
+    seed: Seed = None,
+    time_limit: TimeLimit = None,
+    metric: Metrics = None,
+    test: Test = "corrected",
+    reference: Reference = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    export_folds: ExportFolds = None,
+    export_predictions: ExportPredictions = False,
+    labels: Labels = None,
+    counts: Counts = None,
+    as_text: AsText = None,
+    encoding: Encoding = None,
+) -> None:
+    """Compare methods on identical splits, and write tables and a report.
+
+    The same command again goes on from the cells that FOLDER holds.
+    """
+    from glebridge.experiments import Results
+    from glebridge.learners.options import choice
+
+    choice("--test", test, ("corrected", "paired", "none"))
+    methods = [*(method or []), *map(_imported, imports or [])]
+    reading = _given(labels=label_choice(labels), counts=counts, as_text=as_text, encoding=encoding)
+    design = _given(split=split, folds=folds, repeats=repeats, test_size=test_size, seed=seed)
+    design |= _given(time_limit=time_limit)
+    if len(data) == 1 and Path(data[0], "store", "study.json").is_file() and not methods:
+        _refuse(reading | design | _given(export_folds=export_folds), "stored results")
+        results = Results.load(data[0])
+        for note in results.notes():
+            say(f"warning: {note}")
+    else:
+        study = _study(data, methods, reading, design | _given(metrics=metric))
+        if reference is not None:
+            choice("--reference", reference, study.methods)
+        if export_folds is not None:
+            style = _STYLES[choice("--export-folds", export_folds, list(_STYLES))]
+            written = study.export_folds(output / "folds", style=style)
+            say(f"Wrote {len(written)} files to {output / 'folds'}")
+            if not study.methods:
+                return
+        results = _run(study, output, jobs, scheduler)
+    analysis = results.analysis(metric or None)
+    typer.echo(analysis.text(metric or None, test, reference=reference))
+    written = results.write_reports(output, metric or None, test=test, reference=reference)
+    say(f"Wrote {', '.join(path.name for path in written)} to {output}")
+    if export_predictions:
+        written = results.export_predictions(output / "predictions")
+        say(f"Wrote {len(written)} files to {output / 'predictions'}")
+    if (results.cells()["status"] == "failed").any():
+        raise typer.Exit(1)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, [])}
+
+
+def _refuse(options: dict[str, Any], what: str) -> None:
+    for name in options:
+        raise OptionError(f"--{name.replace('_', '-')} does not go with {what}")
+
+
+def _imported(text: str) -> "Imported":
+    from glebridge.experiments import Imported
+
+    name, _, path = text.partition("=")
+    if not (name.strip() and path):
+        raise OptionError(f"--import has the form NAME=FILE; got {text!r}")
+    return Imported(name.strip(), path)
+
+
+def _study(
+    data: list[str], methods: list[Any], reading: dict[str, Any], design: dict[str, Any]
+) -> "Study":
+    from glebridge.experiments import DataSpec, Study, read_study
+
+    if not any(each.lower().endswith(".toml") for each in data):
+        return Study([DataSpec(each, **reading) for each in data], methods, **design)
+    if len(data) > 1:
+        raise OptionError("a study file names its own datasets, so it is the only DATA")
+    _refuse(reading | _given(method=methods), "a study file; put it in the file")
+    return read_study(data[0], **design)
+
+
+def _run(study: "Study", output: Path, jobs: int | None, scheduler: str | None) -> "Results":
+    if not study.methods:
+        raise OptionError("name at least one method, as in --method gle --method br")
+    n_jobs = -1 if jobs is None and scheduler is None else jobs
+    try:
+        run = study.start(output, n_jobs=n_jobs, scheduler=scheduler)
+        stored, total = run.progress
+        say(f"{total} cells" + (f", of which {stored} need no fit" if stored else ""))
+        with progress_bars():
+            return run.wait()
+    except KeyboardInterrupt:
+        say(f"Stopped. The same command goes on from the cells in {output}")
+        raise typer.Exit(130) from None

@@ -1,0 +1,67 @@
+"""Datasets and other arrays in NumPy's .npz files, which hold no pickle."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from glebridge._atomic import atomic_write
+from glebridge.arff import Dataset, Header
+from glebridge.errors import DataError
+
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+
+
+def checksum(arrays: Arrays) -> str:
+    """The SHA-256 of the arrays' names, shapes and values, whatever their types and layout."""
+    digest = hashlib.sha256()
+    for name in sorted(arrays):
+        digest.update(f"{name}{list(arrays[name].shape)}".encode())
+        digest.update(np.ascontiguousarray(arrays[name], dtype="<f8").tobytes())
+    return digest.hexdigest()
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with atomic_write(path) as stream:
+        np.savez_compressed(stream, **arrays)
+
+
+def read_arrays(path: Path, expected: str) -> Arrays:
+    try:
+        with path.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
+            arrays = dict(archive)
+        if checksum(arrays) != expected:
+            raise ValueError("its checksum is wrong")
+    except (BadZipFile, EOFError, FileNotFoundError, TypeError, ValueError, zlib.error) as error:
+        raise DataError(f"{path} is damaged ({error}); run the study again to mend it") from None
+    return arrays
+
+
+def dataset_arrays(data: Dataset) -> Arrays:
+    text = {name: values.tolist() for name, values in data.text.items()}
+    about = json.dumps({"header": data.header.to_dict(), "text": text}, sort_keys=True)
+    arrays: dict[str, NDArray[Any]] = {"json": np.frombuffer(about.encode(), np.uint8), "Y": data.Y}
+    if data.is_sparse:
+        arrays |= {"X_data": data.X.data, "X_indices": data.X.indices, "X_indptr": data.X.indptr}
+    else:
+        arrays["X"] = data.X
+    optional = {"weights": data.weights, "counts": data.counts}
+    return arrays | {name: array for name, array in optional.items() if array is not None}
+
+
+def dataset_from(arrays: Arrays, name: str) -> Dataset:
+    about = json.loads(arrays["json"].tobytes())
+    header, Y = Header.from_dict(about["header"]), arrays["Y"]
+    X = arrays.get("X")
+    if X is None:
+        stored = arrays["X_data"], arrays["X_indices"], arrays["X_indptr"]
+        X = sparse.csr_matrix(stored, shape=(len(Y), len(header.encoded_names)))
+    text = {column: np.array(values, dtype=object) for column, values in about["text"].items()}
+    return Dataset(header, X, Y, arrays.get("weights"), arrays.get("counts"), text, name=name)

@@ -1,0 +1,71 @@
+"""Telling from their names which ARFF files are parts of one dataset."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from glebridge.arff import arff_files, arff_stem
+from glebridge.errors import DataError
+
+Role = Literal["all", "train", "test"]
+
+_PART = re.compile(
+    r"(?P<before>.*[-_. ]|)(?:(?P<train>train(?:ing)?|tra)|test(?:ing)?|tst)"
+    r"(?P<after>[-_]?\d+|[-_. ].*|)",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class FileGroup:
+    name: str
+    files: dict[Role, Path] = field(default_factory=dict)
+
+
+def name_and_role(path: Path) -> tuple[str, Role]:
+    """The dataset that a file belongs to, and which part of it the file is.
+
+    >>> name_and_role(Path("Corel5k-train-sparse.arff")), name_and_role(Path("contest.arff"))
+    (('Corel5k-sparse', 'train'), ('contest', 'all'))
+    """
+    stem = arff_stem(path)
+    match = _PART.fullmatch(stem)
+    if match is None:
+        return stem, "all"
+    before = match["before"][:-1] or path.resolve().parent.name
+    return before + match["after"], "train" if match["train"] else "test"
+
+
+def files_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        path.stat()  # a file that is not there is reported as such
+        return [path]
+    if found := arff_files(path):
+        return found
+    raise DataError(f"{path}: the folder holds no ARFF file")
+
+
+def group_files(paths: Iterable[Path]) -> list[FileGroup]:
+    """One group for each dataset, in the order of their first files."""
+    groups: dict[str, FileGroup] = {}
+    for path in paths:
+        name, role = name_and_role(path)
+        files = groups.setdefault(name.lower(), FileGroup(name)).files
+        if not files.setdefault(role, path).samefile(path):
+            raise DataError(
+                f"{files[role]} and {path} would both be the dataset {name!r}; leave one out, or "
+                "give each a name in a study file or a DataSpec"
+            )
+    return list(groups.values())
+
+
+def with_neighbours(group: FileGroup) -> FileGroup:
+    """Add the training or test file that lies beside the group's files."""
+    files = dict(group.files)
+    for neighbour in arff_files(next(iter(files.values())).parent):
+        name, role = name_and_role(neighbour)
+        if name.lower() == group.name.lower():
+            files.setdefault(role, neighbour)
+    return FileGroup(group.name, files)

@@ -1,0 +1,55 @@
+"""A recipe made ready to travel to a worker, with the checksum that its cells are stored under."""
+
+import secrets
+import sys
+import warnings
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+
+import cloudpickle
+
+from glebridge.errors import GlebridgeWarning, OptionError
+from glebridge.experiments._fingerprint import Fingerprinter
+from glebridge.experiments._fitting import Recipe
+from glebridge.experiments._libraries import java_identity
+
+
+@dataclass(frozen=True)
+class Parcel:
+    content: bytes
+    checksum: str
+
+
+def pack(name: str, recipe: Recipe) -> Parcel:
+    estimators = [candidate.estimator for candidate in recipe.candidates]
+    tuning = (recipe.tune_for, recipe.tune_folds) if len(estimators) > 1 else None
+    java = java_identity(estimators)
+    fingerprint = Fingerprinter()
+    try:
+        checksum = fingerprint([Recipe, estimators, tuning, java])  # Recipe brings our version
+    except Exception as error:  # the user's objects may raise anything
+        checksum = secrets.token_hex(32)
+        warnings.warn(
+            f"{name} is fitted anew in every run, because changes to it cannot be seen: {error}",
+            GlebridgeWarning,
+            stacklevel=2,
+        )
+    return Parcel(_pickled(name, recipe, fingerprint.own_modules), checksum)
+
+
+def _pickled(name: str, recipe: Recipe, own_modules: Iterable[str]) -> bytes:
+    """The user's code goes by value if it can.
+
+    A worker would otherwise import the file, which may have changed or not be on its machine.
+    """
+    registered = cloudpickle.list_registry_pickle_by_value()
+    with suppress(Exception), ExitStack() as stack:
+        for module in (set(own_modules) & sys.modules.keys()) - registered:
+            cloudpickle.register_pickle_by_value(sys.modules[module])
+            stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[module])
+        return bytes(cloudpickle.dumps(recipe))
+    try:
+        return bytes(cloudpickle.dumps(recipe))
+    except Exception as error:
+        raise OptionError(f"{name} cannot be sent to a worker process: {error}") from error

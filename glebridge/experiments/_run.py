@@ -1,0 +1,153 @@
+"""A study that is under way in the background."""
+
+import math
+import threading
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+from glebridge.errors import DataError, GlebridgeWarning
+from glebridge.experiments._outcome import PENDING, Outcome
+from glebridge.experiments._plan import Job, Plan
+from glebridge.experiments._results import Results
+from glebridge.experiments._store import Store
+from glebridge.experiments._worker import POLL_SECONDS
+from glebridge.metrics import Metric
+from glebridge.progress import report
+
+Backend = Callable[[Sequence[Job], Callable[[Job, Outcome], None], threading.Event], None]
+
+
+class Run:
+    """What `Study.start` returns.
+
+    Attributes
+    ----------
+    results : Results
+        They grow as cells finish.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        store: Store,
+        backend: Backend,
+        *,
+        metrics: list[Metric] | None,
+        on_cell: Callable[["Run"], None] | None,
+        resources: ExitStack,
+    ) -> None:
+        self._store, self._cells, self._on_cell = store, plan.manifest.cells, on_cell
+        self._outcomes = _prepare(store, plan)
+        self.results = Results(
+            store, plan.manifest, self._outcomes, metrics=metrics, inputs=plan.inputs
+        )
+        self._cancelled, self._ended = threading.Event(), threading.Event()
+        self._error: BaseException | None = None
+        work = backend, _unfinished(plan.jobs, self._outcomes), resources.pop_all()
+        threading.Thread(target=self._work, args=work, name="glebridge-run", daemon=True).start()
+
+    @property
+    def running(self) -> bool:
+        return not self._ended.is_set()
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """How many cells are no longer pending, and how many there are."""
+        outcomes = [self._outcomes[cell.key].under(cell.time_limit) for cell in self._cells]
+        return sum(outcome.status != "pending" for outcome in outcomes), len(outcomes)
+
+    def cancel(self) -> None:
+        """Stop the fits, without waiting. Finished cells are kept, and the others stay pending."""
+        self._cancelled.set()
+
+    def wait(self, timeout: float | None = None) -> Results:
+        """Wait for the end, warn of failed cells and of `Results.notes`, and return the results.
+
+        Ctrl-C cancels the run. After `timeout` seconds, TimeoutError is raised and it goes on.
+        """
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        try:
+            self._follow(deadline)
+        except BaseException:
+            self.cancel()
+            self._ended.wait()
+            raise
+        if self.running:
+            raise TimeoutError(f"the run has not ended after {timeout:g} s")
+        if self._error is not None:
+            raise self._error
+        for note in [*self.results.notes(), *self._failures()]:
+            warnings.warn(note, GlebridgeWarning, stacklevel=2)
+        return self.results
+
+    def _follow(self, deadline: float) -> None:
+        told, ended = None, False
+        while not ended and time.monotonic() < deadline:
+            ended = self._ended.wait(POLL_SECONDS)
+            if (progress := self.progress) != told:
+                report("Cells", *(told := progress))
+
+    def _failures(self) -> list[str]:
+        cells = self.results.cells()
+        bad = cells[cells["status"].isin(["failed", "timeout"])]
+        if bad.empty:
+            return []
+        first = bad.iloc[0]
+        return [
+            f"{len(bad)} of {len(cells)} cells have no result. The first is {first['method']} on "
+            f"{first['dataset']}: {first['error']}"
+        ]
+
+    def _work(self, backend: Backend, jobs: list[Job], resources: ExitStack) -> None:
+        try:
+            with resources:
+                if jobs:
+                    backend(jobs, self._finish, self._cancelled)
+        except BaseException as error:
+            self._error = error
+        finally:
+            self._ended.set()
+
+    def _finish(self, job: Job, outcome: Outcome) -> None:
+        if outcome.status != "pending":
+            self._store.write_outcome(job.key, outcome)
+            self._outcomes[job.key] = replace(outcome, predictions=None, scores=None)
+            if self._on_cell is not None:
+                self._on_cell(self)
+
+
+def _prepare(store: Store, plan: Plan) -> dict[str, Outcome]:
+    """Put the study in the store, and return what is there for each of its cells."""
+    for name, arrays in plan.arrays.items():
+        store.write_input(name, arrays)
+    outcomes = {job.key: _reusable(store, job.key) for job in plan.jobs}
+    for key, outcome in plan.imported.items():
+        store.write_outcome(key, outcome)
+        outcomes[key] = replace(outcome, predictions=None, scores=None)
+    store.write_manifest(plan.manifest)
+    return outcomes
+
+
+def _reusable(store: Store, key: str) -> Outcome:
+    """A damaged cell is run again, and so is a failed one, whose cause may have gone."""
+    try:
+        outcome = store.read_outcome(key, arrays=True)
+    except DataError:
+        outcome = PENDING
+    if outcome.status in ("done", "timeout"):
+        return replace(outcome, predictions=None, scores=None)
+    store.forget(key)
+    return PENDING
+
+
+def _unfinished(jobs: Sequence[Job], outcomes: dict[str, Outcome]) -> list[Job]:
+    """Methods that differ only in name or time limit share a job, with the longest limit."""
+    chosen: dict[str, Job] = {}
+    for job in jobs:
+        if outcomes[job.key].under(job.time_limit).status == "pending":
+            rivals = chosen.get(job.key, job), job
+            chosen[job.key] = max(rivals, key=lambda each: each.time_limit or math.inf)
+    return list(chosen.values())
