@@ -177,6 +177,13 @@ def test_notes_reach_every_report(tmp_path):
         assert "3 rows have unknown labels" in text
 
 
+def test_notes_are_no_markdown(tmp_path):
+    notes = ["1. set: rows left out", "- x", "==="]
+    Analysis(*frames({"d": {"a": [0.5]}}), notes=notes).write(tmp_path, [])
+    page = Page(MarkdownIt().render((tmp_path / "tables.md").read_text("utf-8")))
+    assert "\n".join(notes) in page.texts
+
+
 def test_a_bad_option_writes_nothing(awkward, tmp_path):
     with pytest.raises(ValueError, match="no metric 'jaccard'"):
         awkward.write(tmp_path, ["f1", "jaccard"])

@@ -147,9 +147,7 @@ class Analysis:
         """Signed-rank tests over the datasets: the reference against the rest, or all pairs."""
         if all_pairs and reference is not None:
             raise OptionError("give either reference or all_pairs=True, not both")
-        first = self._reference(reference)
-        against = [(first, method) for method in self.methods if method != first]
-        pairs = list(combinations(self.methods, 2)) if all_pairs else against
+        pairs = list(combinations(self.methods, 2)) if all_pairs else self._against(reference)
         return WilcoxonTests(self._scores(metric), pairs, _level(alpha))
 
     def plot_critical_difference(self, metric: str | Metric, *, alpha: float = 0.05) -> "Figure":
@@ -226,12 +224,15 @@ class Analysis:
     def _reference(self, name: str | None) -> str:
         return self.methods[0] if name is None else _one_of("reference", name, self.methods)
 
+    def _against(self, reference: str | None) -> list[tuple[str, str]]:
+        first = self._reference(reference)
+        return [(first, method) for method in self.methods if method != first]
+
     def _findings(
         self, chosen: Iterable[Scores], test: str, reference: str | None, alpha: float
     ) -> list[_report.Findings]:
         test, alpha = _one_of("test", test, tuple(TEST_TITLES)), _level(alpha)
-        first = self._reference(reference)
-        pairs = [(first, method) for method in self.methods if method != first]
+        first, pairs = self._reference(reference), self._against(reference)
         return [
             _report.Findings(
                 scores.measure.title,

@@ -20,8 +20,13 @@ def to_markdown(sheets: Sequence[Sheet]) -> str:
             header, *rows = map(_row, sheet.rows)
             blocks.append("\n".join([header, "|" + " --- |" * len(sheet.header), *rows]))
         if sheet.notes:
-            blocks.append("\n".join(map(escape, sheet.notes)))
+            blocks.append("\n".join(map(_note, sheet.notes)))
     return "\n\n".join(blocks) + "\n"
+
+
+def _note(text: str) -> str:
+    """A line that starts no list, and does not underline the one above."""
+    return re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", escape(text).strip())
 
 
 def _row(row: Row) -> str:
