@@ -119,11 +119,10 @@ def compare(
     reading = _given(labels=label_choice(labels), counts=counts, as_text=as_text, encoding=encoding)
     design = _given(split=split, folds=folds, repeats=repeats, test_size=test_size, seed=seed)
     design |= _given(time_limit=time_limit)
-    if len(data) == 1 and Path(data[0], "store", "study.json").is_file() and not methods:
-        _refuse(reading | design | _given(export_folds=export_folds), "stored results")
+    is_stored = len(data) == 1 and Path(data[0], "store", "study.json").is_file()
+    if is_stored and not (methods or export_folds):
+        _refuse(reading | design, "stored results")
         results = Results.load(data[0])
-        for note in results.notes():
-            say(f"warning: {note}")
     else:
         study = _study(data, methods, reading, design | _given(metrics=metric))
         if reference is not None:

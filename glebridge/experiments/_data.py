@@ -12,7 +12,13 @@ from glebridge.arff import Dataset, Header, arff_stem, read_arff
 from glebridge.datasets import fetch_files
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments._names import check_distinct, check_known, check_name
-from glebridge.experiments._pairing import FileGroup, files_at, group_files, with_neighbours
+from glebridge.experiments._pairing import (
+    FileGroup,
+    check_not_parts,
+    files_at,
+    group_files,
+    with_neighbours,
+)
 from glebridge.learners.options import whole
 
 StrPath = str | os.PathLike[str]
@@ -58,6 +64,9 @@ class DataSpec:
             raise OptionError(f"encoding must be a name such as 'utf-8'; got {self.encoding!r}")
         if not isinstance(self.as_text, str | list | tuple):
             raise OptionError(f"as_text must list column names; got {self.as_text!r}")
+        keep = self.keep_labels
+        if keep is not None and not (isinstance(keep, list | tuple) and keep):
+            whole("keep_labels, unless it lists names,", keep)
         for counts in (self.counts, self.test_counts):
             if counts is not False and not isinstance(counts, str | os.PathLike | None):
                 raise OptionError("counts must be a path or 'labels'; give an array to with_counts")
@@ -105,6 +114,7 @@ def load_datasets(specs: Sequence[DataSpec], *, given: bool) -> list[LoadedData]
         else:
             loaded.append(_load(spec, None, _parts(spec), given))
     check_distinct("dataset", (each.name for each in loaded))
+    check_not_parts(each.name for each in loaded)
     return loaded
 
 
@@ -220,14 +230,14 @@ def _counts_for(path: Path, counts: StrPath | Literal[False] | None) -> Path | s
 def _with_only(data: Dataset, keep: int | Sequence[str]) -> Dataset:
     """The dataset without its other labels, which do not become features."""
     names = data.label_names
-    if isinstance(keep, list | tuple) and keep:
+    if isinstance(keep, Sequence):
         for name in keep:
             check_known(f"label in {data.name} named", name, names)
         kept = sorted({names.index(name) for name in keep})
     else:
-        if (count := whole("keep_labels, unless it lists names,", keep)) > len(names):
-            raise OptionError(f"keep_labels is {count}, but {data.name} has {len(names)} labels")
-        kept = sorted(np.argsort(-np.nansum(data.Y, axis=0), kind="stable")[:count].tolist())
+        if keep > len(names):
+            raise OptionError(f"keep_labels is {keep}, but {data.name} has {len(names)} labels")
+        kept = sorted(np.argsort(-np.nansum(data.Y, axis=0), kind="stable")[:keep].tolist())
     chosen = {names[label] for label in kept}
     dropped = set(names) - chosen
     attributes = tuple(each for each in data.header.attributes if each.name not in dropped)

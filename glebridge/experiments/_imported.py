@@ -15,7 +15,6 @@ from glebridge.experiments._names import check_name, file_name
 from glebridge.experiments._outcome import Outcome
 from glebridge.experiments._splits import Split
 from glebridge.learners.options import number
-from glebridge.metrics._inputs import as_scores
 
 _SAME_ROWS = "so these are not the fold's test rows in their order"
 
@@ -72,8 +71,8 @@ def read_outcome(method: Imported, files: list[Path], test: Dataset) -> Outcome:
             predictions, remarks = _cut(files[0], scores, method.threshold), []
         if files[1:]:
             scores = _named_scores(files[1], test)
-        if scores is not None:
-            as_scores(scores, test.Y.shape)
+        if scores is not None and np.isnan(scores).any():
+            raise DataError(f"{files[-1]}: a score is missing, but each must be a number")
     except DataError as error:
         return Outcome("failed", error=str(error))
     except OSError as error:

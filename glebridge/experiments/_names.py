@@ -2,10 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 from glebridge.errors import OptionError
+
+
+@contextmanager
+def located(where: str | None) -> Iterator[None]:
+    """Say where a bad option was written, if that is known."""
+    try:
+        yield
+    except OptionError as error:
+        if where is None:
+            raise
+        raise OptionError(f"{where}: {error}") from None
 
 
 def check_name(name: object) -> None:

@@ -61,6 +61,20 @@ def group_files(paths: Iterable[Path]) -> list[FileGroup]:
     return list(groups.values())
 
 
+def check_not_parts(names: Iterable[str]) -> None:
+    """Refuse a training and a test part that were given in a way that kept them from pairing."""
+    parts: dict[tuple[str, Role], str] = {}
+    for name in names:
+        whole, role = name_and_role(Path(name))
+        parts[whole.lower(), role] = name
+    for (whole, role), name in parts.items():
+        if role == "train" and (test := parts.get((whole, "test"))):
+            raise DataError(
+                f"{name} and {test} are parts of one dataset: give them as a (train, test) pair, "
+                "or as source and test. To compare on each alone, give them other names"
+            )
+
+
 def with_neighbours(group: FileGroup) -> FileGroup:
     """Add the training or test file that lies beside the group's files."""
     files = dict(group.files)

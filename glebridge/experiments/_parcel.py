@@ -1,11 +1,14 @@
 """A recipe made ready to travel to a worker, with the checksum that its cells are stored under."""
 
+import io
 import secrets
 import sys
 import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import cloudpickle
 
@@ -13,6 +16,8 @@ from glebridge.errors import GlebridgeWarning, OptionError
 from glebridge.experiments._fingerprint import Fingerprinter
 from glebridge.experiments._fitting import Recipe
 from glebridge.experiments._libraries import java_identity
+
+_CachedFunction: Any = type(lru_cache(len))
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,25 @@ def pack(name: str, recipe: Recipe) -> Parcel:
     return Parcel(_pickled(name, recipe, fingerprint.own_modules), checksum)
 
 
+def _cached(function: Any, settings: dict[str, Any]) -> Any:
+    return lru_cache(**settings)(function)
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Python sends a cached function by name, which a worker cannot find for a notebook's."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, _CachedFunction):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _dumps(recipe: Recipe) -> bytes:
+    stream = io.BytesIO()
+    _Pickler(stream).dump(recipe)
+    return stream.getvalue()
+
+
 def _pickled(name: str, recipe: Recipe, own_modules: Iterable[str]) -> bytes:
     """The user's code goes by value if it can.
 
@@ -48,8 +72,8 @@ def _pickled(name: str, recipe: Recipe, own_modules: Iterable[str]) -> bytes:
         for module in (set(own_modules) & sys.modules.keys()) - registered:
             cloudpickle.register_pickle_by_value(sys.modules[module])
             stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[module])
-        return bytes(cloudpickle.dumps(recipe))
+        return _dumps(recipe)
     try:
-        return bytes(cloudpickle.dumps(recipe))
+        return _dumps(recipe)
     except Exception as error:
         raise OptionError(f"{name} cannot be sent to a worker process: {error}") from error

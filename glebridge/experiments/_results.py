@@ -1,6 +1,5 @@
 """A study's results, which are read from its store and scored on request."""
 
-import html
 import math
 import os
 import tempfile
@@ -129,18 +128,19 @@ class Results:
         from glebridge.experiments.analysis import Analysis
 
         state, chosen = self._snapshot(), self._chosen(metrics)
-        return Analysis(self._frame(state, chosen), _cell_table(state), custom_metrics=chosen)
+        cells = _cell_table(state).assign(split=[cell.split for cell in state])
+        return Analysis(
+            self._frame(state, chosen), cells, custom_metrics=chosen, notes=self.notes()
+        )
 
     def write_reports(
         self, folder: str | os.PathLike[str], metrics: MetricChoice = None, **options: Any
     ) -> list[Path]:
-        """Write the files of `Analysis.write`, which takes the options, and `notes` as text."""
+        """Write the files of `Analysis.write`, which takes the options, but none over an input."""
         chosen = named_metrics(metrics)
         with tempfile.TemporaryDirectory() as drafts:
             made = self.analysis(chosen).write(drafts, chosen or self._metrics, **options)
             contents = {Path(folder, path.name): path.read_bytes() for path in made}
-        notes = "".join(f"{note}\n" for note in self.notes() or ["Nothing to note."])
-        contents[Path(folder, "report-notes.txt")] = notes.encode(errors="backslashreplace")
         check_not_inputs(contents, self._inputs)
         Path(folder).mkdir(parents=True, exist_ok=True)
         for path, content in contents.items():
@@ -244,11 +244,10 @@ class Results:
         return f"<Results: {len(self.datasets)} datasets, {len(self.methods)} methods; {cells}>"
 
     def __str__(self) -> str:
-        return "\n".join([self.analysis().text(), *self.notes()])
+        return self.analysis().text()
 
     def _repr_html_(self) -> str:
-        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes())
-        return self.analysis()._repr_html_() + notes
+        return self.analysis()._repr_html_()
 
     def _cell(self, dataset: str, method: str, repeat: int, fold: int) -> Cell:
         check_known("dataset", dataset, self.datasets)

@@ -1,6 +1,7 @@
 """A study that is under way in the background."""
 
 import math
+import sys
 import threading
 import time
 import warnings
@@ -80,7 +81,7 @@ class Run:
         if self._error is not None:
             raise self._error
         for note in [*self.results.notes(), *self._failures()]:
-            warnings.warn(note, GlebridgeWarning, stacklevel=2)
+            _warn(note)
         return self.results
 
     def _follow(self, deadline: float) -> None:
@@ -117,6 +118,14 @@ class Run:
             self._outcomes[job.key] = replace(outcome, predictions=None, scores=None)
             if self._on_cell is not None:
                 self._on_cell(self)
+
+
+def _warn(message: str) -> None:
+    """Warn, pointing at the user's call of `compare`, `run` or `wait`."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, GlebridgeWarning, stacklevel=level)
 
 
 def _prepare(store: Store, plan: Plan) -> dict[str, Outcome]:

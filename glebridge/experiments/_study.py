@@ -13,6 +13,7 @@ from glebridge.experiments._data import LoadedData, as_specs, load_datasets
 from glebridge.experiments._exports import Style, write_folds
 from glebridge.experiments._local import run_locally
 from glebridge.experiments._methods import as_methods, check_time_limit, name_of
+from glebridge.experiments._names import located
 from glebridge.experiments._plan import make_plan
 from glebridge.experiments._results import Results
 from glebridge.experiments._run import Backend, Run
@@ -68,6 +69,7 @@ class Study:
         self._splitting = Splitting.checked(split, folds, repeats, test_size, seed)
         self._metrics = named_metrics(metrics)
         self._time_limit = check_time_limit(time_limit)
+        self._origin: str | None = None  # its file, for messages
 
     @property
     def methods(self) -> list[str]:
@@ -112,7 +114,10 @@ class Study:
         datasets = self._load()
         metrics_for(self._metrics, (data.rows.counts is not None for data in datasets))
         names = [metric.name for metric in self._metrics or () if _is_named(metric)]
-        plan = make_plan(datasets, self._methods, self._splitting, names or None, self._time_limit)
+        with located(self._origin):
+            plan = make_plan(
+                datasets, self._methods, self._splitting, names or None, self._time_limit
+            )
         store = Store.temporary() if folder is None else Store(Path(folder))
         with ExitStack() as stack:
             backend: Backend = partial(run_locally, n_jobs=n_jobs)
@@ -131,7 +136,8 @@ class Study:
         return write_folds(Path(folder), self._load(), self._splitting, style)
 
     def _load(self) -> list[LoadedData]:
-        return load_datasets(self._datasets, given=self._splitting.kind == "given")
+        with located(self._origin):
+            return load_datasets(self._datasets, given=self._splitting.kind == "given")
 
 
 def _is_named(metric: Metric) -> bool:

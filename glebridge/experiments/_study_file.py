@@ -3,8 +3,7 @@
 import inspect
 import os
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from glebridge.errors import OptionError
 from glebridge.experiments._data import FETCH, DataSpec
 from glebridge.experiments._imported import Imported
 from glebridge.experiments._methods import MethodSpec
-from glebridge.experiments._names import check_known
+from glebridge.experiments._names import check_known, located
 from glebridge.experiments._study import Study
 
 
@@ -22,7 +21,7 @@ def read_study(path: str | os.PathLike[str], **changes: Any) -> Study:
     `changes` are arguments of `Study` that replace the file's, such as `repeats=1`.
     """
     file = Path(path)
-    with _place(str(file)):
+    with located(str(file)):
         try:
             table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
@@ -38,17 +37,11 @@ def read_study(path: str | os.PathLike[str], **changes: Any) -> Study:
                 raise OptionError(f"{key} must be a list, or tables headed [[{key}]]")
             table[key] = []
             for number, entry in enumerate(entries, start=1):
-                with _place(f"entry {number} of {key}"):
+                with located(f"entry {number} of {key}"):
                     table[key].append(read(entry, file.parent))
-        return Study(**table | changes)
-
-
-@contextmanager
-def _place(where: str) -> Iterator[None]:
-    try:
-        yield
-    except OptionError as error:
-        raise OptionError(f"{where}: {error}") from None
+        study = Study(**table | changes)
+    study._origin = str(file)
+    return study
 
 
 def _check_keys(make: Callable[..., object], table: Mapping[str, Any]) -> None:
