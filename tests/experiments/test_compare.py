@@ -1,0 +1,214 @@
+"""One study, run once in worker processes, and what can be done with its results."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from experiments.support import Unruly, statuses, toy
+from sklearn import metrics as reference
+
+import glebridge
+from glebridge import GLE, Dataset, GlebridgeWarning, compare, read_arff
+from glebridge.arff import read_scores
+from glebridge.errors import DataError, OptionError
+from glebridge.experiments import Results, Study
+from glebridge.metrics import Metric
+
+pytestmark = pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning")
+
+METHODS = {"gle": "gle", "br": "br", "coin": Unruly()}
+STORED = Path(__file__).parent / "stored-v1"
+
+
+def datasets():
+    odd = toy("odd", seed=1, counts=True)
+    Y = odd.Y.copy()
+    Y[:4, 1] = np.nan
+    return [toy("plain"), replace(odd, Y=Y, weights=np.linspace(1, 3, 45))]
+
+
+def run(folder, **options):
+    return compare(datasets(), METHODS, folds=2, repeats=2, folder=folder, **options)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("study")
+
+
+@pytest.fixture(scope="module")
+def results(folder):
+    return run(folder)
+
+
+@pytest.fixture
+def copy(results, folder, tmp_path):
+    return shutil.copytree(folder, tmp_path / "copy")
+
+
+def value(frame, *place):
+    return frame.set_index(list(frame.columns[:-1]))["value"][place]
+
+
+def test_the_frames_have_every_cell_in_the_order_of_the_study(results):
+    frame, cells = results.to_frame(), results.cells()
+    assert list(frame) == ["dataset", "method", "repeat", "fold", "metric", "value"]
+    assert list(cells)[4:] == [
+        "status",
+        "error",
+        "n_train",
+        "n_test",
+        "fit_seconds",
+        "predict_seconds",
+    ]
+    places = [
+        (d, m, r, f) for d in ("plain", "odd") for m in METHODS for r in (0, 1) for f in (0, 1)
+    ]
+    assert list(cells.iloc[:, :4].itertuples(index=False)) == places
+    assert list(frame.iloc[:, :4].drop_duplicates().itertuples(index=False)) == places
+    assert set(cells["status"]) == {"done"}
+    assert set(cells["n_train"] + cells["n_test"]) == {45}
+    assert cells["fit_seconds"].notna().all()
+
+
+def test_a_cell_is_what_its_seed_and_rows_give_by_hand(results):
+    data, details = datasets()[0], results.details("plain", "gle", 1, 1)
+    train, test = (data[rows] for rows in results.split("plain", 1, 1))
+    model = GLE(random_state=details["seed"]).fit(train)
+    frame = results.to_frame()
+    assert value(frame, "plain", "gle", 1, 1, "micro_f1") == pytest.approx(
+        reference.f1_score(test.Y, model.predict(test), average="micro")
+    )
+    assert value(frame, "plain", "gle", 1, 1, "ranking_loss") == pytest.approx(
+        reference.label_ranking_loss(test.Y, model.decision_function(test))
+    )
+    assert details["options"] == model.get_params()
+    assert details["versions"]["numpy"] == np.__version__
+    assert details["versions"]["glebridge"] == glebridge.__version__
+
+
+def test_unknown_rows_are_left_out_and_weights_count(results, folder):
+    for fold in (0, 1):
+        output = results.output("odd", "br", 0, fold)
+        known = output.rows >= 4
+        test = datasets()[1][output.rows[known]]
+        loss = reference.hamming_loss(test.Y, output.predictions[known], sample_weight=test.weights)
+        assert value(results.to_frame(), "odd", "br", 0, fold, "hamming_loss") == pytest.approx(
+            loss
+        )
+    with pytest.warns(GlebridgeWarning) as caught:
+        run(folder)
+    assert {each.filename for each in caught} == {__file__}
+    said = "\n".join(str(each.message) for each in caught)
+    assert "odd: 4 of 45 rows have unknown labels, and are left out of scoring" in said
+    assert "coin on odd: Unruly takes no sample_weight" in said
+    assert "left out of scoring" in str(results)
+    assert "left out of scoring" in results._repr_html_()
+
+
+def test_a_measure_is_nan_without_the_scores_or_counts_that_it_needs(results):
+    frame = results.to_frame(["one_error", "annotation_f"])
+    unscored = (frame["method"] == "coin") & (frame["metric"] == "one_error")
+    uncounted = (frame["dataset"] == "plain") & (frame["metric"] == "annotation_f")
+    assert frame["value"].isna().equals(unscored | uncounted)
+
+
+def test_workers_and_order_change_nothing(results):
+    methods = dict(reversed(METHODS.items()))
+    other = compare(datasets()[::-1], methods, folds=2, repeats=2, n_jobs=2)
+    for place in results.cells().iloc[:, :4].itertuples(index=False):
+        ours, theirs = results.output(*place), other.output(*place)
+        assert np.array_equal(ours.predictions, theirs.predictions)
+        assert np.array_equal(ours.scores, theirs.scores)
+
+
+def test_a_second_run_fits_only_what_is_new_or_damaged(results, copy):
+    fitted = []
+    study = Study(datasets(), METHODS, folds=2, repeats=2)
+    again = study.start(copy, on_cell=fitted.append).wait()
+    assert not fitted
+    pd.testing.assert_frame_equal(again.cells(), results.cells())
+
+    first, second, *_ = sorted((copy / "store" / "cells").glob("*.npz"))
+    shutil.copy(second, first)
+    second.with_suffix(".json").write_text("{")
+    next((copy / "store" / "inputs").iterdir()).write_bytes(b"")
+    with pytest.raises(DataError, match="is damaged"):
+        Results.load(copy).to_frame()
+    study = Study(datasets(), METHODS | {"new": "gle nu=0"}, folds=2, repeats=2)
+    mended = study.start(copy, on_cell=fitted.append).wait().to_frame()
+    assert len(fitted) == 2 + 8
+    old = mended[mended["method"] != "new"].reset_index(drop=True)
+    pd.testing.assert_frame_equal(old, results.to_frame())
+
+
+def test_a_stored_fit_that_took_too_long_for_a_new_limit_is_a_timeout(results, copy):
+    assert set(run(copy, time_limit=1e-9).cells()["status"]) == {"timeout"}
+    pd.testing.assert_frame_equal(run(copy).cells(), results.cells())
+
+
+def test_saved_results_take_a_new_metric_without_the_data(results, tmp_path):
+    results.save(tmp_path)
+    reopened = Results.load(tmp_path)
+    pd.testing.assert_frame_equal(reopened.to_frame(), results.to_frame())
+    size = Metric("size", "Set size", lambda truth, guess, sample_weight: guess.mean(), False)
+    frame = reopened.to_frame([size, "precision_at_2"])
+    assert value(frame, "plain", "br", 0, 1, "size") == (
+        results.output("plain", "br", 0, 1).predictions.mean()
+    )
+    assert "Set size (lower is better)" in reopened.analysis([size]).text()
+
+
+def test_predictions_export_to_arff(results, tmp_path):
+    labels, scores = results.export_predictions(
+        tmp_path, dataset="odd", method="gle", repeat=1, fold=0
+    )
+    assert labels == tmp_path / "gle" / "odd-1-0.arff"
+    output, written = results.output("odd", "gle", 1, 0), read_arff(labels)
+    assert np.array_equal(written.Y, output.predictions)
+    assert np.array_equal(written.X, datasets()[1].X[output.rows])
+    assert np.array_equal(read_scores(scores)[1], output.scores)
+    with pytest.raises(OptionError, match="no finished cell"):
+        results.export_predictions(tmp_path, fold=7)
+    with pytest.raises(OptionError, match="did you mean 'gle'"):
+        results.output("odd", "glee")
+
+
+def test_the_first_format_still_opens():
+    stored = Results.load(STORED)
+    assert statuses(stored) == {
+        "br": ["done", "done", "done", "done"],
+        "slow": ["timeout"] * 4,
+        "bad": ["failed"] * 4,
+    }
+    expected = pd.read_csv(STORED / "values.csv")
+    frame = stored.to_frame(expected["metric"].unique())
+    pd.testing.assert_frame_equal(frame, expected, check_dtype=False)
+    assert stored.details("dense", "br")["chosen"].keys() == {"estimator__C"}
+    thin = stored.dataset("sparse")
+    assert isinstance(thin, Dataset)
+    assert (thin.is_sparse, thin.text["id"][3], thin.weights[1]) == (True, "row 3", 2)
+
+
+def test_the_same_seed_still_gives_the_stored_splits():
+    stored = Results.load(STORED)
+    run = Study([stored.dataset("dense")], ["br"], folds=2, seed=5).start()
+    run.cancel()
+    fresh = run.wait()
+    assert np.array_equal(fresh.split("dense", 0, 1)[1], stored.split("dense", 0, 1)[1])
+    for fact in ("seed", "data_checksum"):
+        assert fresh.details("dense", "br")[fact] == stored.details("dense", "br")[fact]
+
+
+def test_a_later_format_is_neither_read_nor_overwritten(copy, tmp_path):
+    manifest = copy / "store" / "study.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
+    for use in (Results.load, run):
+        with pytest.raises(DataError, match="a later glebridge"):
+            use(copy)
+    with pytest.raises(DataError, match="holds no results"):
+        Results.load(tmp_path)

@@ -1,0 +1,74 @@
+"""A real scheduler with worker processes of its own, on this machine's loopback address."""
+
+import dask
+import numpy as np
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+from experiments.support import Unruly, is_gone, noted_pids, statuses, wait_until
+
+from glebridge import compare, write_arff
+from glebridge.errors import OptionError
+from glebridge.experiments import Study
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    place = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    no_pages = {f"distributed.{part}.http.routes": [] for part in ("scheduler", "worker")}
+    with (
+        dask.config.set(no_pages | {"temporary-directory": str(tmp_path_factory.mktemp("dask"))}),
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            scheduler_kwargs={"dashboard": False},
+            worker_dashboard_address="127.0.0.1:0",
+            **place,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        sockets = [socket for process in family for socket in process.net_connections()]
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+        yield client
+
+
+@pytest.mark.usefixtures("jars")
+def test_a_killed_worker_changes_no_result(client, data, tmp_path):
+    (path, _) = write_arff(tmp_path / "toy.arff", data)
+    methods = [Unruly("hang", tmp_path), "gle", "meka:CC"]
+    run = Study([path], methods, split="holdout").start(scheduler=client.scheduler.address)
+    path.unlink()  # the workers get no file
+    wait_until(lambda: len(noted_pids(tmp_path)) == 2)
+    (tmp_path / "behave").touch()
+    hanging = [psutil.Process(pid) for pid in noted_pids(tmp_path)]
+    (host,) = {process.parent() for process in hanging} - set(hanging)
+    assert host in psutil.Process().children(recursive=True)
+    host.kill()
+    results, serial = run.wait(), compare([data], methods, split="holdout")
+    assert results.to_frame().equals(serial.to_frame())
+    assert set(results.cells()["status"]) == {"done"}
+    for method in results.methods:
+        ours, theirs = results.output("toy", method), serial.output("toy", method)
+        assert np.array_equal(ours.scores, theirs.scores)
+    wait_until(lambda: all(map(is_gone, noted_pids(tmp_path))))
+
+
+@pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning")
+def test_crashes_and_cancelling_spare_the_cluster(client, data, tmp_path):
+    client.wait_for_workers(2)
+    hosts = set(client.nthreads())
+    methods = {"crash": Unruly("crash"), "hang": Unruly("hang", tmp_path)}
+    run = Study([data], methods, split="holdout").start(scheduler=client)
+    wait_until(lambda: len(noted_pids(tmp_path)) == 2 and run.progress == (1, 2))
+    run.cancel()
+    assert statuses(run.wait()) == {"crash": ["failed"], "hang": ["pending"]}
+    wait_until(lambda: all(map(is_gone, noted_pids(tmp_path))))
+    assert set(client.nthreads()) == hosts
+
+
+def test_a_bad_scheduler_is_refused(data):
+    with pytest.raises(OptionError, match="an address or a Dask Client"):
+        compare([data], ["br"], scheduler=8786)
+    with pytest.raises(OptionError, match="n_jobs or a scheduler"):
+        compare([data], ["br"], scheduler="", n_jobs=2)
