@@ -14,6 +14,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Test workers share the cores, and BLAS threads that wait for one another would slow them all.
+if os.environ.get("PYTEST_XDIST_WORKER"):
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 ROOT = Path(__file__).resolve().parents[1]
 
 

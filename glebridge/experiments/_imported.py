@@ -6,16 +6,17 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
 from glebridge._arrays import Bools, Floats
 from glebridge.arff import Dataset, read_arff, read_scores
+from glebridge.arff._predictions import check_length, named_scores, predicted_labels
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments._names import check_name, file_name
 from glebridge.experiments._outcome import Outcome
 from glebridge.experiments._splits import Split
 from glebridge.learners.options import number
 
+_FOLD = "the fold"
 _SAME_ROWS = "so these are not the fold's test rows in their order"
 
 
@@ -70,7 +71,7 @@ def read_outcome(method: Imported, files: list[Path], test: Dataset) -> Outcome:
         else:
             predictions, remarks = _cut(files[0], scores, method.threshold), []
         if files[1:]:
-            scores = _named_scores(files[1], test)
+            scores = named_scores(files[1], test, _FOLD)
         if scores is not None and np.isnan(scores).any():
             raise DataError(f"{files[-1]}: a score is missing, but each must be a number")
     except DataError as error:
@@ -83,11 +84,6 @@ def read_outcome(method: Imported, files: list[Path], test: Dataset) -> Outcome:
     return Outcome("done", predictions, scores, options=options, warnings=remarks)
 
 
-def _check_length(path: Path, n_rows: int, test: Dataset) -> None:
-    if n_rows != len(test):
-        raise DataError(f"{path} has {n_rows} rows, but the fold has {len(test)} test rows")
-
-
 def _meka_scores(path: Path, test: Dataset) -> Floats | None:
     """The columns P0… of a file whose columns Y0… are the truth; None for any other file."""
     names: list[str] = []
@@ -96,7 +92,7 @@ def _meka_scores(path: Path, test: Dataset) -> Floats | None:
     width = len(names) // 2
     if not names or names != [f"{kind}{label}" for kind in "YP" for label in range(width)]:
         return None
-    _check_length(path, len(values), test)
+    check_length(path, len(values), test, _FOLD)
     if width != test.Y.shape[1]:
         raise DataError(f"{path} has {width} labels, but {test.name} has {test.Y.shape[1]}")
     for row, _ in np.argwhere((values[:, :width] != test.Y) & ~np.isnan(test.Y))[:1]:
@@ -119,26 +115,7 @@ def _predicted_labels(
     if threshold is not None:
         raise DataError(f"{path} holds labels and not MEKA's scores, so it takes no threshold")
     guessed = read_arff(path, test)
-    _check_length(path, len(guessed), test)
-    for row, label in np.argwhere(np.isnan(guessed.Y))[:1]:
-        name = guessed.label_names[label]
-        raise DataError(f"{path}: row {row + 1} has no prediction for {name!r}")
-    labels = guessed.Y[:, [guessed.label_names.index(name) for name in test.label_names]] == 1
+    labels = predicted_labels(guessed, test, _FOLD) == 1
     if not set(guessed.feature_names) & set(test.feature_names):
         return labels, ["the files have no features, so the order of their rows is not checked"]
-    theirs, ours = (sparse.csr_matrix(each.X) for each in (guessed.aligned_to(test), test))
-    # Weka writes six decimals, so rows that went through it differ a little.
-    rows, columns = (abs(theirs - ours) - 1e-6 * abs(ours) > 1e-6).nonzero()
-    if rows.size:
-        name = test.encoded_names[columns[0]]
-        raise DataError(f"{path}: row {rows[0] + 1} has another {name!r}, {_SAME_ROWS}")
     return labels, []
-
-
-def _named_scores(path: Path, test: Dataset) -> Floats:
-    names, values = read_scores(path)
-    _check_length(path, len(values), test)
-    for name in test.label_names:
-        if name not in names:
-            raise DataError(f"{path} has no scores for the label {name!r}")
-    return values[:, [names.index(name) for name in test.label_names]]

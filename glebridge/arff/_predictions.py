@@ -1,0 +1,53 @@
+"""Taking predictions and scores from files, once it is clear that they are for the right rows."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from glebridge.arff._dataset import Dataset
+from glebridge.arff._scores import read_scores
+from glebridge.arff._table import Floats
+from glebridge.errors import DataError
+
+
+def check_length(path: Path | None, n_rows: int, truth: Dataset, truth_name: str) -> None:
+    if n_rows != len(truth):
+        raise DataError(f"{path} has {n_rows} rows, but {truth_name} has {len(truth)}")
+
+
+def predicted_labels(guessed: Dataset, truth: Dataset, truth_name: str) -> Floats:
+    """The labels of `guessed` in the truth's order. Its features, if any, must be the truth's."""
+    check_length(guessed.source, len(guessed), truth, truth_name)
+    for row, label in np.argwhere(np.isnan(guessed.Y))[:1]:
+        name = guessed.label_names[label]
+        raise DataError(f"{guessed.source}: row {row + 1} has no prediction for {name!r}")
+    if difference := _first_difference(guessed, truth):
+        raise DataError(
+            f"{guessed.source}: row {difference[0] + 1} has another {difference[1]!r} than in "
+            f"{truth_name}, so these are not the same rows in the same order"
+        )
+    return guessed.Y[:, [guessed.label_names.index(name) for name in truth.label_names]]
+
+
+def _first_difference(guessed: Dataset, truth: Dataset) -> tuple[int, str] | None:
+    for name in sorted(guessed.text.keys() & truth.text.keys()):
+        for row in np.flatnonzero(guessed.text[name] != truth.text[name]):
+            return int(row), name
+    numbers = [set(each.feature_names) - set(each.text) for each in (guessed, truth)]
+    if not numbers[0] & numbers[1]:
+        return None
+    theirs, ours = (sparse.csr_matrix(each.X) for each in (guessed.aligned_to(truth), truth))
+    # Weka writes six decimals, so rows that went through it differ a little.
+    rows, columns = (abs(theirs - ours) - 1e-6 * abs(ours) > 1e-6).nonzero()
+    return (rows[0], truth.encoded_names[columns[0]]) if rows.size else None
+
+
+def named_scores(path: Path, truth: Dataset, truth_name: str) -> Floats:
+    """The scores in a file from `write_scores`, in the truth's label order."""
+    names, values = read_scores(path)
+    check_length(path, len(values), truth, truth_name)
+    for name in truth.label_names:
+        if name not in names:
+            raise DataError(f"{path} has no scores for the label {name!r}")
+    return values[:, [names.index(name) for name in truth.label_names]]
