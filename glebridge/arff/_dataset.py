@@ -238,8 +238,8 @@ class Dataset:
     ) -> "Dataset":
         """Make a dataset from a DataFrame; `labels` and `as_text` are as in `read_arff`.
 
-        Categories and booleans become nominal columns. Text is not in X, so a text column that
-        `as_text` does not name gets a warning. By default X is sparse if any column is.
+        Labels, categories and booleans become nominal columns. Text is not in X, so a text column
+        that `as_text` does not name gets a warning. By default X is sparse if any column is.
         """
         from glebridge.arff._frames import frame_to_table
 
@@ -247,6 +247,11 @@ class Dataset:
         table = frame_to_table(frame, name, sparse, as_text).with_text_columns(as_text)
         table = replace(table, weights=check_weights(weights, len(table)))
         dataset = table_to_dataset(table, choose_labels(table, labels))
+        declared = tuple(  # MULAN refuses numeric labels
+            binary_label(a.name) if a.kind == "numeric" and c in dataset.header.label_columns else a
+            for c, a in enumerate(dataset.header.attributes)
+        )
+        dataset = replace(dataset, header=replace(dataset.header, attributes=declared))
         strings = [a.name for a in table.attributes if a.kind == "string" and a.name not in as_text]
         if strings:
             warn(
