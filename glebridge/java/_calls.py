@@ -16,6 +16,7 @@ from glebridge.java import _settings
 from glebridge.java._errors import JavaError
 from glebridge.java._jvm import java_class
 from glebridge.java._jvmti import stop_thread
+from glebridge.learners.parallel import stop_if_abandoned
 
 Result = TypeVar("Result")
 
@@ -95,7 +96,7 @@ def in_java(job: Callable[[], Result], doing: str, *, disposable: bool = True) -
     try:
         work.start()
         while not work.done.wait(_POLL_SECONDS):
-            pass
+            stop_if_abandoned()
     except BaseException:
         with suppress(JavaError):
             work.stop()

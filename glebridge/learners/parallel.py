@@ -2,7 +2,10 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from contextvars import ContextVar
 from functools import cache
+from threading import Event
 from typing import Any, TypeVar
 
 from sklearn.utils.parallel import Parallel, delayed
@@ -12,15 +15,27 @@ from glebridge.progress import track
 
 Result = TypeVar("Result")
 
+_enclosing_runs: ContextVar[tuple[Event, ...]] = ContextVar("enclosing_runs", default=())
+
 
 @cache
 def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _on_one_thread(job: Callable[[], Result]) -> Result:
-    with _thread_pools().limit(limits=1):
-        return job()
+def stop_if_abandoned() -> None:
+    """Inside a job on a thread, raise if whoever ran it has left, as after Ctrl-C."""
+    if any(run.is_set() for run in _enclosing_runs.get()):
+        raise CancelledError
+
+
+def _run_job(job: Callable[[], Result], runs: tuple[Event, ...]) -> Result:
+    token = _enclosing_runs.set(runs)
+    try:
+        with _thread_pools().limit(limits=1):
+            return job()
+    finally:
+        _enclosing_runs.reset(token)
 
 
 def run_jobs(
@@ -38,5 +53,10 @@ def run_jobs(
         # Label powersets have many classes by nature.
         warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
         run = Parallel(n_jobs, require="sharedmem" if threads else None, return_as="generator")
-        results = run(delayed(_on_one_thread)(job) for job in jobs)
-        return list(results if step is None else track(results, step, len(jobs)))
+        over = Event()
+        runs = (*_enclosing_runs.get(), over) if threads else ()  # joblib ends processes itself
+        try:
+            results = run(delayed(_run_job)(job, runs) for job in jobs)
+            return list(results if step is None else track(results, step, len(jobs)))
+        finally:
+            over.set()

@@ -145,6 +145,22 @@ print((MekaClassifier("CC").fit(train).predict(test) == test.Y).mean() > 0.65)
     assert result.stdout.split() == ["stopped", "True"]
 
 
+def test_ctrl_c_stops_members_that_train_in_threads(tmp_path):
+    code = f"""{INTERRUPTER}
+from glebridge import GLE
+MekaClassifier("BR").fit(train)
+threading.Thread(target=interrupt_when_busy).start()
+try:
+    GLE(WekaClassifier("MultilayerPerceptron", "-N 2000000000"), n_jobs=2).fit(train)
+except KeyboardInterrupt:
+    for thread in threading.enumerate():
+        if thread.name == "glebridge-java":
+            thread.join(60)
+    print("still busy" if busy() else "stopped")
+"""
+    assert run_python(code, tmp_path).stdout.split() == ["stopped"]
+
+
 def test_a_model_is_sound_after_an_interrupted_prediction(tmp_path):
     code = """
         import numpy as np, os, pytest, signal, threading, time
