@@ -77,7 +77,8 @@ def _check_order(table: Table, data: Table, labels: set[str]) -> None:
         )
         if sorted(ours) == sorted(theirs):
             raise DataError(f"{difference}; the rows must be in the same order")
-        if data.attributes[twin].kind != "numeric":  # a number may just be spelled another way
+        # A number may just be spelled another way, and a column left blank says nothing.
+        if data.attributes[twin].kind != "numeric" and set(ours) - {"", str(None)}:
             warn(f"{difference}; counts are matched by position, so check that they belong here")
 
 

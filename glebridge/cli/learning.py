@@ -37,16 +37,23 @@ Settings = Annotated[
         "estimator.options='-C 0.3'. Repeatable.",
     ),
 ]
-Seed = Annotated[int, typer.Option(metavar="N", help="The random seed.")]
+Seed = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="The random seed: by default 0, or a Java method's own."),
+]
 Jobs = Annotated[
     int, typer.Option(metavar="N", help="Workers; -1 is one per core. It changes no result.")
 ]
 
 
-def _learner(method: str, settings: list[str] | None, seed: int, jobs: int) -> Any:
+def _learner(method: str, settings: list[str] | None, seed: int | None, jobs: int) -> Any:
     from glebridge.methods import make_method, parse_options
 
     options = parse_options(settings or [])
+    if seed is not None and "random_state" in options:
+        raise OptionError("give --seed or --set random_state, not both")
+    if seed is None and method.strip().lower().partition(":")[0] not in ("meka", "mulan"):
+        seed = 0
     learner = make_method(method, **{"random_state": seed} | options)
     if "n_jobs" in learner.get_params() and "n_jobs" not in options:
         learner.set_params(n_jobs=jobs)
@@ -82,7 +89,7 @@ def predict(
     as_text: AsText = None,
     encoding: Encoding = "utf-8",
     counts_encoding: CountsEncoding = None,
-    seed: Seed = 0,
+    seed: Seed = None,
     jobs: Jobs = -1,
 ) -> None:
     """Learn from TRAIN and predict the labels of TEST."""
@@ -117,7 +124,7 @@ def fit(
     as_text: AsText = None,
     encoding: Encoding = "utf-8",
     counts_encoding: CountsEncoding = None,
-    seed: Seed = 0,
+    seed: Seed = None,
     jobs: Jobs = -1,
 ) -> None:
     """Learn from TRAIN and save the model."""

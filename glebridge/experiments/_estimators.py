@@ -1,5 +1,6 @@
 """Fitting any estimator to a Dataset, and taking its predictions and scores as N×K arrays."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +13,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge.arff import Dataset
-from glebridge.errors import DataError
+from glebridge.errors import DataError, GlebridgeWarning
+from glebridge.java._estimator import JavaEstimator
 from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.foreign import weight_arguments
 from glebridge.metrics._inputs import as_labels, as_scores
@@ -36,6 +38,15 @@ def fitted(estimator: Any, train: Dataset, seed: int) -> Any:
     model.set_params(**dict.fromkeys(unset, seed))
     if ours:
         return model.fit(train)
+    if any(isinstance(part, JavaEstimator) for part in parts_of(model)) and any(
+        attribute.kind == "nominal" for attribute, _ in train.header.encoding
+    ):
+        warnings.warn(
+            f"inside a {type(model).__name__}, Java gets nominal features as numbers; give the "
+            "method by itself, with MethodSpec's grid for a search",
+            GlebridgeWarning,
+            stacklevel=2,
+        )
     train = train[~np.isnan(train.Y).any(axis=1)]
     arguments = {} if train.weights is None else weight_arguments(model, train.weights)
     if train.counts is not None and (name := _counts_argument(model)):

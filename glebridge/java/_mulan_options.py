@@ -14,7 +14,7 @@ from glebridge.errors import OptionError
 from glebridge.java._calls import java_message
 from glebridge.java._classes import find_class, short_name
 from glebridge.java._jvm import java_class
-from glebridge.java._parts import is_a
+from glebridge.java._parts import is_a, own_generators
 from glebridge.java._weka_options import configured
 
 _ARGUMENT_PACKAGES = [
@@ -95,6 +95,9 @@ def _constructed(name: str, kind: Any, call: ast.Call, seed: int | None) -> Any:
             setters.setdefault(str(method.getName())[3:], []).append(method)
     if seed is not None and "Seed" in setters:
         made.setSeed(seed)
+    elif seed is not None:  # ECC and others make their generator with a fixed seed
+        for generator in own_generators(made):
+            generator.setSeed(seed)
     for keyword in call.keywords:
         wanted = str(keyword.arg).replace("_", "").lower()
         found = next((key for key in setters if key.lower() == wanted), None)

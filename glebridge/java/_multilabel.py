@@ -57,6 +57,11 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
         self.unknown_labels = unknown_labels
         self.random_state = random_state
 
+    @property
+    def _cuts_rows_together(self) -> bool:
+        """Whether a row's prediction depends on the others, which unfits it for an ensemble."""
+        return _checked_rule(self.threshold) in ("PCut1", "PCutL")
+
     @abstractmethod
     def _make(self, seed: int | None, n_labels: int) -> Any:
         """The unfitted Java learner."""

@@ -18,6 +18,7 @@ _PART_TYPES = (
 _LOSE_WEIGHTS = (
     "meka.classifiers.multilabel.LabelTransformationClassifier",
     "meka.classifiers.multilabel.MajorityLabelset",
+    "meka.classifiers.multilabel.meta.BaggingML",
     "meka.classifiers.multilabel.NN.AbstractNeuralNet",
 )
 _STATIC = 8
@@ -55,6 +56,12 @@ def parts(model: Any) -> Iterator[Any]:
         else:
             yield part
             waiting.extend(holder.get(part) for holder in _part_fields(kind))
+
+
+def own_generators(model: Any) -> list[Any]:
+    """The random generators that the object itself holds."""
+    held = (holder.get(model) for holder in _part_fields(model.getClass()))
+    return [part for part in held if part is not None and is_a(part, "java.util.Random")]
 
 
 @cache

@@ -76,10 +76,22 @@ class MekaClassifier(JavaMultiLabel):
                 )
             if n_labels == 1 and is_a(part, f"{_MEKA}.LC") and not is_a(part, f"{_MEKA}.RAkELd"):
                 raise OptionError("with one label, MEKA's LC and PS always predict it; use BR")
+            if is_a(part, f"{_MEKA}.RAkEL") and (part.getK() > n_labels or part.getM() < 1):
+                raise OptionError(
+                    f"RAkEL needs -k of at most the {n_labels} labels and -M of 1 or more; "
+                    f"it has -k {part.getK()} -M {part.getM()}"
+                )
         return learner
 
     def _inspect(self, learner: Any) -> None:
         self.options_ = options_of(learner)
+        if is_a(learner, f"{_MEKA}.PLST"):
+            warnings.warn(
+                "MEKA's PLST is far weaker than the published method: with all dimensions it "
+                "should equal least squares, and does not. For a fair baseline use the method plst",
+                GlebridgeWarning,
+                stacklevel=2,
+            )
         if is_a(learner, f"{_MEKA}.SemisupervisedClassifier"):
             warnings.warn(
                 f"MEKA shows {self.name} the test rows while it learns; here it has only the "

@@ -155,7 +155,7 @@ def test_saved_results_take_a_new_metric_without_the_data(results, tmp_path):
     results.save(tmp_path)
     reopened = Results.load(tmp_path)
     pd.testing.assert_frame_equal(reopened.to_frame(), results.to_frame())
-    size = Metric("size", "Set size", lambda truth, guess, sample_weight: guess.mean(), False)
+    size = Metric("size", "Set size", lambda truth, guess, **weights: guess.mean(), False)
     frame = reopened.to_frame([size, "precision_at_2"])
     assert value(frame, "plain", "br", 0, 1, "size") == (
         results.output("plain", "br", 0, 1).predictions.mean()

@@ -52,6 +52,11 @@ def test_predict_equals_python(method, settings, model, folder, mixed):
     assert_array_equal(read_arff("out.arff").Y, expected)
 
 
+def test_without_a_seed_meka_keeps_its_own(folder, mixed):
+    assert command("fit", "train.arff", "-o", "m", "--method", "meka:ECC") == 0
+    assert load_model("m", trust=True).options_ == MekaClassifier("ECC").fit(mixed[0]).options_
+
+
 def test_a_wrong_option_is_one_line(folder, capsys):
     assert (
         command("fit", "train.arff", "-o", "m", "--method", "meka:CC", "--set", "options=-Z") == 1

@@ -11,10 +11,21 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from glebridge import CLEMS, GLE, CostSensitiveGLE, Dataset, GlebridgeWarning, RAkEL, evaluate
-from glebridge.errors import ModelFileError
+from glebridge import (
+    CLEMS,
+    GLE,
+    CostSensitiveGLE,
+    Dataset,
+    GlebridgeWarning,
+    RAkEL,
+    compare,
+    evaluate,
+    make_method,
+)
+from glebridge.errors import ModelFileError, OptionError
 from glebridge.java import (
     MekaClassifier,
     MulanClassifier,
@@ -304,3 +315,44 @@ def test_a_model_from_other_versions_warns(dense):
     model.__setstate__(state)
     with pytest.warns(GlebridgeWarning, match=r"fitted with Weka 3\.9\.6 and MEKA 1\.9\.7"):
         model.predict(dense[1])
+
+
+def test_the_seed_reaches_a_mulan_learner_without_a_setter(java, dense):
+    train, test = dense
+    first, again, other = (
+        MulanClassifier("ECC", random_state=seed).fit(train).decision_function(test)
+        for seed in (2, 2, 3)
+    )
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_mekas_plst_is_not_least_squares_and_says_so(java):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 4))
+    Y = X + 0.3 * rng.normal(size=X.shape) > [0, 0, 0.7, -0.7]
+    with pytest.warns(GlebridgeWarning, match="use the method plst"):
+        theirs = MekaClassifier("PLST", "-size 4").fit(X, Y).predict(X)
+    design = np.c_[X, np.ones(300)]
+    least_squares = design @ np.linalg.lstsq(design, Y.astype(float))[0] > 0.5
+    assert np.mean(theirs != Y) > 2 * np.mean(least_squares != Y)
+
+
+def test_mekas_bagging_says_that_it_drops_the_weights(java, dense):
+    train, bagging = dense[0], "meka.classifiers.multilabel.meta.BaggingML"
+    with pytest.warns(GlebridgeWarning, match="takes no row weights"):
+        MekaClassifier(bagging, "-I 2").fit(train, sample_weight=1 + train.Y[:, 0])
+
+
+def test_options_that_cannot_work_are_refused(java, dense):
+    with pytest.raises(OptionError, match="-k 99"):
+        MekaClassifier("RAkEL", "-k 99").fit(dense[0])
+    with pytest.raises(OptionError, match="PCut"):
+        GLE(MekaClassifier("BR", threshold="PCut1")).fit(dense[0])
+    with pytest.raises(OptionError, match="one label at a time"):
+        make_method("br", estimator="meka:BR").fit(dense[0])
+
+
+def test_an_experiment_says_when_a_pipeline_hides_nominal_features(java, mixed):
+    results = compare([mixed], {"wrapped": make_pipeline(MekaClassifier("BR"))}, split="given")
+    assert any("Java gets nominal features as numbers" in note for note in results.notes())

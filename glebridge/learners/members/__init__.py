@@ -32,6 +32,10 @@ def make_trainer(estimator: Any, labelsets: Ints, votes: Any, n_jobs: int | None
         raise OptionError(
             f"estimator must be 'ridge', 'svm' or a scikit-learn classifier; got {estimator!r}"
         )
+    if getattr(estimator, "_cuts_rows_together", False):
+        raise OptionError(
+            "a member's threshold must not look at all the rows together, as PCut does"
+        )
     has_probabilities = hasattr(estimator, "predict_proba")
     if soft(has_probabilities) and not has_probabilities:
         raise OptionError(

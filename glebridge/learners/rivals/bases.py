@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils import get_tags
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge.arff import Attribute, Header
@@ -157,6 +158,8 @@ def users_base(
         raise OptionError(
             f"estimator must be {built_in} or a scikit-learn classifier; got {estimator!r}"
         )
+    if not get_tags(estimator).target_tags.single_output:
+        raise OptionError(f"estimator must predict one label at a time; got {estimator!r}")
     feeder = Feeder.fit(estimator, data)
     fed = replace(data, X=feeder(data.X))
     return EstimatorBase(feeder, fed, n_jobs, prefers_threads(estimator), estimator)
