@@ -28,7 +28,7 @@ from glebridge.learners.training import TrainingSet, split_folds
 
 _RULES = ("auto", "PCut1", "PCutL")
 _CALIBRATION_ROWS = 2000
-_GLANCE_ROWS = 64  # enough to see that a method's scores are its 0/1 decisions
+_GLANCE_CELLS = 384  # enough to see that a method's scores are its 0/1 decisions
 _FOLDS = 3
 
 
@@ -144,11 +144,12 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
         # Without a random_state Java's seeds are fixed, and so is this one.
         rng = make_rng(0 if self.random_state is None else self.random_state)
         seen = data.take(rng.permutation(len(data))[:_CALIBRATION_ROWS])
-        scores = self._output(model, seen.X[:_GLANCE_ROWS]).scores
+        glance = max(8, _GLANCE_CELLS // data.Y.shape[1])
+        scores = self._output(model, seen.X[:glance]).scores
         if (self._scale == 1).all() and np.isin(scores, (0, 1)).all():
             return self._scale / 2
-        if len(seen) > _GLANCE_ROWS:
-            scores = np.vstack([scores, self._output(model, seen.X[_GLANCE_ROWS:]).scores])
+        if len(seen) > glance:
+            scores = np.vstack([scores, self._output(model, seen.X[glance:]).scores])
         shares = scores / self._scale
         if len(data) >= 10 * _FOLDS and is_memorised(shares, seen.Y):
             shares, seen = np.empty(data.Y.shape), data
