@@ -33,7 +33,8 @@ def assert_passes(result, stderr=""):
 
 def test_the_jvm_starts_late_and_leaves_no_trace(tmp_path):
     code = """
-        import logging, os, pickle, signal, sys
+        import logging, os, pickle, signal, sys, warnings
+        warnings.filterwarnings("ignore", "MEKA.s PLST is far weaker")
         model = pickle.loads(pickle.dumps(java_method("meka:PLST")))
         assert "jpype" not in sys.modules and "weka" not in sys.modules
         before = dict(os.environ)
