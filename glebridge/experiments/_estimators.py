@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge.arff import Dataset
 from glebridge.errors import DataError, GlebridgeWarning
 from glebridge.java._estimator import JavaEstimator
 from glebridge.learners.base import MultiLabelLearner
-from glebridge.learners.foreign import weight_arguments
+from glebridge.learners.foreign import fit_keyword, weight_arguments
 from glebridge.metrics._inputs import as_labels, as_scores
 
 
@@ -49,7 +47,7 @@ def fitted(estimator: Any, train: Dataset, seed: int) -> Any:
         )
     train = train[~np.isnan(train.Y).any(axis=1)]
     arguments = {} if train.weights is None else weight_arguments(model, train.weights)
-    if train.counts is not None and (name := _counts_argument(model)):
+    if train.counts is not None and (name := fit_keyword(model, "counts")):
         arguments[name] = train.counts
     model.fit(_input(model, train), train.Y.astype(int), **arguments)
     return model
@@ -84,14 +82,6 @@ def _share_of_ones(probabilities: Floats, classes: Any) -> Floats:
 
 def _as_columns(output: Matrix) -> Matrix:
     return output if sparse.issparse(output) or np.ndim(output) != 1 else np.c_[output]
-
-
-def _counts_argument(estimator: Any) -> str | None:
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        inner = _counts_argument(last)
-        return inner and f"{name}__{inner}"
-    return "counts" if has_fit_parameter(estimator, "counts") else None
 
 
 def _input(model: Any, data: Dataset) -> Dataset | Matrix:

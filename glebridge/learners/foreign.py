@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from glebridge._arrays import Floats, Matrix
 from glebridge.errors import GlebridgeWarning
 from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.imputation import Imputer
+from glebridge.learners.parallel import run_jobs
 from glebridge.learners.training import TrainingSet
 
 
@@ -39,12 +41,13 @@ def _takes_header(estimator: Any) -> bool:
     return bool(has_fit_parameter(estimator, "header"))
 
 
-def _weight_argument(estimator: Any) -> str | None:
+def fit_keyword(estimator: Any, parameter: str) -> str | None:
+    """The keyword by which `fit` takes this parameter, in a Pipeline for its last step; or None."""
     if isinstance(estimator, Pipeline):
         name, last = estimator.steps[-1]
-        inner = _weight_argument(last)
+        inner = fit_keyword(last, parameter)
         return inner and f"{name}__{inner}"
-    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
+    return parameter if has_fit_parameter(estimator, parameter) else None
 
 
 def fit_arguments(estimator: Any, data: TrainingSet) -> dict[str, Any]:
@@ -56,7 +59,7 @@ def fit_arguments(estimator: Any, data: TrainingSet) -> dict[str, Any]:
 def weight_arguments(estimator: Any, weights: Floats) -> dict[str, Any]:
     if (weights == 1).all():
         return {}
-    if name := _weight_argument(estimator):
+    if name := fit_keyword(estimator, "sample_weight"):
         return {name: weights}
     warnings.warn(
         f"{type(estimator).__name__} takes no sample_weight, so it is fitted without the weights",
@@ -84,3 +87,35 @@ class Feeder:
     def __call__(self, X: Matrix) -> Matrix:
         X = X if self.imputer is None else self.imputer(X)
         return X.toarray() if self.dense and sparse.issparse(X) else X
+
+
+@dataclass(frozen=True)
+class RegressorCopies:
+    """The user's regressor: one copy, or one for each output if it cannot learn them at once."""
+
+    feeder: Feeder
+    regressors: list[Any]
+
+    @classmethod
+    def fit(
+        cls,
+        regressor: Any,
+        data: TrainingSet,
+        targets: Floats,
+        n_jobs: int | None,
+        rng: np.random.Generator,
+    ) -> Self:
+        feeder, tags = Feeder.fit(regressor, data), get_tags(regressor).target_tags
+        one_by_one = tags.single_output and (targets.shape[1] == 1 or not tags.multi_output)
+        X, arguments = feeder(data.X), fit_arguments(regressor, data)
+        jobs = [
+            partial(seeded_clone(regressor, rng).fit, X, y, **arguments)
+            for y in (targets.T if one_by_one else [targets])
+        ]
+        threads = len(jobs) == 1 or prefers_threads(regressor)
+        fitted = run_jobs(jobs, n_jobs=n_jobs, threads=threads, step="Fitting the regressor")
+        return cls(feeder, fitted)
+
+    def predict(self, X: Matrix) -> Floats:
+        X = self.feeder(X)
+        return np.column_stack([regressor.predict(X) for regressor in self.regressors])

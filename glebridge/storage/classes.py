@@ -10,7 +10,7 @@ from glebridge.learners.clems import embedding, forest, regressors
 from glebridge.learners.kernels import kernel, ridge, scaling
 from glebridge.learners.members import estimators, svm
 from glebridge.learners.members.ridge import RidgeMembers
-from glebridge.learners.rivals import inputs, label_space, links
+from glebridge.learners.rivals import inputs, links
 
 CLASSES: dict[str, type] = {
     "gle": learners.GLE,
@@ -50,6 +50,6 @@ CLASSES: dict[str, type] = {
     "linear_link": links.LinearLink,
     "constant_link": links.ConstantLink,
     "estimator_link": links.EstimatorLink,
-    "code_regressors": label_space.CodeRegressors,
+    "regressor_copies": foreign.RegressorCopies,
 }
 NAMES = {cls: name for name, cls in CLASSES.items()}

@@ -1,18 +1,15 @@
 """The regressors that take features to the embedding, and to scores for the labels."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 from sklearn.linear_model import Ridge
-from sklearn.utils import get_tags
 
 from glebridge._arrays import Floats, Matrix
 from glebridge.learners.clems.forest import Forest, grow_forest
-from glebridge.learners.foreign import Feeder, fit_arguments, prefers_threads, seeded_clone
+from glebridge.learners.foreign import RegressorCopies
 from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge
-from glebridge.learners.parallel import run_jobs
 from glebridge.learners.training import TrainingSet, sample_rows
 
 _HELD_OUT_ROWS = 4000
@@ -95,19 +92,17 @@ def _mean_square(errors: Floats, weights: Floats) -> float:
 
 @dataclass(frozen=True)
 class UsersRegressor:
-    """The user's regressor, one copy or one per dimension, and a linear map to the labels.
+    """The user's regressor, and a linear map to the labels.
 
     Being linear, the map takes the expected point to the expected labels.
     """
 
-    feeder: Feeder
-    regressors: list[Any]
+    copies: RegressorCopies
     slopes: Floats  # (K, d)
     intercepts: Floats  # (K,)
 
     def predict(self, X: Matrix) -> Floats:
-        X = self.feeder(X)
-        points = np.column_stack([regressor.predict(X) for regressor in self.regressors])
+        points = self.copies.predict(X)
         return np.hstack([points, points @ self.slopes.T + self.intercepts])
 
 
@@ -115,19 +110,11 @@ def fit_users_regressor(
     regressor: Any, data: TrainingSet, points: Floats, n_jobs: int | None, rng: np.random.Generator
 ) -> tuple[UsersRegressor, dict[str, float]]:
     """The regressor, and its mean squared distance to the points on its own training rows."""
-    feeder = Feeder.fit(regressor, data)
-    X, arguments = feeder(data.X), fit_arguments(regressor, data)
-    tags = get_tags(regressor).target_tags
-    at_once = tags.multi_output and (points.shape[1] > 1 or not tags.single_output)
-    jobs = [
-        partial(seeded_clone(regressor, rng).fit, X, target, **arguments)
-        for target in ([points] if at_once else points.T)
-    ]
-    threads = at_once or prefers_threads(regressor)
-    fitted = run_jobs(jobs, n_jobs=n_jobs, threads=threads, step="Fitting the regressor")
+    copies = RegressorCopies.fit(regressor, data, points, n_jobs, rng)
     penalty = 1e-6 * (points.var() or 1) * data.weights.sum()
     readout = Ridge(alpha=penalty, solver="svd").fit(points, data.Y.astype(float), data.weights)
     slopes = readout.coef_.reshape(data.Y.shape[1], -1)
-    result = UsersRegressor(feeder, fitted, slopes, readout.intercept_)
-    missed = result.predict(data.X)[:, : points.shape[1]] - points
-    return result, {"model": _mean_square(missed, data.weights)}
+    missed = copies.predict(data.X) - points
+    return UsersRegressor(copies, slopes, readout.intercept_), {
+        "model": _mean_square(missed, data.weights)
+    }

@@ -1,24 +1,20 @@
 """Regression to a few linear codes of the labels: PLST and FaIE."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, is_regressor
-from sklearn.utils import get_tags
 
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge.errors import OptionError
 from glebridge.learners.base import Seed
-from glebridge.learners.foreign import Feeder, fit_arguments, prefers_threads, seeded_clone
+from glebridge.learners.foreign import RegressorCopies
 from glebridge.learners.kernels.kernel import inner_products
 from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge
 from glebridge.learners.options import is_auto, number, whole
-from glebridge.learners.parallel import run_jobs
 from glebridge.learners.rivals.inputs import LinearInputs, with_labels
 from glebridge.learners.rivals.signed import SignedLearner
 from glebridge.learners.training import TrainingSet
@@ -72,23 +68,11 @@ def faie_codes(
     return vectors * lengths / root, (vectors / lengths).T @ (root * signs)
 
 
-@dataclass(frozen=True)
-class CodeRegressors:
-    """The user's regressor: one copy, or one for each code."""
-
-    feeder: Feeder
-    regressors: list[Any]
-
-    def predict(self, X: Matrix) -> Floats:
-        X = self.feeder(X)
-        return np.column_stack([regressor.predict(X) for regressor in self.regressors])
-
-
 class _LabelSpace(SignedLearner):
     regressor: Any
     dimension: int | str
     n_jobs: int | None
-    regressor_: RidgeModel | CodeRegressors
+    regressor_: RidgeModel | RegressorCopies
 
     @abstractmethod
     def _encode(self, data: TrainingSet, signs: Floats) -> tuple[Floats, Floats, Floats]:
@@ -115,21 +99,7 @@ class _LabelSpace(SignedLearner):
             self.regressor_.targets = codes
             self.regressor_.solve()
         else:
-            self.regressor_ = self._fit_copies(regressor, data, codes, rng)
-
-    def _fit_copies(
-        self, regressor: Any, data: TrainingSet, codes: Floats, rng: np.random.Generator
-    ) -> CodeRegressors:
-        feeder, tags = Feeder.fit(regressor, data), get_tags(regressor).target_tags
-        one_by_one = tags.single_output and (codes.shape[1] == 1 or not tags.multi_output)
-        X, arguments = feeder(data.X), fit_arguments(regressor, data)
-        targets = list(codes.T) if one_by_one else [codes]
-        jobs = [partial(seeded_clone(regressor, rng).fit, X, y, **arguments) for y in targets]
-        threads = len(jobs) == 1 or prefers_threads(regressor)
-        step = "Fitting the regressor"
-        return CodeRegressors(
-            feeder, run_jobs(jobs, n_jobs=self.n_jobs, threads=threads, step=step)
-        )
+            self.regressor_ = RegressorCopies.fit(regressor, data, codes, self.n_jobs, rng)
 
     def _scores(self, X: Matrix) -> Floats:
         return np.asarray(self.regressor_.predict(X) @ self.decoder_ + self.offset_)
