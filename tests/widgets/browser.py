@@ -27,7 +27,6 @@ _QUIET = [
 ]
 _SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "apputils-extension/themes": {"adaptive-theme": True},  # it follows the browser's
     "docmanager-extension/plugin": {"autosave": False},
 }
 # Parts of JupyterLab that fetch or take time to start, and have nothing to do with widgets.
@@ -138,6 +137,13 @@ def run_notebook(page, url):
         page.keyboard.press("Control+Enter")
         page.wait_for_timeout(1000)
     page.locator(".gb-view").first.wait_for()
+
+
+def choose_theme(page, name):
+    """Use the menu, since JupyterLab 4.3 reads the browser's colour scheme only as it starts."""
+    page.locator(".lm-MenuBar-itemLabel").get_by_text("Settings", exact=True).click()
+    for entry in ("Theme", name):
+        page.locator(".lm-Menu-itemLabel").get_by_text(entry, exact=True).click()
 
 
 def open_tab(page, title):

@@ -11,6 +11,7 @@ import pytest
 from experiments.support import wait_until
 from playwright.sync_api import expect, sync_playwright
 from widgets.browser import (
+    choose_theme,
     download,
     field,
     jupyter,
@@ -147,7 +148,7 @@ def test_figures_follow_the_theme(page):
     inside.get_by_role("button", name="Embed the label sets").click()
     words = inside.locator("svg text").first
     expect(words).to_have_css("fill", "rgb(0, 0, 0)")
-    page.emulate_media(color_scheme="dark")
+    choose_theme(page, "JupyterLab Dark")
     expect(words).to_have_css("fill", "rgb(255, 255, 255)")
     paper = inside.locator("svg path[style*=gb-paper]").first
     expect(paper).to_have_css("fill", re.compile(r"color\(srgb 0\.0\d+ 0\.0\d+ 0\.0\d+\)"))
