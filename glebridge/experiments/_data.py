@@ -193,8 +193,7 @@ def _load(
         raise OptionError(f"{sources[0]} is one part, so it takes counts and no test_counts")
     for source, counts in zip(sources, [spec.counts, spec.test_counts], strict=False):
         if isinstance(source, Dataset):
-            if counts is not None or (spec.labels is not None and not parts):
-                raise OptionError(f"{source.name} is read already, so it takes no labels or counts")
+            _refuse_reading_options(source, spec, counts, is_first=not parts)
             parts.append(source)
             files += [source.source] if source.source else []
             continue
@@ -216,6 +215,20 @@ def _load(
     if spec.keep_labels is not None:
         rows = _with_only(rows, spec.keep_labels)
     return LoadedData(name, rows, len(parts[0]) if given else None, tuple(files))
+
+
+def _refuse_reading_options(
+    data: Dataset, spec: DataSpec, counts: object, *, is_first: bool
+) -> None:
+    """They would do nothing to rows in memory. A later part is matched to the first's columns."""
+    if counts is not None or (is_first and spec.labels is not None):
+        raise OptionError(f"{data.name} is read already, so it takes no labels or counts")
+    for column in [spec.as_text] if isinstance(spec.as_text, str) else spec.as_text:
+        if is_first and column not in data.text:
+            raise OptionError(
+                f"{data.name} is read already, so {column!r} cannot become text; give as_text "
+                "where the Dataset is made"
+            )
 
 
 def _counts_for(path: Path, counts: StrPath | Literal[False] | None) -> Path | str | None:

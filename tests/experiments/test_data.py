@@ -83,6 +83,14 @@ def test_dropped_labels_do_not_become_features():
         load([DataSpec(data, keep_labels=["y9"])])
 
 
+def test_an_id_column_is_not_learned_from_because_the_rows_were_read_already(data, tmp_path):
+    with pytest.raises(OptionError, match="toy is read already, so 'x0' cannot become text"):
+        load([DataSpec(data, as_text=["x0"])])
+    (path, _) = write_arff(tmp_path / "toy.arff", data)
+    for source in (path, read_arff(path, as_text=["x0"])):
+        assert load([DataSpec(source, as_text="x0")])[0].rows.encoded_names[0] == "x1"
+
+
 def test_one_file_may_be_two_datasets_by_name(samples):
     specs = [DataSpec(samples / "pairs.arff", name=f"top{n}", keep_labels=n) for n in (3, 5)]
     assert [(each.name, each.rows.Y.shape[1]) for each in load(specs)] == [("top3", 3), ("top5", 5)]
