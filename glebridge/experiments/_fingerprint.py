@@ -5,22 +5,17 @@ counts by its bytecode, constants, defaults and closure, and by the globals that
 """
 
 import copyreg
-import dis
 import hashlib
-import sys
-import sysconfig
 import types
 from collections.abc import Iterator
 from functools import cached_property
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from glebridge.experiments._libraries import package_version
+from glebridge.experiments._own_code import is_installed, named_sources, nested_codes
 
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 # What a class holds that does not bear on its behaviour, or that appears as it is used.
 _BOOKKEEPING = frozenset(
     {
@@ -40,52 +35,15 @@ _BOOKKEEPING = frozenset(
 )
 
 
-def _is_installed_file(file: str) -> bool:
-    path = Path(file)
-    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return in_packages or path.is_relative_to(_STANDARD_LIBRARY)
-
-
-def _is_installed(module: str | None) -> bool:
-    package = (module or "__main__").partition(".")[0]
-    if package == "__main__":
-        return False
-    file = getattr(sys.modules.get(module or ""), "__file__", None)
-    if package == "glebridge" or file is None:
-        return package == "glebridge" or package in sys.stdlib_module_names
-    return _is_installed_file(file)
-
-
-def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _codes(constant)
-
-
-def _imported_sources(code: types.CodeType) -> Iterator[bytes]:
-    """The text of the user's modules that a function imports only when it runs."""
-    for instruction in (each for part in _codes(code) for each in dis.get_instructions(part)):
-        if instruction.opname == "IMPORT_NAME":
-            package = instruction.argval.partition(".")[0]
-            spec = find_spec(package) if package not in ("", "__main__", "glebridge") else None
-            if spec is None:
-                continue
-            folders = map(Path, spec.submodule_search_locations or [])
-            files = sorted(file for folder in folders for file in folder.rglob("*.py"))
-            for file in files or ([Path(spec.origin)] if spec.origin and spec.has_location else []):
-                if not _is_installed_file(str(file)):
-                    yield file.read_bytes()
-
-
 class Fingerprinter:
-    """Call it on an object. `own_modules` then names the user's modules that were met.
+    """Call it on an object. `own_modules` and `own_functions` then hold the user's that were met.
 
     An object that cannot be pickled raises what pickling it would.
     """
 
     def __init__(self) -> None:
         self.own_modules: set[str] = set()
+        self.own_functions: list[types.FunctionType] = []
         self._open: dict[int, int] = {}  # the depth of each object that is being described
         self._code_seen: dict[int, tuple[int, Any]] = {}
 
@@ -112,7 +70,7 @@ class Fingerprinter:
         if type(value) in (dict, types.MappingProxyType):
             return list(value.items())
         if type(value) in (set, frozenset):
-            return sorted(Fingerprinter()(each) for each in value)
+            return sorted(map(self._apart, value))
         if type(value) is np.ndarray:
             content = value.tolist() if value.dtype.hasobject else value.tobytes()
             return [str(value.dtype), value.shape, content]
@@ -135,8 +93,14 @@ class Fingerprinter:
             return [value.func]
         return self._pickled(value)
 
+    def _apart(self, value: Any) -> str:
+        """A checksum that does not depend on what was met before, as a set has no order."""
+        other = Fingerprinter()
+        other.own_modules, other.own_functions = self.own_modules, self.own_functions
+        return other(value)
+
     def _is_own(self, module: str | None) -> bool:
-        if _is_installed(module):
+        if is_installed(module):
             return False
         self.own_modules.add(module or "__main__")
         return True
@@ -149,9 +113,10 @@ class Fingerprinter:
             made_at_run_time = "<" in code.co_qualname
             name = _released(scope["__name__"], code.co_qualname)
             return [name, code, given] if made_at_run_time else [name]
-        names = sorted({name for part in _codes(code) for name in part.co_names})
+        self.own_functions.append(function)
+        names = sorted({name for part in nested_codes(code) for name in part.co_names})
         used = {name: scope[name] for name in names if name in scope}
-        return [code, given, used, vars(function), list(_imported_sources(code))]
+        return [code, given, used, vars(function), named_sources(code)]
 
     def _class(self, kind: type) -> list[Any]:
         if not self._is_own(kind.__module__):

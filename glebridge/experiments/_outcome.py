@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -29,6 +29,9 @@ class Outcome:
     tuning: list[dict[str, Any]] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+    def without_arrays(self) -> "Outcome":
+        return replace(self, predictions=None, scores=None)
 
     def under(self, time_limit: float | None) -> "Outcome":
         """What a stored outcome means for a study whose limit may be another."""

@@ -16,6 +16,7 @@ from glebridge.errors import GlebridgeWarning, OptionError
 from glebridge.experiments._fingerprint import Fingerprinter
 from glebridge.experiments._fitting import Recipe
 from glebridge.experiments._libraries import java_identity
+from glebridge.experiments._own_code import late_imports_checksum
 
 _CachedFunction: Any = type(lru_cache(len))
 
@@ -24,6 +25,7 @@ _CachedFunction: Any = type(lru_cache(len))
 class Parcel:
     content: bytes
     checksum: str
+    late_imports: str
 
 
 def pack(name: str, recipe: Recipe) -> Parcel:
@@ -32,7 +34,8 @@ def pack(name: str, recipe: Recipe) -> Parcel:
     java = java_identity(estimators)
     fingerprint = Fingerprinter()
     try:
-        checksum = fingerprint([Recipe, estimators, tuning, java])  # Recipe brings our version
+        # Recipe brings our version. Its name and module count too, so a move changes every key.
+        checksum = fingerprint([Recipe, estimators, tuning, java])
     except Exception as error:  # the user's objects may raise anything
         checksum = secrets.token_hex(32)
         warnings.warn(
@@ -40,7 +43,8 @@ def pack(name: str, recipe: Recipe) -> Parcel:
             GlebridgeWarning,
             stacklevel=2,
         )
-    return Parcel(_pickled(name, recipe, fingerprint.own_modules), checksum)
+    content = _pickled(name, recipe, fingerprint.own_modules)
+    return Parcel(content, checksum, late_imports_checksum(fingerprint.own_functions))
 
 
 def _cached(function: Any, settings: dict[str, Any]) -> Any:

@@ -28,6 +28,7 @@ class Job:
     data: Dataset
     split: Split
     time_limit: float | None
+    late_imports: str  # a checksum that is stored with the outcome, as the keys' recipe is fixed
 
 
 @dataclass
@@ -109,7 +110,7 @@ def _add_job(
     plan: Plan, parcel: Parcel, data: LoadedData, split: Split, place: object, limit: float | None
 ) -> str:
     key = _key(place, parcel.checksum)
-    plan.jobs.append(Job(key, parcel.content, data.rows, split, limit))
+    plan.jobs.append(Job(key, parcel.content, data.rows, split, limit, parcel.late_imports))
     return key
 
 

@@ -20,6 +20,8 @@ from glebridge.progress import report
 
 Backend = Callable[[Sequence[Job], Callable[[Job, Outcome], None], threading.Event], None]
 
+_LATE_IMPORTS = "late imports"  # their checksum stands among a cell's versions
+
 
 class Run:
     """What `Study.start` returns.
@@ -114,8 +116,11 @@ class Run:
 
     def _finish(self, job: Job, outcome: Outcome) -> None:
         if outcome.status != "pending":
+            if job.late_imports:
+                versions = outcome.versions | {_LATE_IMPORTS: job.late_imports}
+                outcome = replace(outcome, versions=versions)
             self._store.write_outcome(job.key, outcome)
-            self._outcomes[job.key] = replace(outcome, predictions=None, scores=None)
+            self._outcomes[job.key] = outcome.without_arrays()
             if self._on_cell is not None:
                 self._on_cell(self)
 
@@ -132,23 +137,24 @@ def _prepare(store: Store, plan: Plan) -> dict[str, Outcome]:
     """Put the study in the store, and return what is there for each of its cells."""
     for name, arrays in plan.arrays.items():
         store.write_input(name, arrays)
-    outcomes = {job.key: _reusable(store, job.key) for job in plan.jobs}
+    outcomes = {job.key: _reusable(store, job) for job in plan.jobs}
     for key, outcome in plan.imported.items():
         store.write_outcome(key, outcome)
-        outcomes[key] = replace(outcome, predictions=None, scores=None)
+        outcomes[key] = outcome.without_arrays()
     store.write_manifest(plan.manifest)
     return outcomes
 
 
-def _reusable(store: Store, key: str) -> Outcome:
+def _reusable(store: Store, job: Job) -> Outcome:
     """A damaged cell is run again, and so is a failed one, whose cause may have gone."""
     try:
-        outcome = store.read_outcome(key, arrays=True)
+        outcome = store.read_outcome(job.key, arrays=True)
     except DataError:
         outcome = PENDING
-    if outcome.status in ("done", "timeout"):
-        return replace(outcome, predictions=None, scores=None)
-    store.forget(key)
+    same_code = outcome.versions.get(_LATE_IMPORTS, job.late_imports) == job.late_imports
+    if outcome.status in ("done", "timeout") and same_code:
+        return outcome.without_arrays()
+    store.forget(job.key)
     return PENDING
 
 

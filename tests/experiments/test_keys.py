@@ -1,6 +1,7 @@
 """A stored cell is served exactly when nothing that it depends on has changed."""
 
 import importlib
+import json
 import os
 import pickle
 import subprocess
@@ -18,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 import glebridge
 from glebridge import CLEMS, GLE, Dataset, GlebridgeWarning
 from glebridge.errors import OptionError
-from glebridge.experiments import MethodSpec
+from glebridge.experiments import MethodSpec, Study
 from glebridge.experiments._libraries import package_version
 
 SCRIPT = """
@@ -166,6 +167,60 @@ def test_a_change_in_the_users_module_changes_the_key(own_module, script):
         own_module(f"def factor(): return {factor}\ndef cost(a, b): return factor()")
         keys.append(key(CLEMS(cost=from_script(script))))
     assert keys[0] == keys[2] != keys[1]
+
+
+@pytest.fixture
+def own_files(tmp_path, monkeypatch):
+    """A package `lab`, and modules that lead to its file `levels.py` by way of one another."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    (tmp_path / "lab").mkdir()
+    for name, text in {
+        "lab/__init__.py": "",
+        "lab/levels.py": "LEVEL = 0",
+        "lab/one_dot.py": "def level():\n from .levels import LEVEL\n return LEVEL",
+        "lab/only_dot.py": "def level():\n from . import levels\n return levels.LEVEL",
+        "lab/unfinished.py": "def (",
+        "lab_far.py": "def level():\n import lab_near\n return lab_near.LEVEL",
+        "lab_near.py": "import numpy, lab_far\nfrom lab.levels import LEVEL",
+    }.items():
+        (tmp_path / name).write_text(text)
+    yield tmp_path
+    for name in [name for name in sys.modules if name.partition(".")[0] in ("lab", "lab_far")]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize("module", ["lab.one_dot", "lab.only_dot", "lab_far"])
+@pytest.mark.parametrize("held", [list, frozenset])
+def test_code_that_is_imported_late_is_followed_to_its_end(own_files, data, module, held):
+    method = Unruly(notes=held([importlib.import_module(module).level]))
+    before = plan([data], [method]).jobs[0]
+    (own_files / "unrelated.py").write_text("LEVEL = 1")
+    assert plan([data], [method]).jobs[0].late_imports == before.late_imports
+    (own_files / "lab" / "levels.py").write_text("LEVEL = 1")
+    assert plan([data], [method]).jobs[0].late_imports != before.late_imports
+
+
+def test_a_cell_is_fitted_again_when_late_imports_change(own_files, data):
+    level = importlib.import_module("lab.one_dot").level
+
+    class Constant(Unruly):
+        def predict(self, X):
+            return np.full((len(X), self.n_labels_), level())
+
+    def run():
+        fits = []
+        study = Study([data], [Constant()], split="holdout")
+        results = study.start(own_files / "out", on_cell=fits.append).wait()
+        return len(fits), results.output("toy", "Constant").predictions.mean()
+
+    assert [run(), run()] == [(1, 0), (0, 0)]
+    (own_files / "lab" / "levels.py").write_text("LEVEL = 1")
+    assert run() == (1, 1)
+
+    (cell,) = (own_files / "out" / "store" / "cells").glob("*.json")
+    cell.write_text(json.dumps(json.loads(cell.read_text()) | {"versions": {}}))
+    assert run() == (0, 1)  # a cell that has no such checksum is kept
 
 
 def test_a_worker_gets_the_code_that_the_key_stands_for(own_module, data):
