@@ -1,5 +1,6 @@
 """Fitting any estimator to a Dataset, and taking its predictions and scores as N×K arrays."""
 
+import time
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +14,7 @@ from glebridge._arrays import Bools, Floats, Matrix
 from glebridge.arff import Dataset
 from glebridge.errors import DataError, GlebridgeWarning
 from glebridge.java._estimator import JavaEstimator
-from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.base import MultiLabelLearner, predict_with_scores
 from glebridge.learners.foreign import fit_keyword, weight_arguments
 from glebridge.metrics._inputs import as_labels, as_scores
 
@@ -51,6 +52,28 @@ def fitted(estimator: Any, train: Dataset, seed: int) -> Any:
         arguments[name] = train.counts
     model.fit(_input(model, train), train.Y.astype(int), **arguments)
     return model
+
+
+def timed_outputs(model: Any, test: Dataset) -> tuple[Bools, Floats | None, float]:
+    """The predictions, any scores, and the seconds that the predictions alone take."""
+    began = time.perf_counter()
+    if _scores_as_it_predicts(model):
+        predicted, scores = predict_with_scores(model, test)
+        seconds, shape = time.perf_counter() - began, test.Y.shape
+        return as_labels(predicted, "predictions", shape), as_scores(scores, shape), seconds
+    predictions = predictions_of(model, test)
+    seconds = time.perf_counter() - began
+    return predictions, scores_of(model, test), seconds
+
+
+def _scores_as_it_predicts(model: Any) -> bool:
+    """Whether it is one of our own classes whose `predict` works out the scores anyway."""
+    kind = type(model)
+    return (
+        issubclass(kind, MultiLabelLearner)
+        and kind.__module__.startswith("glebridge.")
+        and kind._decide_and_score is not MultiLabelLearner._decide_and_score
+    )
 
 
 def predictions_of(model: Any, test: Dataset) -> Bools:

@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold
 
 from glebridge.arff import Dataset
 from glebridge.errors import DataError, GlebridgeError
-from glebridge.experiments._estimators import fitted, predictions_of, scores_of
+from glebridge.experiments._estimators import fitted, predictions_of, scores_of, timed_outputs
 from glebridge.experiments._libraries import library_versions, start_java_for
 from glebridge.experiments._outcome import Outcome, as_plain
 from glebridge.experiments._scoring import score_rows
@@ -66,14 +66,13 @@ def _run(recipe: Recipe, data: Dataset, split: Split) -> Outcome:
     chosen, tuning = _choose(recipe, train, split.seed)
     model = fitted(chosen.estimator, train, split.seed)
     learned = time.perf_counter()
-    predictions = predictions_of(model, test)
-    predicted = time.perf_counter()
+    predictions, scores, predict_seconds = timed_outputs(model, test)
     return Outcome(
         "done",
         predictions=predictions,
-        scores=scores_of(model, test),
+        scores=scores,
         fit_seconds=learned - began,
-        predict_seconds=predicted - learned,
+        predict_seconds=predict_seconds,
         total_seconds=time.perf_counter() - began,
         options=as_plain(model.get_params()),
         chosen=as_plain(chosen.point),

@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,11 +17,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from glebridge import GLE, CostSensitiveGLE, make_method
+from glebridge import GLE, CostSensitiveGLE, Dataset, make_method
 from glebridge.errors import OptionError
-from glebridge.experiments import MethodSpec, Study
+from glebridge.experiments import MethodSpec, Study, _estimators
 from glebridge.experiments._estimators import fitted
 from glebridge.experiments._fitting import run_cell
+from glebridge.learners.base import MultiLabelLearner
 from glebridge.metrics import get_scorer
 
 
@@ -39,6 +41,42 @@ def test_gle_and_rakel_share_their_labelsets():
     )
     assert np.array_equal(gle, rakel)
     assert not np.array_equal(gle, next_fold)
+
+
+@pytest.mark.parametrize("name", ["gle", "clems", "br-kernel", "pcc"])
+def test_one_pass_gives_the_predictions_and_the_scores(data, name, monkeypatch):
+    passes, features = [], MultiLabelLearner._features
+
+    def noted(model, rows):
+        passes.append(isinstance(rows, Dataset))
+        return features(model, rows)
+
+    monkeypatch.setattr(MultiLabelLearner, "_features", noted)
+    outcome, train, test, seed = run(data, name)
+    assert sum(passes) == 1
+    model = fitted(make_method(name), train, seed)
+    assert np.array_equal(outcome.predictions, model.predict(test))
+    assert np.array_equal(outcome.scores, model.decision_function(test))
+
+
+def test_separate_scoring_is_not_timed_as_predicting(data, monkeypatch):
+    class Mine(GLE):
+        def decision_function(self, X):
+            return -super().decision_function(X)
+
+    now, real = [0], MultiLabelLearner._apply
+
+    def one_second(*arguments):
+        now[0] += 1
+        return real(*arguments)
+
+    monkeypatch.setattr(MultiLabelLearner, "_apply", one_second)
+    monkeypatch.setattr(_estimators, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+    for method in (make_method("br"), Mine()):
+        model = fitted(method, data, 0)
+        _, scores, seconds = _estimators.timed_outputs(model, data)
+        assert seconds == 1
+        assert np.array_equal(scores, model.decision_function(data))
 
 
 def test_a_chosen_random_state_is_kept(data):
