@@ -50,6 +50,14 @@ METHODS: dict[str, Method] = {
     "frequent-set": Method("The most frequent label set for every row", rivals.MostFrequentSet),
 }
 
+# The names that a learner takes as its `estimator` or `regressor`, besides "auto".
+_BUILT_IN_PARTS = (
+    (LabelsetEnsemble | rivals.LabelPowerset, ("ridge", "svm")),
+    (rivals.CostSensitiveBinaryRelevance, ("svm",)),
+    (CLEMS, ("trees", "ridge")),
+    (rivals.KernelBinaryRelevance | rivals.PLST | rivals.FaIE, ("ridge",)),
+)
+_EXAMPLES = {"classifier": "LinearSVC or LogisticRegression", "regressor": "Ridge or SVR"}
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -70,7 +78,7 @@ def make_method(name: str, /, **options: Any) -> Any:
             owner = _part_with_options(owner, step)
         _check_option(owner, last)
         if last in ("estimator", "regressor") and isinstance(value, str):
-            value = _named_part(last, value)
+            value = _named_part(owner, last, value)
         owner.set_params(**{last: value})
     return learner
 
@@ -91,6 +99,10 @@ def parse_options(settings: Iterable[str]) -> dict[str, Any]:
             raise OptionError(f"{name} is set twice")
         options[key] = text if key.rpartition("__")[2] == "options" else _parse_value(key, text)
     return options
+
+
+def built_in_parts(learner: Any) -> tuple[str, ...]:
+    return next((names for kind, names in _BUILT_IN_PARTS if isinstance(learner, kind)), ())
 
 
 def _parse_value(key: str, text: str) -> Any:
@@ -122,22 +134,25 @@ def _by_name(name: str) -> Any:
         )
     raise OptionError(
         f"unknown method {name!r}; the methods are {', '.join(METHODS)}, meka:NAME and mulan:NAME"
+        + _suggestion(name, METHODS, ("meka", "mulan"))
     )
 
 
-def _named_part(role: str, name: str) -> Any:
+def _named_part(owner: Any, role: str, name: str) -> Any:
     if name.lower().startswith(("weka:", "meka:", "mulan:")):
         from glebridge.java import java_method, weka_regressor
 
         return weka_regressor(name) if role == "regressor" else java_method(name)
-    if name.islower() and "." not in name:
-        return name  # a built-in kind, which the learner checks
-    classes = dict(all_estimators("regressor" if role == "regressor" else "classifier"))
+    if name in (built_in := ("auto", *built_in_parts(owner))):
+        return name
+    kind = "regressor" if role == "regressor" else "classifier"
+    classes = dict(all_estimators(kind))
     short = name.rpartition(".")[2] if name.startswith("sklearn.") else name
     if short not in classes:
         raise OptionError(
-            f"{role}={name!r} is neither weka:NAME nor one of scikit-learn's"
-            + _suggestion(short, classes)
+            f"{type(owner).__name__} takes no {role}={name!r}; give {', '.join(built_in)}, "
+            f"weka:NAME or one of scikit-learn's {kind}s, such as {_EXAMPLES[kind]}"
+            + ("" if name in SHARED_KINDS else _suggestion(short, [*classes, *built_in], ("weka",)))
         )
     try:
         return classes[short]()
@@ -166,6 +181,15 @@ def _check_option(owner: Any, name: str) -> None:
         )
 
 
-def _suggestion(name: str, known: Iterable[str]) -> str:
-    close = get_close_matches(name, list(known), n=1)
-    return f"; did you mean {close[0]}?" if close else ""
+def _suggestion(name: str, known: Iterable[str], libraries: tuple[str, ...]) -> str:
+    """What a name may stand for: a class of one of these Java libraries, or else a known name."""
+    from glebridge.java import java_method_names
+
+    typed, spelled = name.lower(), {each.lower(): each for each in known}
+    if (package := typed.partition(".")[0]) in libraries:
+        meant = [f"{package}:{name}"]
+    else:
+        prefixed = [f"{library}:{typed}" for library in libraries]
+        meant = [each for each in java_method_names() if each.lower() in prefixed]
+    meant = meant or [spelled[each] for each in get_close_matches(typed, spelled, n=1)]
+    return f"; did you mean {' or '.join(meant)}?" if meant else ""

@@ -1,13 +1,15 @@
 import subprocess
 import sys
+from contextlib import suppress
 
+import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 
 import glebridge
-from glebridge import SharedRidge, SharedSVM, make_method
+from glebridge import Dataset, SharedRidge, SharedSVM, make_method
 from glebridge.errors import OptionError
-from glebridge.methods import parse_options
+from glebridge.methods import METHODS, built_in_parts, parse_options
 
 
 @pytest.mark.parametrize(
@@ -63,6 +65,19 @@ def test_parts_are_made_by_name_and_take_options():
         ("gle", {"k": 3}, "no option 'k'.*labelset_size"),
         ("gle", {"estimator__C": 3}, "SharedRidge has no option 'C'"),
         ("gle", {"estimator": "LogisticRegresion"}, "did you mean LogisticRegression"),
+        ("gle", {"estimator": "SVM"}, r"did you mean svm\?"),  # SVC has another kernel
+        ("gle", {"estimator": "svc"}, r"did you mean SVC\?"),
+        ("gle", {"estimator": "smo"}, r"did you mean weka:SMO\?"),
+        ("br", {"estimator": "weka.classifiers.lazy.IBk"}, "mean weka:weka.classifiers.lazy.IBk"),
+        (
+            "br",
+            {"estimator": "svm"},
+            "no estimator='svm'.*such as LinearSVC or LogisticRegression$",
+        ),
+        ("clems", {"regressor": "svm", "regressor__C": 1}, "give auto, trees, ridge, weka:NAME"),
+        ("MLkNN", {}, r"did you mean mulan:MLkNN\?"),
+        ("ecc", {}, r"did you mean meka:ECC or mulan:ECC\?"),
+        ("meka.classifiers.multilabel.CC", {}, "mean meka:meka.classifiers.multilabel.CC"),
         ("gle", {"estimator": "os.getcwd"}, "one of scikit-learn's"),
         ("gle", {"estimator": "VotingClassifier"}, "make it in Python"),
         ("clems", {"regressor__alpha": 1}, "first set regressor"),
@@ -71,6 +86,20 @@ def test_parts_are_made_by_name_and_take_options():
 def test_mistakes_are_named(name, options, message):
     with pytest.raises(OptionError, match=message):
         make_method(name, **options)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("method", METHODS)
+def test_the_built_in_parts_are_those_that_the_learner_takes(method):
+    X = np.random.default_rng(0).normal(size=(12, 2))
+    data = Dataset.from_arrays(X, X > 0).with_counts(2 * (X > 0))
+    learner, taken = make_method(method), set()
+    for role in {"estimator", "regressor"} & set(learner.get_params()):
+        for part in ("ridge", "svm", "trees"):
+            with suppress(OptionError):
+                learner.set_params(**{role: part}).fit(data)
+                taken.add(part)
+    assert set(built_in_parts(learner)) == taken
 
 
 def test_every_public_name_exists():

@@ -15,15 +15,13 @@ from glebridge.java._classes import SHORT_NAMES
 from glebridge.java._jars import cached_jars
 from glebridge.java._jvm import names_meka
 from glebridge.java._runtime import find_runtime
-from glebridge.learners.ensemble import LabelsetEnsemble
-from glebridge.methods import METHODS, make_method, parse_options
+from glebridge.methods import METHODS, built_in_parts, make_method, parse_options
 from glebridge.metrics import METRICS
 from glebridge.metrics.costs import COSTS
 
 _WEKA = [f"weka:{name}" for name in SHORT_NAMES["Weka"]]
 _CLASSIFIERS = ["LogisticRegression", "RandomForestClassifier", "DecisionTreeClassifier", *_WEKA]
 _REGRESSORS = ["Ridge", "RandomForestRegressor", "KNeighborsRegressor", "weka:REPTree", "weka:M5P"]
-_BUILT_IN = {"lp": ["ridge", "svm"], "csbr": ["svm"], "clems": ["trees", "ridge"]}
 _MEKA_WITH_MEMBER = ("BR", "CC", "PCC", "MCC", "LC", "PS", "RAkEL", "RAkELd")
 # Where a Java method's options name its Weka learner.
 _JAVA_MEMBERS = {
@@ -82,9 +80,8 @@ class Form:
         learner = make_method(method)
         defaults = learner.get_params(deep=False)
         self.role = next((key for key in ("estimator", "regressor") if key in defaults), None)
-        built_in = ["ridge", "svm"] if isinstance(learner, LabelsetEnsemble) else []
         foreign = _CLASSIFIERS if self.role == "estimator" else _REGRESSORS
-        self.members = [*_BUILT_IN.get(method, built_in), *foreign] if self.role else []
+        self.members = [*built_in_parts(learner), *foreign] if self.role else []
         if method == "br-kernel":
             self.members = ["ridge"]
         if method in _JAVA_MEMBERS:
