@@ -176,7 +176,13 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
         return np.clip(self._scores(X) / self._scale, 0, 1)
 
     def _decide(self, X: Matrix) -> Bools:
+        return self._decide_and_score(X)[0]
+
+    def _decide_and_score(self, X: Matrix) -> tuple[Bools, Floats]:
         scores, decisions = self._output(self._models[0], self._columns.decode(X))
+        return self._cut(scores, decisions), scores
+
+    def _cut(self, scores: Floats, decisions: Bools | None) -> Bools:
         if self.threshold_ is not None:
             return scores >= self.threshold_
         if self._rule == "PCut1":

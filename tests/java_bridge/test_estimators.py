@@ -3,6 +3,7 @@
 import pickle
 import pickletools
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -35,6 +36,7 @@ from glebridge.java import (
     java_method,
     java_method_names,
 )
+from glebridge.learners.base import predict_with_scores
 
 pytestmark = pytest.mark.usefixtures("java")
 
@@ -49,6 +51,17 @@ def assert_learns(model, test):
     """Clearly better than the same predictions given to the wrong rows."""
     shuffled = test.with_labels(np.roll(test.Y, 7, axis=0))
     assert micro_f1(model, test) > micro_f1(model, shuffled) + 0.1
+
+
+@pytest.mark.parametrize("name", ["meka:BR", "mulan:MLkNN"])
+@pytest.mark.parametrize("threshold", ["auto", "PCut1"])
+def test_labels_and_scores_take_one_pass_through_java(name, threshold, dense, monkeypatch):
+    train, test = dense
+    model = java_method(name).set_params(threshold=threshold).fit(train)
+    apart = model.predict(test), model.decision_function(test)
+    monkeypatch.setattr(model, "_predict", passes := Mock(wraps=model._predict))
+    assert_array_equal(predict_with_scores(model, test), apart)
+    assert passes.call_count == 1
 
 
 @pytest.mark.parametrize("name", MULTI_LABEL)
