@@ -63,10 +63,9 @@ def is_counts_file(counts: str | None) -> bool:
 def read(
     path: Path,
     labels: "str | Header | None",
-    *,
     counts: str | None = None,
     as_text: Sequence[str] | None = None,
-    encoding: str,
+    encoding: str = "utf-8",
     counts_encoding: str | None = None,
 ) -> "Dataset":
     from glebridge.arff import read_arff

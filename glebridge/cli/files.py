@@ -45,14 +45,7 @@ def info(
     as_json: Json = False,
 ) -> None:
     """Show a dataset's size, cardinality, density, label sets and imbalance."""
-    data = read(
-        file,
-        labels,
-        counts=counts,
-        as_text=as_text,
-        encoding=encoding,
-        counts_encoding=counts_encoding,
-    )
+    data = read(file, labels, counts, as_text, encoding, counts_encoding)
     statistics = data.statistics()
     if as_json:
         facts = {

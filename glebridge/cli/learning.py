@@ -102,14 +102,7 @@ def predict(
     if scores is not None:
         check_output(scores, inputs)
         check_distinct(scores, output)
-    training = read(
-        train,
-        labels,
-        counts=counts,
-        as_text=as_text,
-        encoding=encoding,
-        counts_encoding=counts_encoding,
-    )
+    training = read(train, labels, counts, as_text, encoding, counts_encoding)
     test_counts = None if is_counts_file(counts) else counts
     testing = read(test, training.header, counts=test_counts, encoding=encoding)
     testing.aligned_to(training)  # a mismatch is refused now, not after the fit
@@ -136,14 +129,7 @@ def fit(
 
     learner = _learner(method, settings, seed, jobs)
     check_output(output, [train, *named_files(labels, counts)], arff=False)
-    training = read(
-        train,
-        labels,
-        counts=counts,
-        as_text=as_text,
-        encoding=encoding,
-        counts_encoding=counts_encoding,
-    )
+    training = read(train, labels, counts, as_text, encoding, counts_encoding)
     with progress_bars():
         save_model(output, learner.fit(training))
     say(f"Learned from {learner.n_training_rows_:,} rows; saved the model in {output}")
