@@ -27,6 +27,8 @@ Formula = Callable[[Confusion], Floats]
 
 def _share(part: Floats, whole: Floats, counts: Confusion) -> Floats:
     """part / whole, where 0 / 0 is 1 if truth and prediction are both empty, and otherwise 0."""
+    if np.min(whole, initial=1) > 0:
+        return np.asarray(part / whole)
     both_empty = counts.tp + counts.fp + counts.fn == 0
     result: Floats = np.divide(part, whole, out=np.array(both_empty, dtype=float), where=whole > 0)
     return result
@@ -53,7 +55,8 @@ def recall(c: Confusion) -> Floats:
 
 
 def f1(c: Confusion) -> Floats:
-    return _share(2 * c.tp, 2 * c.tp + c.fp + c.fn, c)
+    twice = 2 * c.tp
+    return _share(twice, twice + c.fp + c.fn, c)
 
 
 def jaccard(c: Confusion) -> Floats:

@@ -24,18 +24,28 @@ def _checked(
     return labels, values, as_weights(sample_weight, len(labels))
 
 
-def _ranks(labels: Bools, scores: Floats) -> tuple[Floats, Floats]:
-    """For each true label, how many labels, and how many true labels, score at least as high."""
-    overall = rankdata(-scores, method="max", axis=1)
-    among_true = rankdata(np.where(labels, overall, np.inf), method="max", axis=1)
-    return overall, among_true
+def _ranks(labels: Bools, scores: Floats) -> tuple[Ints, Ints, Ints]:
+    """Each true label's row, and how many labels and how many true ones score at least as high."""
+    n_labels = scores.shape[1]
+    order = np.argsort(-scores, axis=1) + np.arange(0, scores.size, n_labels)[:, None]
+    ranked, true = scores.take(order), labels.take(order).ravel()
+    last_of_tie = np.ones(scores.shape, dtype=bool)
+    last_of_tie[:, :-1] = ranked[:, :-1] != ranked[:, 1:]
+    # Places are counted through all the ranked rows, one after the other.
+    places, ends = np.flatnonzero(true), np.flatnonzero(last_of_tie) + 1
+    rows, end = places // n_labels, ends[ends.searchsorted(places, side="right")]
+    start = rows * n_labels
+    true_before = np.append(0, true).cumsum()
+    return rows, end - start, true_before[end] - true_before[start]
 
 
 def top_share(scores: Floats, n: int | Ints) -> Floats:
     """Each cell's chance of being among its row's `n` highest when ties are broken at random."""
-    above = rankdata(-scores, method="min", axis=1) - 1
-    tied = rankdata(-scores, method="max", axis=1) - above
-    share: Floats = np.clip((np.reshape(n, (-1, 1)) - above) / tied, 0, 1)
+    wanted = np.minimum(np.array(n, dtype=int).reshape(-1, 1), scores.shape[1])
+    last = np.take_along_axis(np.sort(scores, axis=1), -np.maximum(wanted, 1), axis=1)
+    above, tied = scores > last, scores == last
+    left = wanted - above.sum(axis=1, keepdims=True)
+    share: Floats = above + tied * (left / tied.sum(axis=1, keepdims=True))
     return share
 
 
@@ -48,9 +58,9 @@ def ranking_loss(truth: Matrix, scores: Matrix, *, sample_weight: ArrayLike | No
     0.5
     """
     labels, values, weights = _checked(truth, scores, sample_weight)
-    overall, among_true = _ranks(labels, values)
-    wrong = ((overall - among_true) * labels).sum(axis=1)
-    pairs = labels.sum(axis=1) * (~labels).sum(axis=1)
+    rows, overall, among_true = _ranks(labels, values)
+    wrong, sizes = (np.bincount(rows, each, len(labels)) for each in (overall - among_true, None))
+    pairs = sizes * (labels.shape[1] - sizes)
     return float(np.average(wrong / np.maximum(pairs, 1), weights=weights))
 
 
@@ -62,10 +72,9 @@ def average_precision(
     Tied labels all take the worst of their ranks. A row without labels counts 1.
     """
     labels, values, weights = _checked(truth, scores, sample_weight)
-    overall, among_true = _ranks(labels, values)
-    sizes = labels.sum(axis=1)
-    rows = (among_true / overall * labels).sum(axis=1) / np.maximum(sizes, 1)
-    return float(np.average(np.where(sizes > 0, rows, 1), weights=weights))
+    rows, overall, among_true = _ranks(labels, values)
+    sums, sizes = (np.bincount(rows, each, len(labels)) for each in (among_true / overall, None))
+    return float(np.average(np.where(sizes > 0, sums / np.maximum(sizes, 1), 1), weights=weights))
 
 
 def coverage(truth: Matrix, scores: Matrix, *, sample_weight: ArrayLike | None = None) -> float:
