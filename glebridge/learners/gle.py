@@ -171,10 +171,9 @@ class GLE(LabelsetEnsemble):
         return choice("held_out", self.held_out, (True, False), not self.paper)
 
     def _least_memory(self, n_rows: int, tunes_threshold: bool) -> int:
-        """The votes that β is fitted to, and a copy of them or else ten M × M matrices of sums."""
+        """The votes that β is fitted to, and the blocks they are joined from or ten M × M sums."""
         votes = self._vote_bytes(min(n_rows, TUNING_ROWS) if self._holds_out() else n_rows)
-        copied = tunes_threshold or not self._holds_out()
-        return votes + max(votes if copied else 0, 10 * 8 * self.n_labelsets_**2)
+        return votes + max(0 if self._holds_out() else votes, 10 * 8 * self.n_labelsets_**2)
 
     def _fit_members(
         self, trainer: Trainer, data: TrainingSet, rng: np.random.Generator

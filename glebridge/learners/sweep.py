@@ -20,7 +20,7 @@ class Thresholds:
         self._ahead = np.append(values, np.inf)
         if len(values) > 1:
             crowd = np.bincount(self._cell(values), minlength=_CELLS + 1)
-            self._before, self._crowd = crowd.cumsum() - crowd, int(crowd.max())
+            self._before, self._crowd = (crowd.cumsum() - crowd).astype(np.int32), int(crowd.max())
 
     def _cell(self, scores: Floats) -> Ints:
         low, high = self.values[0], self.values[-1]
@@ -35,6 +35,22 @@ class Thresholds:
         for _ in range(self._crowd):
             passed += scores > self._ahead.take(passed)
         return passed
+
+
+def _ranked(scores: Floats, thresholds: Thresholds) -> tuple[Ints, Ints]:
+    """Each row's cells from its best down: the thresholds they pass, and their flat index, (K, N).
+
+    Cells that pass the same thresholds are always taken together, so only the best needs its exact
+    place. Sorting small integers is then enough, and is many times as fast as sorting scores.
+    """
+    n_labels = scores.shape[1]
+    bits, firsts = n_labels.bit_length(), np.arange(0, scores.size, n_labels)
+    keys = thresholds.passed(scores) << (bits + 1)
+    keys += np.arange(n_labels, dtype=np.int32)
+    keys.ravel()[firsts + scores.argmax(axis=1)] += 1 << bits
+    keys.sort(axis=1)
+    keys = keys.T[::-1].copy()
+    return keys >> (bits + 1), (keys & (1 << bits) - 1) + firsts
 
 
 @dataclass(frozen=True)
@@ -80,8 +96,7 @@ class Sweep:
         The measure at a threshold sums the steps of the labels above it.
         """
         n_rows, n_labels = self.Y.shape
-        order = np.argsort(-scores, axis=1, kind="stable").T.copy()  # (K, N)
-        order += np.arange(n_rows) * n_labels
+        passed, order = _ranked(scores, thresholds)
         true, cells = self.Y.take(order), 1.0 if self.costs is None else self.costs.take(order)
         taken = np.zeros((2, n_labels + 1, n_rows))  # the hits and false alarms among the first j
         np.multiply(true, cells, out=taken[0, 1:])
@@ -90,7 +105,7 @@ class Sweep:
             taken[:, rank + 1] += taken[:, rank]
         values = self.measure.formula(Confusion(*taken, *(taken[:, -1:] - taken)))
         values *= self.weights / self.weights.sum()
-        steps, passed = values[1:] - values[:-1], thresholds.passed(scores.take(order))
+        steps = values[1:] - values[:-1]
 
         def summed(ranks: slice) -> Floats:
             size = len(thresholds.values) + 1

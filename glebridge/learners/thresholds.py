@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import correlate1d
 
 from glebridge._arrays import Bools, Floats, Ints
 from glebridge.errors import OptionError
@@ -18,7 +18,9 @@ from glebridge.metrics import Metric, evaluate, get_metric
 Scoring = str | Metric
 
 _STEPS = 200
-_SMOOTHING = 3.0  # in steps; the raw curve's best point follows single rows
+# The raw curve's best point follows single rows, so a Gaussian three steps wide smooths it.
+_BELL = np.exp(-0.5 * (np.arange(-12, 13) / 3) ** 2)
+_BELL /= _BELL.sum()
 
 
 def cut(scores: Floats, threshold: float, keep_top: bool) -> Bools:
@@ -84,7 +86,7 @@ class CutSearch:
         metric = get_metric("example_f1") if ranking else self.metric
         grid = _grid(bound) if self.threshold is None else Thresholds(np.array([self.threshold]))
         thresholds, curves = grid.values, _curves(metric, scores, grid, self.keep_top, data)
-        smoothed = gaussian_filter1d(_quality(metric, curves), _SMOOTHING, mode="nearest")
+        smoothed = correlate1d(_quality(metric, curves), _BELL, mode="nearest")
         cuts, tie = [], 1e-12 * self.unit(data)
         for keep_top, curve, smooth in zip(self.keep_top, curves, smoothed, strict=True):
             near_best = np.flatnonzero(smooth >= smooth.max() - tie)

@@ -17,8 +17,13 @@ from glebridge.learners.training import TrainingSet, sample_rows, split_folds
 from glebridge.learners.weights import NormalEquations, label_scores, normal_equations
 from glebridge.progress import track
 
-SCORE_CELLS = 2**23  # how many held-out scores are in memory at once
+_SCORE_CELLS = 2**23  # how many held-out scores are in memory at once
+_TABLES = 64  # and for how many γ at most: small tables are quicker to judge while still in cache
 _JOBS = 8  # for those scores; a job for each γ would take longer to start than to run
+
+
+def _tables_at_once(n_cells: int) -> int:
+    return min(max(1, _SCORE_CELLS // n_cells), _TABLES)
 
 
 @dataclass(frozen=True)
@@ -26,10 +31,12 @@ class Ballot:
     """Votes on some of the training rows."""
 
     rows: Ints
-    votes: Floats  # (M, k, rows)
+    votes: Floats  # (M, k, rows or more)
+    places: Ints | None = None  # of the rows among the votes, which the folds share
 
     def take(self, places: Ints) -> "Ballot":
-        return Ballot(self.rows[places], self.votes.take(places, axis=2))
+        among_votes = places if self.places is None else self.places[places]
+        return Ballot(self.rows[places], self.votes, among_votes)
 
     def equations(
         self, labelsets: Ints, data: TrainingSet, costs: Floats | None, n_jobs: int | None = None
@@ -44,6 +51,7 @@ class Ballot:
             None if costs is None else costs[self.rows],
             scale=data.weights.sum() / weights.sum(),
             n_jobs=n_jobs,
+            rows=self.places,
         )
 
 
@@ -88,7 +96,7 @@ def held_out_scores(
 ) -> Iterator[Floats]:
     """For each γ, the scores of all the trials' check rows under their `which`-th equations."""
     betas = [trial.equations[which].solve(gammas, nu) for trial in trials]
-    at_once = max(1, SCORE_CELLS // (n_labels * sum(len(trial.check.rows) for trial in trials)))
+    at_once = _tables_at_once(n_labels * sum(len(trial.check.rows) for trial in trials))
     for start in range(0, len(gammas), at_once):
         parts = [
             label_scores(
@@ -97,6 +105,7 @@ def held_out_scores(
                 beta[start : start + at_once],
                 n_labels,
                 normalize=normalize,
+                rows=trial.check.places,
             )
             for trial, beta in zip(trials, betas, strict=True)
         ]
@@ -108,7 +117,7 @@ def cuts_in_threads(
     best_cut: Callable[[Floats], Cut], tables: Iterator[Floats], n_cells: int, n_jobs: int | None
 ) -> Iterator[Cut]:
     """`map(best_cut, tables)`, for tables of `n_cells` scores each."""
-    while batch := list(islice(tables, max(1, SCORE_CELLS // n_cells))):
+    while batch := list(islice(tables, _tables_at_once(n_cells))):
         parts = gen_even_slices(len(batch), _JOBS)
         jobs: list[Callable[[], list[Cut]]]
         jobs = [partial(list, map(best_cut, batch[part])) for part in parts]

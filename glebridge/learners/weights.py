@@ -24,12 +24,17 @@ _PARTS = 4  # the sums are split alike for any n_jobs, so that they are rounded 
 
 
 def votes_by_label(
-    labelsets: Ints, votes: Floats, labels: Ints
+    labelsets: Ints, votes: Floats, labels: Ints, rows: Ints | None
 ) -> Iterator[tuple[int, Ints, Floats]]:
-    """Yield each label, the members that hold it, and a copy of their votes, (members, rows)."""
+    """Yield each label, the members that hold it, and a copy of their votes, (members, rows).
+
+    `rows` picks from the votes' last axis; None is all.
+    """
     for label in labels:
         members, places = np.nonzero(labelsets == label)
-        yield int(label), members, votes[members, places].astype(float, copy=False)
+        cast = votes[members, places]
+        cast = cast if rows is None else cast.take(rows, axis=1)
+        yield int(label), members, cast.astype(float, copy=False)
 
 
 @dataclass(frozen=True)
@@ -56,8 +61,9 @@ def normal_equations(
     costs: Floats | None = None,
     scale: float = 1.0,
     n_jobs: int | None = None,
+    rows: Ints | None = None,
 ) -> NormalEquations:
-    """Sum up the equations. `scale` lets a part of the rows stand for all of them."""
+    """Sum up the equations. `scale` lets a part, the votes' `rows`, stand for all of them."""
     weights = weights * scale
     degrees = Y @ (weights @ Y)
     roots = np.sqrt(weights)
@@ -67,7 +73,7 @@ def normal_equations(
     def sums(labels: Ints) -> tuple[Floats, Floats, Floats]:
         gram, roughness = np.zeros((2, len(labelsets), len(labelsets)))
         target = np.zeros(len(labelsets))
-        for label, members, q in votes_by_label(labelsets, votes, labels):
+        for label, members, q in votes_by_label(labelsets, votes, labels, rows):
             block = np.ix_(members, members)
             q *= roots  # a matrix times its own transpose takes half the time
             plain, pooled = q @ q.T, incidence @ q.T
@@ -86,16 +92,22 @@ def normal_equations(
 
 
 def label_scores(
-    labelsets: Ints, votes: Floats, betas: Floats, n_labels: int, *, normalize: bool
+    labelsets: Ints,
+    votes: Floats,
+    betas: Floats,
+    n_labels: int,
+    *,
+    normalize: bool,
+    rows: Ints | None = None,
 ) -> Floats:
     """Σ β_m q_mj for each row of `betas`, (len(betas), rows, K).
 
     `normalize` divides by the Σ β_m of the label's members; where that is not above 0, they get
     equal weights. A label that no member holds gets the lowest possible score.
     """
-    scores = np.empty((len(betas), n_labels, votes.shape[2]))
+    scores = np.empty((len(betas), n_labels, votes.shape[2] if rows is None else len(rows)))
     scores[:] = -1 if normalize else -np.abs(betas).sum(axis=1)[:, None, None]
-    for label, members, q in votes_by_label(labelsets, votes, np.unique(labelsets)):
+    for label, members, q in votes_by_label(labelsets, votes, np.unique(labelsets), rows):
         beta = betas[:, members]
         if normalize:
             beta = np.where(beta.sum(axis=1, keepdims=True) > 0, beta, 1.0)

@@ -57,8 +57,9 @@ def test_the_call_makes_the_model_of_the_sliders(case, rows):
 
 def dense_votes(labelsets, ballot, n_labels):
     votes = np.zeros((len(labelsets), len(ballot.rows), n_labels))
+    own = ballot.votes if ballot.places is None else ballot.votes[:, :, ballot.places]
     for member, labels in enumerate(labelsets):
-        votes[member][:, labels] = ballot.votes[member].T
+        votes[member][:, labels] = own[member].T
     return votes
 
 

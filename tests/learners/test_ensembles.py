@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 from toy_data import make_counts, make_problem
@@ -155,6 +156,19 @@ def test_the_sweep_equals_scoring_each_threshold(name, n_labels):
     assert sweep(scores, Thresholds(thresholds), (True, False)).ravel() == pytest.approx(
         [each[name] for each in expected]
     )
+
+
+@given(st.integers(0, 9999), st.integers(1, 17), st.integers(1, 4))
+def test_the_sweep_keeps_the_top_label_among_those_between_two_thresholds(seed, n_labels, n_cuts):
+    rng = np.random.default_rng(seed)
+    truth, scores = rng.random((6, n_labels)) < 0.4, rng.integers(0, 12, (6, n_labels)) / 12
+    thresholds, top = np.sort(rng.random(n_cuts)), np.eye(n_labels)[scores.argmax(axis=1)] == 1
+    sweep = Sweep(METRICS["example_f1"].set_measure, truth, np.ones(6), None)
+    expected = [
+        f1_score(*(np.c_[each, np.zeros(6)] for each in pair), average="samples", zero_division=1)
+        for pair in [(truth, (scores > t) | top) for t in thresholds]
+    ]
+    assert sweep(scores, Thresholds(thresholds), [True])[0] == pytest.approx(expected)
 
 
 def test_the_top_label_is_kept_only_where_every_row_has_one():

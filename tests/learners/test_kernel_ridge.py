@@ -56,6 +56,20 @@ def test_many_outputs_are_solved_as_few_are(monkeypatch):
     assert many.predict(X + 1)[:, :5] == pytest.approx(few.predict(X + 1))
 
 
+@pytest.mark.parametrize("copies", [1, 9])
+@pytest.mark.parametrize("block", [1, 7, 39])
+def test_sparse_rows_are_solved_in_blocks_as_dense_ones_are_whole(block, copies, monkeypatch):
+    monkeypatch.setattr(solvers, "_SPARSE_BLOCK", block)
+    rows = np.c_[X * (X > 0), 1e6 + X[:, 0]]
+    ridge = SharedRidge(kernel="rbf", scaling="none", width=1, alpha=0.1)
+    whole, blocked = (
+        clone(ridge).fit(form(rows), np.tile(Y, copies), WEIGHTS)
+        for form in (np.array, sparse.csr_matrix)
+    )
+    assert blocked.leave_one_out_ == pytest.approx(whole.leave_one_out_)
+    assert np.array_equal(blocked.model_.solve(np.arange(40), n_jobs=2).T, blocked.leave_one_out_)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_walk_ends_at_the_penalty_that_trying_all_would_choose(seed):
     X, Y = make_problem(80, seed=seed)
