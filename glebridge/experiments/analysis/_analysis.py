@@ -13,9 +13,9 @@ import pandas as pd
 from glebridge.errors import OptionError
 from glebridge.experiments.analysis import _report
 from glebridge.experiments.analysis._friedman import FriedmanTest
+from glebridge.experiments.analysis._measured import SUMMARY_COLUMNS, Measured, collect
 from glebridge.experiments.analysis._measures import find_measure, headline
 from glebridge.experiments.analysis._records import TIMES, read_records
-from glebridge.experiments.analysis._scores import SUMMARY_COLUMNS, Scores, collect
 from glebridge.experiments.analysis._t_tests import TEST_TITLES
 from glebridge.experiments.analysis._table import ResultTable
 from glebridge.experiments.analysis._wilcoxon import WilcoxonTests
@@ -63,7 +63,7 @@ class Analysis:
     ) -> None:
         self._records = read_records(frame, cells, [notes] if isinstance(notes, str) else notes)
         self._custom = {metric.name: metric for metric in custom_metrics}
-        self._collected: dict[object, Scores] = {}
+        self._collected: dict[object, Measured] = {}
 
     @property
     def datasets(self) -> tuple[str, ...]:
@@ -92,7 +92,7 @@ class Analysis:
         `std` is the sample standard deviation over the splits. Where `problem` is not empty,
         both it and the mean are NaN.
         """
-        frames = [scores.to_frame() for scores in self._several(metrics, self.metrics)]
+        frames = [measured.to_frame() for measured in self._several(metrics, self.metrics)]
         if not frames:
             return pd.DataFrame(columns=SUMMARY_COLUMNS)
         return pd.concat(frames, ignore_index=True)
@@ -118,8 +118,8 @@ class Analysis:
         if decimals is not None and not (isinstance(decimals, Integral) and 0 <= decimals <= 17):
             raise OptionError(f"decimals must be a whole number from 0 to 17, not {decimals!r}")
         test = _one_of("test", test, tuple(TEST_TITLES))
-        scores = self._scores(metric)
-        return ResultTable(scores, self._reference(reference), test, _level(alpha), decimals)
+        measured = self._measured(metric)
+        return ResultTable(measured, self._reference(reference), test, _level(alpha), decimals)
 
     def win_tie_loss(
         self,
@@ -134,7 +134,7 @@ class Analysis:
 
     def friedman(self, metric: str | Metric, *, alpha: float = 0.05) -> FriedmanTest:
         """Friedman's test over the datasets, followed by Nemenyi's for all pairs of methods."""
-        return FriedmanTest(self._scores(metric), _level(alpha))
+        return FriedmanTest(self._measured(metric), _level(alpha))
 
     def wilcoxon(
         self,
@@ -148,25 +148,25 @@ class Analysis:
         if all_pairs and reference is not None:
             raise OptionError("give either reference or all_pairs=True, not both")
         pairs = list(combinations(self.methods, 2)) if all_pairs else self._against(reference)
-        return WilcoxonTests(self._scores(metric), pairs, _level(alpha))
+        return WilcoxonTests(self._measured(metric), pairs, _level(alpha))
 
     def plot_critical_difference(self, metric: str | Metric, *, alpha: float = 0.05) -> "Figure":
         """The diagram of `friedman`. Where that test cannot be made, the figure says why."""
         from glebridge.experiments.analysis._figures import critical_difference
 
-        return critical_difference(self.friedman(metric, alpha=alpha), self._scores(metric))
+        return critical_difference(self.friedman(metric, alpha=alpha), self._measured(metric))
 
     def plot_spread(self, metric: str | Metric) -> "Figure":
         """Every split's value, in a panel for each dataset."""
         from glebridge.experiments.analysis._figures import spread
 
-        return spread(self._scores(metric))
+        return spread(self._measured(metric))
 
     def plot_time(self, metric: str | Metric) -> "Figure":
         """The measure against the time to fit and predict, in a panel for each dataset."""
         from glebridge.experiments.analysis._figures import quality_against_time
 
-        return quality_against_time(self._scores(metric), *map(self._scores, TIMES))
+        return quality_against_time(self._measured(metric), *map(self._measured, TIMES))
 
     def text(
         self,
@@ -197,9 +197,9 @@ class Analysis:
         """
         chosen = self._several(metrics, self.metrics)
         plotted = self._several(None, headline(self.metrics)) if metrics is None else chosen
-        tabled = dict.fromkeys([*plotted, *chosen, *map(self._scores, TIMES)])
+        tabled = dict.fromkeys([*plotted, *chosen, *map(self._measured, TIMES)])
         findings = self._findings(tabled, test, reference, alpha)
-        pictures = {scores.measure.name: self._pictures(scores, alpha) for scores in plotted}
+        pictures = {measured.measure.name: self._pictures(measured, alpha) for measured in plotted}
         return _report.write_files(folder, self._records, findings, pictures)
 
     def _repr_html_(self) -> str:
@@ -210,16 +210,16 @@ class Analysis:
     def __repr__(self) -> str:
         return f"<Analysis of {_report.overview(self._records)}>"
 
-    def _scores(self, metric: str | Metric) -> Scores:
+    def _measured(self, metric: str | Metric) -> Measured:
         measure = find_measure(metric, self.metrics, self._custom)
         if measure not in self._collected:
             self._collected[measure] = collect(self._records, measure)
         return self._collected[measure]
 
-    def _several(self, metrics: Metrics, default: Iterable[str]) -> list[Scores]:
+    def _several(self, metrics: Metrics, default: Iterable[str]) -> list[Measured]:
         if isinstance(metrics, str | Metric):
             metrics = [metrics]
-        return list(dict.fromkeys(map(self._scores, default if metrics is None else metrics)))
+        return list(dict.fromkeys(map(self._measured, default if metrics is None else metrics)))
 
     def _reference(self, name: str | None) -> str:
         return self.methods[0] if name is None else _one_of("reference", name, self.methods)
@@ -229,32 +229,32 @@ class Analysis:
         return [(first, method) for method in self.methods if method != first]
 
     def _findings(
-        self, chosen: Iterable[Scores], test: str, reference: str | None, alpha: float
+        self, chosen: Iterable[Measured], test: str, reference: str | None, alpha: float
     ) -> list[_report.Findings]:
         test, alpha = _one_of("test", test, tuple(TEST_TITLES)), _level(alpha)
         first, pairs = self._reference(reference), self._against(reference)
         return [
             _report.Findings(
-                scores.measure.title,
-                ResultTable(scores, first, test, alpha),
-                FriedmanTest(scores, alpha),
-                WilcoxonTests(scores, pairs, alpha),
+                measured.measure.title,
+                ResultTable(measured, first, test, alpha),
+                FriedmanTest(measured, alpha),
+                WilcoxonTests(measured, pairs, alpha),
             )
-            for scores in chosen
+            for measured in chosen
         ]
 
-    def _pictures(self, scores: Scores, alpha: float) -> list[html.Picture]:
+    def _pictures(self, measured: Measured, alpha: float) -> list[html.Picture]:
         from glebridge.experiments.analysis import _figures
 
-        if scores.means.isna().all(axis=None):
+        if measured.means.isna().all(axis=None):
             return []
         figures = {}
-        friedman = FriedmanTest(scores, alpha)
+        friedman = FriedmanTest(measured, alpha)
         if not friedman.explanation:
-            figures["Critical differences"] = _figures.critical_difference(friedman, scores)
-        figures["Spread over the splits"] = _figures.spread(scores)
-        times = map(self._scores, TIMES)
-        figures["Quality against time"] = _figures.quality_against_time(scores, *times)
+            figures["Critical differences"] = _figures.critical_difference(friedman, measured)
+        figures["Spread over the splits"] = _figures.spread(measured)
+        times = map(self._measured, TIMES)
+        figures["Quality against time"] = _figures.quality_against_time(measured, *times)
         return [html.picture(caption, figure) for caption, figure in figures.items()]
 
 

@@ -11,17 +11,17 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
 from glebridge.experiments.analysis._friedman import FriedmanTest
+from glebridge.experiments.analysis._measured import Measured
 from glebridge.experiments.analysis._palette import BLUE, COLOURS, LITERAL, MARKERS, RED
-from glebridge.experiments.analysis._scores import Scores
 from glebridge.experiments.analysis.formats.sheet import one_line
 
 _INCHES_PER_CHARACTER = 0.075
 _NAME_COLUMNS = 32
 
 
-def critical_difference(test: FriedmanTest, scores: Scores) -> Figure:
+def critical_difference(test: FriedmanTest, measured: Measured) -> Figure:
     """Methods on an axis of average ranks, with a bar over those that are not shown to differ."""
-    notes = [test.conclusion, *scores.rank_notes]
+    notes = [test.conclusion, *measured.rank_notes]
     if test.critical_difference is None:
         figure = Figure(figsize=(7, 1.4))
         figure.text(0.5, 0.5, _wrapped(notes, 7), ha="center", va="center", **LITERAL)
@@ -50,7 +50,7 @@ def critical_difference(test: FriedmanTest, scores: Scores) -> Figure:
     def write(x: float, y: float, text: str, ha: str = "center", va: str = "center") -> None:
         axes.text(x, y, text, ha=ha, va=va, **LITERAL)
 
-    write((1 + reach) / 2, -0.8, f"Average rank by {one_line(scores.measure.title)}; 1 is best")
+    write((1 + reach) / 2, -0.8, f"Average rank by {one_line(measured.measure.title)}; 1 is best")
     cd = test.critical_difference
     line([1, 1, 1, 1 + cd, 1 + cd, 1 + cd], [-0.43, -0.35, -0.39, -0.39, -0.43, -0.35])
     write(1 + cd / 2, -0.52, f"CD = {cd:.2f}")
@@ -72,14 +72,14 @@ def critical_difference(test: FriedmanTest, scores: Scores) -> Figure:
     return figure
 
 
-def spread(scores: Scores) -> Figure:
+def spread(measured: Measured) -> Figure:
     """For each dataset and method, a dot for each split and a stroke at the mean."""
-    names = [_folded(method) for method in scores.methods]
+    names = [_folded(method) for method in measured.methods]
     height = 0.7 + _line_height(names) * len(names)
-    figure, panels = _panels(scores, height, _width(names), share_y=True)
+    figure, panels = _panels(measured, height, _width(names), share_y=True)
     for dataset, axes in panels.items():
-        for place, method in enumerate(scores.methods):
-            sample = scores.samples[dataset, method]
+        for place, method in enumerate(measured.methods):
+            sample = measured.samples[dataset, method]
             if sample.problem:
                 where = axes.get_yaxis_transform()
                 text = axes.text(0.5, place, sample.problem, transform=where, **LITERAL)
@@ -93,17 +93,17 @@ def spread(scores: Scores) -> Figure:
         axes.set_ylim(len(names) - 0.4, -0.6)
         axes.xaxis.set_major_locator(MaxNLocator(4))
         axes.ticklabel_format(axis="x", useOffset=False)
-        if scores.means.loc[[dataset]].isna().all(axis=None):
+        if measured.means.loc[[dataset]].isna().all(axis=None):
             axes.set_xticks([])
-    label = f"{one_line(scores.measure.heading)}\nDots are splits, and the stroke is their mean"
+    label = f"{one_line(measured.measure.heading)}\nDots are splits, and the stroke is their mean"
     figure.supxlabel(label, **LITERAL)
     return figure
 
 
-def quality_against_time(scores: Scores, fit: Scores, predict: Scores) -> Figure:
+def quality_against_time(measured: Measured, fit: Measured, predict: Measured) -> Figure:
     """For each dataset, each method's mean against its mean time to fit and predict."""
-    names = [_folded(method) for method in scores.methods]
-    figure, panels = _panels(scores, 2.4, _width(names) + 1, share_y=False)
+    names = [_folded(method) for method in measured.methods]
+    figure, panels = _panels(measured, 2.4, _width(names) + 1, share_y=False)
     figure.set_figheight(
         max(figure.get_figheight(), (_line_height(names) + 0.01) * len(names) + 0.4)
     )
@@ -120,8 +120,8 @@ def quality_against_time(scores: Scores, fit: Scores, predict: Scores) -> Figure
     ]
     for dataset, axes in panels.items():
         absent, times = [], []
-        for method, style in zip(scores.methods, styles, strict=True):
-            sample = scores.samples[dataset, method]
+        for method, style in zip(measured.methods, styles, strict=True):
+            sample = measured.samples[dataset, method]
             seconds = fit.samples[dataset, method].mean + predict.samples[dataset, method].mean
             if sample.problem or not seconds > 0:
                 absent.append(f"{method} ({sample.problem or 'not timed'})")
@@ -141,7 +141,7 @@ def quality_against_time(scores: Scores, fit: Scores, predict: Scores) -> Figure
     for entry, name in zip(legend.get_texts(), names, strict=True):
         entry.set(text=name, **LITERAL)
     figure.supxlabel("Seconds to fit and predict one split", **LITERAL)
-    figure.supylabel(textwrap.fill(one_line(scores.measure.heading), 40), **LITERAL)
+    figure.supylabel(textwrap.fill(one_line(measured.measure.heading), 40), **LITERAL)
     return figure
 
 
@@ -158,9 +158,9 @@ def _time_axis(axes: Axes, shortest: float, longest: float) -> None:
 
 
 def _panels(
-    scores: Scores, height: float, margin: float, *, share_y: bool
+    measured: Measured, height: float, margin: float, *, share_y: bool
 ) -> tuple[Figure, dict[str, Axes]]:
-    count = len(scores.datasets)
+    count = len(measured.datasets)
     rows = math.ceil(count / 4)
     columns = math.ceil(count / rows)
     size = (max(2.7 * columns, 4) + margin, height * rows + 0.5)
@@ -168,7 +168,7 @@ def _panels(
     grid = list(figure.subplots(rows, columns, squeeze=False, sharey=share_y).flat)
     for axes in grid[count:]:
         axes.remove()
-    panels = dict(zip(scores.datasets, grid, strict=False))
+    panels = dict(zip(measured.datasets, grid, strict=False))
     for dataset, axes in panels.items():
         axes.set_title(textwrap.fill(one_line(dataset), 30), **LITERAL, fontweight="bold", y=1)
         axes.tick_params(labelsize=8)

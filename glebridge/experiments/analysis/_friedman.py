@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from glebridge.experiments.analysis._scores import Scores
-from glebridge.experiments.analysis._ties import Floats
+from glebridge._arrays import Floats
+from glebridge.experiments.analysis._measured import Measured
 from glebridge.experiments.analysis._wording import counted, listed, p_text
 from glebridge.experiments.analysis.formats.printable import Printable
 from glebridge.experiments.analysis.formats.sheet import Sheet, row_of
@@ -38,19 +38,19 @@ class FriedmanTest(Printable):
     `datasets`.
     """
 
-    def __init__(self, scores: Scores, alpha: float) -> None:
-        self.metric = scores.measure.name
+    def __init__(self, measured: Measured, alpha: float) -> None:
+        self.metric = measured.measure.name
         self.alpha = alpha
-        self.datasets = tuple(scores.ranks.index)
-        self.average_ranks = scores.average_ranks.dropna().sort_values(kind="stable")
-        self.explanation = _obstacle(scores)
+        self.datasets = tuple(measured.ranks.index)
+        self.average_ranks = measured.average_ranks.dropna().sort_values(kind="stable")
+        self.explanation = _obstacle(measured)
         self.statistic: float | None = None
         self.p_value: float | None = None
         self.critical_difference: float | None = None
-        self._scores = scores
+        self._measured = measured
         if self.explanation is None:
             methods = len(self.average_ranks)
-            self.statistic = friedman_statistic(scores.ranks.to_numpy())
+            self.statistic = friedman_statistic(measured.ranks.to_numpy())
             self.p_value = float(stats.chi2.sf(self.statistic, methods - 1))
             self.critical_difference = _critical_range(alpha, methods) * self._standard_error
 
@@ -111,8 +111,8 @@ class FriedmanTest(Printable):
         )
 
     def _sheet(self) -> Sheet:
-        title = f"{self._scores.measure.title}: Friedman and Nemenyi tests"
-        notes = [self.conclusion, *self._scores.rank_notes]
+        title = f"{self._measured.measure.title}: Friedman and Nemenyi tests"
+        notes = [self.conclusion, *self._measured.rank_notes]
         if self.explanation:
             return Sheet(title, notes=notes)
         names = list(self.average_ranks.index)
@@ -124,9 +124,9 @@ class FriedmanTest(Printable):
         return Sheet(title, header, body, notes=notes, last_is_prose=True)
 
 
-def _obstacle(scores: Scores) -> str | None:
-    datasets, methods = scores.ranks.shape
-    if len(scores.methods) < 3 or methods == 2:
+def _obstacle(measured: Measured) -> str | None:
+    datasets, methods = measured.ranks.shape
+    if len(measured.methods) < 3 or methods == 2:
         return "No Friedman test: it needs results of at least 3 methods. For 2, use Wilcoxon's."
     if datasets < _MIN_DATASETS:
         return (

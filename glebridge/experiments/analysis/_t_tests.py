@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
-from glebridge.experiments.analysis._scores import Scores
-from glebridge.experiments.analysis._ties import Floats, differences, noise
+from glebridge._arrays import Floats
+from glebridge.experiments.analysis._measured import Measured
+from glebridge.experiments.analysis._ties import differences, noise
 
 TEST_TITLES = {"corrected": "corrected resampled t-test", "paired": "paired t-test", "none": ""}
 
@@ -36,16 +37,16 @@ def _leader(gaps: Floats) -> Literal["win", "loss"]:
 
 
 def judge(
-    scores: Scores, dataset: str, reference: str, method: str, test: str, alpha: float
+    measured: Measured, dataset: str, reference: str, method: str, test: str, alpha: float
 ) -> Verdict:
-    ours, theirs = scores.samples[dataset, reference], scores.samples[dataset, method]
+    ours, theirs = measured.samples[dataset, reference], measured.samples[dataset, method]
     if ours.problem or theirs.problem:
         return Verdict("untested")
     tolerance = noise(ours.values, theirs.values)
-    gaps = scores.measure.sign * differences(ours.values, theirs.values)
+    gaps = measured.measure.sign * differences(ours.values, theirs.values)
     if test == "none":
         return Verdict(_leader(gaps) if abs(gaps.mean()) > tolerance else "tie")
-    design = scores.designs[dataset]
+    design = measured.designs[dataset]
     gaps = design.distinct(gaps)
     if len(gaps) < 2:
         return Verdict("untested", reason="there is only one split")

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pandas as pd
 
-from glebridge.experiments.analysis._scores import Scores
+from glebridge.experiments.analysis._measured import Measured
 from glebridge.experiments.analysis._t_tests import TEST_TITLES, judge
 from glebridge.experiments.analysis._wording import decimals_for, listed
 from glebridge.experiments.analysis.formats.printable import Printable
@@ -22,34 +22,39 @@ class ResultTable(Printable):
     """
 
     def __init__(
-        self, scores: Scores, reference: str, test: str, alpha: float, decimals: int | None = None
+        self,
+        measured: Measured,
+        reference: str,
+        test: str,
+        alpha: float,
+        decimals: int | None = None,
     ) -> None:
-        self.metric = scores.measure.name
+        self.metric = measured.measure.name
         self.reference = reference
         self.test = test
         self.alpha = alpha
-        self._scores = scores
+        self._measured = measured
         self._decimals = decimals
-        self._rivals = [method for method in scores.methods if method != reference]
+        self._rivals = [method for method in measured.methods if method != reference]
         self._verdicts = {
-            (dataset, method): judge(scores, dataset, reference, method, test, alpha)
-            for dataset in scores.datasets
+            (dataset, method): judge(measured, dataset, reference, method, test, alpha)
+            for dataset in measured.datasets
             for method in self._rivals
         }
 
     @property
     def means(self) -> pd.DataFrame:
         """Datasets × methods; NaN unless every split has a value."""
-        return self._scores.means.copy()
+        return self._measured.means.copy()
 
     @property
     def ranks(self) -> pd.DataFrame:
         """Datasets × methods, 1 for the best; NaN for what is not ranked."""
-        return self._scores.ranks.reindex_like(self._scores.means).astype(float)
+        return self._measured.ranks.reindex_like(self._measured.means).astype(float)
 
     @property
     def average_ranks(self) -> "pd.Series[float]":
-        return self._scores.average_ranks
+        return self._measured.average_ranks
 
     @property
     def win_tie_loss(self) -> pd.DataFrame:
@@ -60,8 +65,8 @@ class ResultTable(Printable):
 
     def to_frame(self) -> pd.DataFrame:
         """`Analysis.summary`, with rank, reference, test, p_value and reference_outcome."""
-        verdicts = [self._verdicts.get(key) for key in self._scores.samples]
-        return self._scores.to_frame().assign(
+        verdicts = [self._verdicts.get(key) for key in self._measured.samples]
+        return self._measured.to_frame().assign(
             rank=self.ranks.to_numpy().ravel(),
             reference=self.reference,
             test=self.test,
@@ -70,23 +75,23 @@ class ResultTable(Printable):
         )
 
     def _sheet(self) -> Sheet:
-        scores = self._scores
-        body = [self._row(dataset) for dataset in scores.datasets]
-        notes = [*self._legend(), *scores.rank_notes, *self._untested()]
+        measured = self._measured
+        body = [self._row(dataset) for dataset in measured.datasets]
+        notes = [*self._legend(), *measured.rank_notes, *self._untested()]
         if self._rounding_hides_a_difference(body):
             notes.append("Ranks follow the unrounded means.")
-        header = row_of("Dataset", *scores.methods)
-        return Sheet(scores.measure.heading, header, body, self._footer(), notes)
+        header = row_of("Dataset", *measured.methods)
+        return Sheet(measured.measure.heading, header, body, self._footer(), notes)
 
     def _row(self, dataset: str) -> Row:
-        scores = self._scores
+        measured = self._measured
         places = self._decimals
         if places is None:
-            places = decimals_for(scores.means.loc[[dataset]].abs().max(axis=1).iloc[0])
-        ranks = scores.ranks.to_dict("index").get(dataset, {})
+            places = decimals_for(measured.means.loc[[dataset]].abs().max(axis=1).iloc[0])
+        ranks = measured.ranks.to_dict("index").get(dataset, {})
         cells = [Cell(dataset)]
-        for method in scores.methods:
-            sample = scores.samples[dataset, method]
+        for method in measured.methods:
+            sample = measured.samples[dataset, method]
             if sample.problem:
                 cells.append(Cell(sample.problem, style="gap"))
                 continue
@@ -111,8 +116,8 @@ class ResultTable(Printable):
         return False
 
     def _footer(self) -> list[Row]:
-        scores = self._scores
-        ranked, total = len(scores.ranks), len(scores.datasets)
+        measured = self._measured
+        ranked, total = len(measured.ranks), len(measured.datasets)
         rows: list[Row] = []
         if ranked and total > 1:
             label = "Average rank" + (f" ({ranked} of {total})" if ranked < total else "")
@@ -128,7 +133,7 @@ class ResultTable(Printable):
             texts = {self.reference: "reference"}
             for method, win, tie, loss, untested in self.win_tie_loss.itertuples():
                 texts[method] = f"{win}/{tie}/{loss}" + (f", {untested} untested" * bool(untested))
-            rows.append(row_of("Win/tie/loss", *(texts[method] for method in scores.methods)))
+            rows.append(row_of("Win/tie/loss", *(texts[method] for method in measured.methods)))
         return rows
 
     @property
@@ -137,17 +142,17 @@ class ResultTable(Printable):
 
     @property
     def _counts_outcomes(self) -> bool:
-        return self._has_verdicts and len(self._scores.datasets) > 1
+        return self._has_verdicts and len(self._measured.datasets) > 1
 
     def _legend(self) -> list[str]:
-        scores, name = self._scores, self.reference
-        sizes = sorted({len(sample.values) for sample in scores.samples.values()} - {0}) or [0]
+        measured, name = self._measured, self.reference
+        sizes = sorted({len(sample.values) for sample in measured.samples.values()} - {0}) or [0]
         span = str(sizes[0]) if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
-        rerun = [dataset for dataset, design in scores.designs.items() if design.has_reruns]
+        rerun = [dataset for dataset, design in measured.designs.items() if design.has_reruns]
         what = f"Mean ± standard deviation over {span} {'runs' if rerun else 'splits'}"
         notes = [
             ("Values on one split" if sizes[-1] == 1 else what)
-            + ("." if scores.ranks.empty else ", with the rank in brackets.")
+            + ("." if measured.ranks.empty else ", with the rank in brackets.")
         ]
         if rerun:
             notes.append(f"Runs that repeat a split count once in a t-test: {listed(rerun)}.")
@@ -159,7 +164,7 @@ class ResultTable(Printable):
         if self._counts_outcomes:
             basis = "by the means, without a test" if self.test == "none" else "by that test"
             notes.append(f"Win/tie/loss counts the datasets for {name}, {basis}.")
-        if any(sample.problem for sample in scores.samples.values()):
+        if any(sample.problem for sample in measured.samples.values()):
             notes.append("A result that lacks a split has no mean; n/m is the share that it lacks.")
         return notes
 

@@ -1,10 +1,9 @@
 """Ranks and differences in which the noise of floating-point sums decides nothing."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-Floats = NDArray[np.float64]
+from glebridge._arrays import Floats
 
 
 def noise(*values: Floats) -> float:

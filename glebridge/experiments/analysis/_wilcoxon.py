@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from glebridge.experiments.analysis._scores import Scores
-from glebridge.experiments.analysis._ties import Floats, differences, noise, ranks
+from glebridge._arrays import Floats
+from glebridge.experiments.analysis._measured import Measured
+from glebridge.experiments.analysis._ties import differences, noise, ranks
 from glebridge.experiments.analysis._wording import counted, listed, p_text
 from glebridge.experiments.analysis.formats.printable import Printable
 from glebridge.experiments.analysis.formats.sheet import Sheet, row_of
@@ -55,10 +56,10 @@ class WilcoxonTests(Printable):
     Where no pair can be tested, `explanation` says why; otherwise it is None.
     """
 
-    def __init__(self, scores: Scores, pairs: Sequence[tuple[str, str]], alpha: float) -> None:
-        self.metric = scores.measure.name
+    def __init__(self, measured: Measured, pairs: Sequence[tuple[str, str]], alpha: float) -> None:
+        self.metric = measured.measure.name
         self.alpha = alpha
-        self._scores = scores
+        self._measured = measured
         columns = ["first", "second", "datasets", "first_rank_sum", "second_rank_sum", "p_value"]
         frame = pd.DataFrame([self._test(*pair) for pair in pairs], columns=columns)
         frame["p_holm"] = holm(frame["p_value"].to_numpy(dtype=float))
@@ -75,10 +76,10 @@ class WilcoxonTests(Printable):
             )
 
     def _test(self, first: str, second: str) -> tuple[str, str, int, float, float, float]:
-        ours, theirs = self._scores.means[[first, second]].dropna().to_numpy().T
+        ours, theirs = self._measured.means[[first, second]].dropna().to_numpy().T
         if len(ours) < datasets_needed(self.alpha):
             return first, second, len(ours), np.nan, np.nan, np.nan
-        gaps = self._scores.measure.sign * differences(ours, theirs)
+        gaps = self._measured.measure.sign * differences(ours, theirs)
         return first, second, len(ours), *signed_rank_test(gaps, noise(ours, theirs))
 
     def to_frame(self) -> pd.DataFrame:
@@ -104,7 +105,7 @@ class WilcoxonTests(Printable):
     def _caveats(self) -> list[str]:
         tested = self._frame.dropna()
         notes = []
-        if (self._frame["datasets"] < len(self._scores.datasets)).any():
+        if (self._frame["datasets"] < len(self._measured.datasets)).any():
             notes.append("Each pair is compared only on the datasets where both have a result.")
         if len(tested) < len(self._frame):
             notes.append(f"A pair with fewer than {datasets_needed(self.alpha)} is not tested.")
@@ -114,7 +115,7 @@ class WilcoxonTests(Printable):
         return notes
 
     def _sheet(self) -> Sheet:
-        title = f"{self._scores.measure.title}: Wilcoxon signed-rank tests"
+        title = f"{self._measured.measure.title}: Wilcoxon signed-rank tests"
         if self.explanation:
             return Sheet(title, notes=[self.explanation])
         body = []

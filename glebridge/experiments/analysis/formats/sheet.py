@@ -7,6 +7,8 @@ from typing import Literal
 
 from rich.cells import cell_len
 
+_TURNS_TEXT = ("LRO", "RLO", "LRE", "RLE", "LRI", "RLI", "FSI")  # Unicode's bidirectional classes
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -75,15 +77,7 @@ def one_line(text: str) -> str:
     """
 
     def shown(char: str) -> str:
-        steers = unicodedata.bidirectional(char) in (
-            "LRO",
-            "RLO",
-            "LRE",
-            "RLE",
-            "LRI",
-            "RLI",
-            "FSI",
-        )
+        steers = unicodedata.bidirectional(char) in _TURNS_TEXT
         unprintable = unicodedata.category(char) in ("Cc", "Cs") or char in "\ufffe\uffff"
         return ascii(char)[1:-1] if steers or unprintable else char
 

@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from glebridge._arrays import Floats
 from glebridge.experiments.analysis._measures import Measure
 from glebridge.experiments.analysis._records import KEY, STATUS_WORDS, TIMES, Records
-from glebridge.experiments.analysis._ties import Floats, noise, ranks
+from glebridge.experiments.analysis._ties import noise, ranks
 from glebridge.experiments.analysis._wording import listed
+
+SUMMARY_COLUMNS = ["dataset", "method", "metric", "mean", "std", "splits", "problem"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +57,8 @@ class Design:
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
-    """`samples` is keyed by dataset and method, and `designs` by dataset."""
+class Measured:
+    """A measure's values. `samples` is keyed by dataset and method, and `designs` by dataset."""
 
     measure: Measure
     datasets: tuple[str, ...]
@@ -109,10 +112,7 @@ class Scores:
         return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
 
 
-SUMMARY_COLUMNS = ["dataset", "method", "metric", "mean", "std", "splits", "problem"]
-
-
-def collect(records: Records, measure: Measure) -> Scores:
+def collect(records: Records, measure: Measure) -> Measured:
     if measure.name in TIMES:
         rows = records.cells.assign(value=records.cells[measure.name])
     else:
@@ -129,7 +129,7 @@ def collect(records: Records, measure: Measure) -> Scores:
             outcomes = [found.get((method, *split), ("unplanned", np.nan)) for split in splits]
             samples[dataset, method] = _sample(outcomes)
         designs[dataset] = Design(_size_ratio(own[own["status"] == "done"]), _divisions(own))
-    return Scores(measure, records.datasets, records.methods, samples, designs)
+    return Measured(measure, records.datasets, records.methods, samples, designs)
 
 
 def _sample(outcomes: list[tuple[str, float]]) -> Sample:
