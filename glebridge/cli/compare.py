@@ -129,20 +129,24 @@ def compare(
             choice("--reference", reference, study.methods)
         if export_folds is not None:
             style = _STYLES[choice("--export-folds", export_folds, list(_STYLES))]
-            written = study.export_folds(output / "folds", style=style)
-            say(f"Wrote {len(written)} files to {output / 'folds'}")
+            _say_written(study.export_folds(output / "folds", style=style), output / "folds")
             if not study.methods:
                 return
         results = _run(study, output, jobs, scheduler)
-    analysis = results.analysis(metric or None)
-    typer.echo(analysis.text(metric or None, test, reference=reference))
-    written = results.write_reports(output, metric or None, test=test, reference=reference)
+    metric = metric or None
+    typer.echo(results.analysis(metric).text(metric, test, reference=reference))
+    written = results.write_reports(output, metric, test=test, reference=reference)
     say(f"Wrote {', '.join(path.name for path in written)} to {output}")
     if export_predictions:
-        written = results.export_predictions(output / "predictions")
-        say(f"Wrote {len(written)} files to {output / 'predictions'}")
+        _say_written(results.export_predictions(output / "predictions"), output / "predictions")
     if (results.cells()["status"] == "failed").any():
         raise typer.Exit(1)
+
+
+def _say_written(paths: list[Path], folder: Path) -> None:
+    from glebridge.experiments.analysis._wording import counted
+
+    say(f"Wrote {counted(len(paths), 'file')} to {folder}")
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -172,18 +176,22 @@ def _study(
         return Study([DataSpec(each, **reading) for each in data], methods, **design)
     if len(data) > 1:
         raise OptionError("a study file names its own datasets, so it is the only DATA")
-    _refuse(reading | _given(method=methods), "a study file; put it in the file")
+    flags = {"method" if isinstance(each, str) else "import": each for each in methods}
+    _refuse(reading | flags, "a study file; put it in the file")
     return read_study(data[0], **design)
 
 
 def _run(study: "Study", output: Path, jobs: int | None, scheduler: str | None) -> "Results":
+    from glebridge.experiments.analysis._wording import counted
+
     if not study.methods:
         raise OptionError("name at least one method, as in --method gle --method br")
     n_jobs = -1 if jobs is None and scheduler is None else jobs
     try:
         run = study.start(output, n_jobs=n_jobs, scheduler=scheduler)
         stored, total = run.progress
-        say(f"{total} cells" + (f", of which {stored} need no fit" if stored else ""))
+        need = "needs" if stored == 1 else "need"
+        say(counted(total, "cell") + (f", of which {stored} {need} no fit" if stored else ""))
         with progress_bars():
             return run.wait()
     except KeyboardInterrupt:

@@ -16,9 +16,10 @@ from glebridge.experiments._pairing import (
     FileGroup,
     check_not_parts,
     files_at,
+    files_to_read,
     group_files,
-    with_neighbours,
 )
+from glebridge.experiments.analysis._wording import counted
 from glebridge.learners.options import whole
 
 StrPath = str | os.PathLike[str]
@@ -108,7 +109,7 @@ def load_datasets(specs: Sequence[DataSpec], *, given: bool) -> list[LoadedData]
     loaded = []
     for spec, group in _paired(specs):
         if group is not None:
-            loaded.append(_load(spec, *_choose_files(group, given), given))
+            loaded.append(_load(spec, *files_to_read(group, given=given), given))
         elif _is_fetched(spec.source):
             loaded.append(_fetch(spec, given))
         else:
@@ -153,14 +154,6 @@ def _paired(specs: Sequence[DataSpec]) -> Iterator[tuple[DataSpec, FileGroup | N
 
 def _has_counts_file(spec: DataSpec) -> bool:
     return spec.counts not in (None, False, "labels")
-
-
-def _choose_files(group: FileGroup, given: bool) -> tuple[str, list[Path]]:
-    files = (with_neighbours(group) if given else group).files
-    if "train" in files and "test" in files and (given or "all" not in files):
-        return group.name, [files["train"], files["test"]]
-    only = group.files.get("all") or next(iter(group.files.values()))
-    return arff_stem(only), [only]
 
 
 def _parts(spec: DataSpec) -> list[Path | Dataset]:
@@ -249,7 +242,8 @@ def _with_only(data: Dataset, keep: int | Sequence[str]) -> Dataset:
         kept = sorted({names.index(name) for name in keep})
     else:
         if keep > len(names):
-            raise OptionError(f"keep_labels is {keep}, but {data.name} has {len(names)} labels")
+            has = counted(len(names), "label")
+            raise OptionError(f"keep_labels is {keep}, but {data.name} has {has}")
         kept = sorted(np.argsort(-np.nansum(data.Y, axis=0), kind="stable")[:keep].tolist())
     chosen = {names[label] for label in kept}
     dropped = set(names) - chosen

@@ -14,6 +14,7 @@ from glebridge.errors import DataError, OptionError
 from glebridge.experiments._names import check_name, file_name
 from glebridge.experiments._outcome import Outcome
 from glebridge.experiments._splits import Split
+from glebridge.experiments.analysis._wording import counted
 from glebridge.learners.options import number
 
 _FOLD = "the fold"
@@ -95,7 +96,9 @@ def _meka_scores(path: Path, test: Dataset) -> Floats | None:
         return None
     check_length(path, len(values), test, _FOLD)
     if width != test.Y.shape[1]:
-        raise DataError(f"{path} has {width} labels, but {test.name} has {test.Y.shape[1]}")
+        raise DataError(
+            f"{path} has {counted(width, 'label')}, but {test.name} has {test.Y.shape[1]}"
+        )
     for row, _ in np.argwhere((values[:, :width] != test.Y) & ~np.isnan(test.Y))[:1]:
         raise DataError(
             f"{path}: row {row + 1} has other true labels, {_SAME_ROWS}. MEKA's own folds are "

@@ -75,7 +75,16 @@ def check_not_parts(names: Iterable[str]) -> None:
             )
 
 
-def with_neighbours(group: FileGroup) -> FileGroup:
+def files_to_read(group: FileGroup, *, given: bool) -> tuple[str, list[Path]]:
+    """The dataset's name, and its one file or its training and test files."""
+    files = (_with_neighbours(group) if given else group).files
+    if "train" in files and "test" in files and (given or "all" not in files):
+        return group.name, [files["train"], files["test"]]
+    only = group.files.get("all") or next(iter(group.files.values()))
+    return arff_stem(only), [only]
+
+
+def _with_neighbours(group: FileGroup) -> FileGroup:
     """Add the training or test file that lies beside the group's files."""
     files = dict(group.files)
     for neighbour in arff_files(next(iter(files.values())).parent):

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from glebridge._arrays import Floats, Ints
 from glebridge._atomic import atomic_write, written_together
 from glebridge.arff import Dataset, write_arff, write_scores
 from glebridge.errors import DataError, OptionError
+from glebridge.experiments import _notes
 from glebridge.experiments._archives import dataset_from
 from glebridge.experiments._exports import check_not_inputs
 from glebridge.experiments._manifest import Cell, Manifest
@@ -21,13 +22,11 @@ from glebridge.experiments._names import check_known, file_names
 from glebridge.experiments._outcome import Outcome
 from glebridge.experiments._scoring import MetricChoice, metrics_for, named_metrics, score_rows
 from glebridge.experiments._store import Store
+from glebridge.experiments.analysis import Analysis
+from glebridge.experiments.analysis._records import KEY
+from glebridge.experiments.analysis._wording import counted
 from glebridge.metrics import METRICS, Metric
-from glebridge.metrics.sets import UNUSED_LABELS_RULE, count_unused_labels
-
-if TYPE_CHECKING:
-    from glebridge.experiments.analysis import Analysis
-
-_PLACE = ["dataset", "method", "repeat", "fold"]
+from glebridge.metrics.sets import count_unused_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,10 +124,8 @@ class Results:
         """
         return self._frame(self._snapshot(), self._chosen(metrics))
 
-    def analysis(self, metrics: MetricChoice = None) -> "Analysis":
+    def analysis(self, metrics: MetricChoice = None) -> Analysis:
         """Statistics, tables, plots and reports of the results as they are now."""
-        from glebridge.experiments.analysis import Analysis
-
         state, chosen = self._snapshot(), self._chosen(metrics)
         cells = _cell_table(state).assign(split=[cell.split for cell in state])
         return Analysis(
@@ -163,25 +160,15 @@ class Results:
         return self._notes(self._snapshot(), [])
 
     def _notes(self, state: Mapping[Cell, Outcome], metrics: list[Metric]) -> list[str]:
-        notes = []
+        notes: list[str] = []
         for entry in self._manifest.datasets:
-            if entry.n_unknown:
-                notes.append(
-                    f"{entry.name}: {entry.n_unknown} of {entry.n_rows} rows have unknown labels, "
-                    "and are left out of scoring"
-                )
-            if entry.has_weights:
-                notes.append(f"{entry.name}: rows count by their instance weights")
+            notes += _notes.on_rows(entry)
             done = [c for c, o in state.items() if c.dataset == entry.name and o.status == "done"]
             unused = map(self._count_unused, done if METRICS["macro_f1"] in metrics else [])
             if most := max(unused, default=0):
-                notes.append(
-                    f"{entry.name}: up to {most} of {self.dataset(entry.name).Y.shape[1]} labels "
-                    f"are neither true nor predicted in a split's test rows. {UNUSED_LABELS_RULE}"
-                )
-        for cell, outcome in state.items():
-            notes += [f"{cell.method} on {cell.dataset}: {text}" for text in outcome.warnings]
-        return list(dict.fromkeys(notes))
+                n_labels = len(self.dataset(entry.name).label_names)
+                notes.append(_notes.on_unused_labels(entry.name, most, n_labels))
+        return list(dict.fromkeys([*notes, *_notes.on_warnings(state)]))
 
     def dataset(self, name: str) -> Dataset:
         """All the rows of a dataset, as the study used them."""
@@ -253,15 +240,17 @@ class Results:
         for place, (labels, scores) in targets.items():
             output = self.output(*place)
             labels.parent.mkdir(parents=True, exist_ok=True)
-            written += write_arff(labels, output.test.with_labels(output.predictions))[:1]
-            if output.scores is not None:
-                written.append(write_scores(scores, output.test, output.scores))
+            with written_together():  # or a fault would leave new labels beside old scores
+                written += write_arff(labels, output.test.with_labels(output.predictions))[:1]
+                if output.scores is not None:
+                    written.append(write_scores(scores, output.test, output.scores))
         return written
 
     def __repr__(self) -> str:
         counts = self.cells()["status"].value_counts()
         cells = ", ".join(f"{count} {status}" for status, count in counts.items())
-        return f"<Results: {len(self.datasets)} datasets, {len(self.methods)} methods; {cells}>"
+        sizes = counted(len(self.datasets), "dataset"), counted(len(self.methods), "method")
+        return f"<Results: {', '.join(sizes)}; {cells}>"
 
     def __str__(self) -> str:
         return self.analysis().text()
@@ -304,7 +293,7 @@ class Results:
             values = self._scored(cell, metrics) if done else [math.nan] * len(metrics)
             place = cell.dataset, cell.method, cell.repeat, cell.fold
             rows += [(*place, m.name, value) for m, value in zip(metrics, values, strict=True)]
-        return pd.DataFrame(rows, columns=[*_PLACE, "metric", "value"])
+        return pd.DataFrame(rows, columns=[*KEY, "metric", "value"])
 
     def _scored(self, cell: Cell, metrics: list[Metric]) -> list[float]:
         # An entry holds its metric, so that no other object can get that id.
@@ -318,7 +307,7 @@ class Results:
 
 def _cell_table(state: Mapping[Cell, Outcome]) -> pd.DataFrame:
     rows = [
-        {name: getattr(cell, name) for name in _PLACE}
+        {name: getattr(cell, name) for name in KEY}
         | {"status": outcome.status, "error": outcome.error}
         | {"n_train": cell.n_train, "n_test": cell.n_test}
         | {"fit_seconds": outcome.fit_seconds, "predict_seconds": outcome.predict_seconds}

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from glebridge.errors import DataError, GlebridgeWarning
+from glebridge.experiments._notes import on_failures
 from glebridge.experiments._outcome import PENDING, Outcome
 from glebridge.experiments._plan import Job, Plan
 from glebridge.experiments._results import Results
@@ -82,7 +83,7 @@ class Run:
             raise TimeoutError(f"the run has not ended after {timeout:g} s")
         if self._error is not None:
             raise self._error
-        for note in [*self.results._warnings(), *self._failures()]:
+        for note in [*self.results._warnings(), *on_failures(self.results._snapshot())]:
             _warn(note)
         return self.results
 
@@ -92,17 +93,6 @@ class Run:
             ended = self._ended.wait(POLL_SECONDS)
             if (progress := self.progress) != told:
                 report("Cells", *(told := progress))
-
-    def _failures(self) -> list[str]:
-        cells = self.results.cells()
-        bad = cells[cells["status"].isin(["failed", "timeout"])]
-        if bad.empty:
-            return []
-        first = bad.iloc[0]
-        return [
-            f"{len(bad)} of {len(cells)} cells have no result. The first is {first['method']} on "
-            f"{first['dataset']}: {first['error']}"
-        ]
 
     def _work(self, backend: Backend, jobs: list[Job], resources: ExitStack) -> None:
         try:

@@ -11,6 +11,7 @@ from sklearn.model_selection import KFold
 from glebridge._arrays import Ints
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments._data import LoadedData
+from glebridge.experiments.analysis._wording import counted
 from glebridge.learners.options import choice, number, whole
 
 _FOLDED = ("kfold", "stratified", "ordered")
@@ -56,7 +57,8 @@ class Splitting:
     def splits(self, data: LoadedData) -> Iterator[Split]:
         n_rows = len(data.rows)
         if n_rows < self.folds:
-            raise DataError(f"{data.name} has {n_rows} rows, too few for {self.folds} folds")
+            size = counted(n_rows, "row")
+            raise DataError(f"{data.name} has {size}, too few for {counted(self.folds, 'fold')}")
         weights = np.ones(n_rows) if data.rows.weights is None else data.rows.weights
         scorable = (weights > 0) & ~np.isnan(data.rows.Y).any(axis=1)
         for repeat in range(self.repeats):

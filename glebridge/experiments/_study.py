@@ -1,6 +1,5 @@
 """A study: datasets × methods × repeats × folds."""
 
-import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 
 from glebridge.errors import OptionError
 from glebridge.experiments._dask import connected, run_on_dask
-from glebridge.experiments._data import LoadedData, as_specs, load_datasets
+from glebridge.experiments._data import LoadedData, StrPath, as_specs, load_datasets
 from glebridge.experiments._exports import Style, write_folds
 from glebridge.experiments._local import run_locally
 from glebridge.experiments._methods import as_methods, check_time_limit, name_of
@@ -22,8 +21,6 @@ from glebridge.experiments._splits import Splitting
 from glebridge.experiments._store import Store
 from glebridge.learners.options import check_n_jobs
 from glebridge.metrics import Metric, get_metric
-
-Folder = str | os.PathLike[str]
 
 
 class Study:
@@ -77,7 +74,7 @@ class Study:
         return list(map(name_of, self._methods))
 
     def run(
-        self, folder: Folder | None = None, *, n_jobs: int | None = None, scheduler: Any = None
+        self, folder: StrPath | None = None, *, n_jobs: int | None = None, scheduler: Any = None
     ) -> Results:
         """Run the cells that `folder` does not hold yet, and return the results.
 
@@ -95,7 +92,7 @@ class Study:
 
     def start(
         self,
-        folder: Folder | None = None,
+        folder: StrPath | None = None,
         *,
         n_jobs: int | None = None,
         scheduler: Any = None,
@@ -128,7 +125,7 @@ class Study:
                 plan, store, backend, metrics=self._metrics, on_cell=on_cell, resources=stack
             )
 
-    def export_folds(self, folder: Folder, *, style: Style = "meka") -> list[Path]:
+    def export_folds(self, folder: StrPath, *, style: Style = "meka") -> list[Path]:
         """Write `DATASET-REPEAT-FOLD-train.arff` and `…-test.arff`, and return the paths.
 
         `style` is as for `write_arff`.
@@ -159,7 +156,7 @@ def compare(
     seed: int = 0,
     metrics: MetricChoice = None,
     time_limit: float | None = None,
-    folder: Folder | None = None,
+    folder: StrPath | None = None,
     n_jobs: int | None = None,
     scheduler: Any = None,
 ) -> Results:

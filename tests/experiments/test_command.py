@@ -86,6 +86,13 @@ def test_exported_folds_come_back_as_a_method_and_a_failure_shows(command):
     assert "warning: oracle on toy: the predictions equal the true labels" in err
 
 
+def test_one_of_a_thing_is_not_called_several(command):
+    _, _, err = command("data", "--split", "given", "--import", "x=lost.arff", "-o", "out")
+    assert "1 cell, of which 1 needs no fit" in err
+    assert "1 of 1 cell has no result. It is x on toy" in err
+    assert repr(Results.load("out")) == "<Results: 1 dataset, 1 method; 1 failed>"
+
+
 def test_a_report_never_overwrites_an_input(command, tmp_path):
     counts = shutil.copy("data/toy-test-counts.csv", tmp_path / "summary.csv")
     before = counts.read_bytes()
@@ -108,6 +115,7 @@ def test_a_report_never_overwrites_an_input(command, tmp_path):
         ("data --export-folds csv", "--export-folds must be one of"),
         ("data study.toml", "the only DATA"),
         ("study.toml -m br", "--method does not go with a study file"),
+        ("study.toml --import x=y.arff", "--import does not go with a study file"),
     ],
 )
 def test_a_bad_command_gets_one_line(command, tmp_path, arguments, message):
