@@ -102,14 +102,36 @@ def marked_labels(path: Path, relation: str, attributes: Sequence[Attribute]) ->
     return [column.name for column in (attributes[:count] if count >= 0 else attributes[count:])]
 
 
+def warn_of_labels_among_features(path: Path, header: Header) -> None:
+    """Warn if the user's choice leaves some of the file's own labels to be learned from."""
+    if not header.label_columns or (may_be_stale(header.relation) and not find_xml(path)):
+        return
+    try:
+        marked = marked_labels(path, header.relation, header.attributes)
+    except (DataError, OSError):  # the user's choice also stands in for an XML that is broken
+        return
+    learned = {each.name for each in header.attributes if not each.is_text}
+    learned -= set(header.label_names)
+    if others := [name for name in marked if name in learned]:
+        warn(
+            f"{_who_marks(path)} {listed(others)} as labels, but they are read as features, since "
+            f"the labels were given as {listed(header.label_names)}. A count from the end is "
+            "negative, and as_text keeps a column out of the features"
+        )
+
+
+def _who_marks(path: Path) -> str:
+    xml = find_xml(path)
+    return f"{path}: {xml.name if xml else 'the -C in its relation'} marks"
+
+
 def _check_own_labels(path: Path, table: Table, training: Header) -> None:
     labels, features = set(training.label_names), set(training.feature_names)
     marked = marked_labels(path, table.relation, table.attributes)
     others = [name for name in marked if name in table.positions and name not in labels]
     if not others:
         return
-    xml = find_xml(path)
-    marks = f"{path}: {xml.name if xml else 'the -C in its relation'} marks"
+    marks = _who_marks(path)
     if foreign := [name for name in others if name not in features]:
         raise DataError(
             f"{marks} {listed(foreign)} as labels, but the training data's labels are "

@@ -8,7 +8,12 @@ from pathlib import Path
 from glebridge.arff._count_files import read_counts
 from glebridge.arff._counts import split_counts
 from glebridge.arff._dataset import Dataset, table_to_dataset
-from glebridge.arff._discovery import LabelChoice, adopt_labels, choose_labels
+from glebridge.arff._discovery import (
+    LabelChoice,
+    adopt_labels,
+    choose_labels,
+    warn_of_labels_among_features,
+)
 from glebridge.arff._files import StrPath
 from glebridge.arff._header import Header
 from glebridge.arff._limits import MAX_UNPACKED_BYTES
@@ -69,6 +74,8 @@ def read_arff(
         table, header = adopt_labels(table, _header_of(labels))
     else:
         header = choose_labels(table, labels)
+        if labels is not None:
+            warn_of_labels_among_features(Path(path), header)
     if like is not None:
         table, header = match_columns(table, header, _header_of(like))
     if counts == "labels":

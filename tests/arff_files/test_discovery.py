@@ -4,7 +4,7 @@ from arff_files.helpers import arff, xml
 from numpy.testing import assert_array_equal
 
 from glebridge.arff import read_arff
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, GlebridgeWarning, OptionError
 
 COLUMNS = "a {0,1}; b {0,1}; c {0,1}"
 
@@ -53,6 +53,27 @@ def test_the_users_choice_wins(save):
     for labels in [-2, np.int64(-2), ("c", "b"), str(save(xml("b", "c"), "other.xml"))]:
         assert read_arff(path, labels).label_names == ["b", "c"]
     assert read_arff(path, labels=[]).Y.shape == (1, 0)
+
+
+@pytest.mark.parametrize(("labels", "left"), [(2, "'c'"), (-1, "'b'"), (["a"], "'b', 'c'")])
+@pytest.mark.parametrize("marker", ["data.xml", "the -C in its relation"])
+def test_a_choice_that_learns_from_the_files_own_labels_gets_a_warning(save, marker, labels, left):
+    path = save(arff(COLUMNS, "1,0,1", relation="t" if marker == "data.xml" else "'t: -C -2'"))
+    if marker == "data.xml":
+        save(xml("b", "c"), marker)
+    with pytest.warns(
+        GlebridgeWarning, match=f"{marker} marks {left} as labels, but they are read"
+    ):
+        read_arff(path, labels)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_choice_that_leaks_no_label_gets_no_warning(save):
+    path = save(arff(COLUMNS, "1,0,1", relation="'t: -C -2'"))
+    assert read_arff(path, 3).encoded_names == []
+    assert len(read_arff(path, ["b"], as_text="c").encoded_names) == 1
+    stale = "'t: -C 1-weka.filters.unsupervised.attribute.Reorder-R2-last,1'"
+    assert read_arff(save(arff(COLUMNS, "1,0,1", relation=stale)), -1).label_names == ["c"]
 
 
 @pytest.mark.parametrize(

@@ -87,8 +87,10 @@ def test_a_files_own_labels_do_not_become_features(save, train):
         assert read_arff(path, labels=train).label_names == ["p", "q"]
     with pytest.raises(DataError, match="its labels include 'f'"):
         read_arff(path).aligned_to(train)
+    with pytest.warns(GlebridgeWarning, match="data.xml marks 'q', 'f' as labels"):
+        fewer = read_arff(path, labels=["p"])
     with pytest.raises(DataError, match="'q' is a feature here but a label"):
-        read_arff(path, labels=["p"]).aligned_to(train)
+        fewer.aligned_to(train)
 
 
 def test_ids_that_differ_are_refused_until_they_are_text(save):
