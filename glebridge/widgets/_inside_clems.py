@@ -4,7 +4,7 @@ import ipywidgets as w
 
 from glebridge.experiments.inspection import clems_figure
 from glebridge.experiments.inspection.clems_probe import MOST_DRAWN, CLEMSProbe, Flat, cost_choices
-from glebridge.experiments.inspection.names import short
+from glebridge.experiments.inspection.names import shortened
 from glebridge.experiments.inspection.subject import Data, rows_of
 from glebridge.learners import CLEMS
 from glebridge.widgets._figure import FigureBox
@@ -86,7 +86,7 @@ class InsideCLEMS(InsideView):
         if probe is not self._probe:
             self._probe = probe
             with self._quietly():
-                labels = [(short(name, 60), index) for index, name in enumerate(names)]
+                labels = [(shortened(name, 60), index) for index, name in enumerate(names)]
                 self._label.options = _NO_LABEL + labels
                 self._label.index = 0
             set_visible(self._controls.children[-1], True)

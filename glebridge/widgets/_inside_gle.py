@@ -10,7 +10,7 @@ from glebridge.experiments.analysis.formats.pictures import figure_bytes
 from glebridge.experiments.inspection import gle_tables
 from glebridge.experiments.inspection.gle_charts import Chart, threshold_chart, weights_chart
 from glebridge.experiments.inspection.gle_probe import GLEProbe, Reading, Setting
-from glebridge.experiments.inspection.names import short
+from glebridge.experiments.inspection.names import shortened
 from glebridge.experiments.inspection.subject import Data, rows_of
 from glebridge.learners import GLE
 from glebridge.widgets._download import Downloads, File
@@ -146,7 +146,7 @@ class InsideGLE(InsideView):
         assert self._shown is not None
         probe, reading = self._shown
         gamma, nu, threshold = reading.setting
-        title = f"{short(probe.name)}: γ = {gamma:g}, ν = {nu:g}"
+        title = f"{shortened(probe.name)}: γ = {gamma:g}, ν = {nu:g}"
         if name == "threshold":
             title += f", threshold {threshold:.3g}\nHeld-out training rows, not test rows"
         figure = _CHARTS[name](probe, reading).figure(title)

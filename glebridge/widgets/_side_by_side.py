@@ -10,7 +10,7 @@ from glebridge.errors import DataError, OptionError
 from glebridge.experiments import Results
 from glebridge.experiments.analysis._wording import counted
 from glebridge.experiments.inspection import pair_figures, pair_tables
-from glebridge.experiments.inspection.names import short
+from glebridge.experiments.inspection.names import shortened
 from glebridge.experiments.inspection.pair import LABEL_MEASURES, Pair, cells_of, pair_up
 from glebridge.widgets import _parts as parts
 from glebridge.widgets._download import Downloads, File
@@ -184,7 +184,7 @@ class SideBySide(View):
         except DataError as error:
             self._notes.value = block(str(error), "empty")
             return None
-        labels = [(short(name, 60), index) for index, name in enumerate(pair.data.label_names)]
+        labels = [(shortened(name, 60), index) for index, name in enumerate(pair.data.label_names)]
         if list(self._label.options) != _ALL_LABELS + labels:
             with self._quietly():
                 self._label.options = _ALL_LABELS + labels

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from glebridge._arrays import Bools
 from glebridge.experiments.analysis._palette import BLUE, LITERAL, ORANGE
 from glebridge.experiments.inspection.clems_probe import Embedded, Flat
-from glebridge.experiments.inspection.names import short, some
+from glebridge.experiments.inspection.names import first_few, shortened
 
 NUMBERED = 12
 
@@ -28,7 +28,9 @@ def embedding_figure(flats: tuple[Flat, Flat], names: list[str], label: int | No
         "the same label set": Line2D([], [], color="#888888", linewidth=0.8),
     }
     if label is not None:
-        key[f"without {short(names[label], 20)}"] = Line2D([], [], color=_FADED, marker="o", ls="")
+        key[f"without {shortened(names[label], 20)}"] = Line2D(
+            [], [], color=_FADED, marker="o", ls=""
+        )
     legend = figure.legend(
         key.values(), ["-"] * len(key), loc="outside lower center", ncols=4, frameon=False
     )
@@ -42,7 +44,7 @@ def sets_table(flats: tuple[Flat, Flat], names: list[str]) -> tuple[list[str], l
     source = flats[0].source
     rows = [
         [
-            f"{index + 1}: {some((names[j] for j in np.flatnonzero(labels)), 5)}",
+            f"{index + 1}: {first_few((names[j] for j in np.flatnonzero(labels)), 5)}",
             f"{source.shares[index]:.1%}",
             *(_change(flat.source, index, names) for flat in flats),
         ]
@@ -83,7 +85,7 @@ def _draw(axes: Axes, flat: Flat, marked: Bools) -> None:
     axes.tick_params(labelsize=8)
     axes.locator_params(nbins=5)
     axes.spines[:].set_color("#bbbbbb")
-    axes.set_title(short(flat.source.title, 50), **LITERAL, fontweight="bold")
+    axes.set_title(shortened(flat.source.title, 50), **LITERAL, fontweight="bold")
     caption = f"Two dimensions keep {flat.kept:.0%} of these points' variance"
     if not np.isnan(flat.correlation):
         caption += f"\nRank correlation of drawn distance and cost: {flat.correlation:.2f}"
@@ -109,4 +111,4 @@ def _change(source: Embedded, index: int, names: list[str]) -> str:
     before, after = source.sets[index], source.neighbours[index]
     changes = [f"+{names[label]}" for label in np.flatnonzero(after > before)]
     changes += [f"−{names[label]}" for label in np.flatnonzero(after < before)]
-    return f"{some(changes, 3)} (costs {source.neighbour_costs[index]:.3g})"
+    return f"{first_few(changes, 3)} (costs {source.neighbour_costs[index]:.3g})"

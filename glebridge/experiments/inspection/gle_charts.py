@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from glebridge._arrays import Floats
 from glebridge.experiments.analysis._palette import BLUE, LITERAL, ORANGE
 from glebridge.experiments.inspection.gle_probe import GLEProbe, Reading
-from glebridge.experiments.inspection.names import short
+from glebridge.experiments.inspection.names import shortened
 
 _WIDTH, _HEIGHT = 500, 205
 _LEFT, _RIGHT, _TOP, _BOTTOM = 76, 486, 26, 165
@@ -118,7 +118,7 @@ def threshold_chart(probe: GLEProbe, reading: Reading) -> Chart:
     now, fitted = ((each.thresholds, each.curve) for each in (reading, probe.at_fit))
     mark = reading.setting.threshold, reading.measures[probe.swept.name]
     ticks = _ticks(np.concatenate([now[0], fitted[0], mark[:1]]))
-    return Chart("Threshold", short(probe.swept.title, 34), now, fitted, ticks, mark=mark)
+    return Chart("Threshold", shortened(probe.swept.title, 34), now, fitted, ticks, mark=mark)
 
 
 def _ticks(values: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glebridge.experiments.inspection.gle_probe import GLEProbe, Reading, effective_members
-from glebridge.experiments.inspection.names import some
+from glebridge.experiments.inspection.names import first_few
 
 Table = tuple[list[str], list[list[str]]]
 
@@ -30,7 +30,7 @@ def heaviest_table(probe: GLEProbe, reading: Reading) -> Table:
     rows = []
     for member in np.argsort(-sizes, kind="stable")[:_HEAVIEST]:
         labels = sorted(probe.labelsets[member], key=lambda label: -frequencies[label])
-        names = some((probe.label_names[label] for label in labels), 10)
+        names = first_few((probe.label_names[label] for label in labels), 10)
         share = sizes[member] / (sizes.sum() or 1)
         rows.append([names, str(member), f"{beta[member]:.4g}", f"{share:.1%}"])
     return ["Labelset, most frequent labels first", "Index", "β", "Share of Σ|β|"], rows

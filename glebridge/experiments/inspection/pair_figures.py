@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from glebridge.experiments.analysis._palette import BLUE, LITERAL, ORANGE
-from glebridge.experiments.inspection.names import short
+from glebridge.experiments.inspection.names import shortened
 from glebridge.experiments.inspection.pair import LABEL_MEASURES, Curve, Pair
 
 _MOST_LABELS = 20
@@ -32,7 +32,9 @@ def labels_figure(pair: Pair, measure: str, by_frequency: bool = False) -> Figur
     for column, style in zip(("first", "second"), _STYLES, strict=True):
         axes.plot(shown[column], places, linestyle="", **style)
     pairs = zip(shown["label"], shown["rows"], strict=True)
-    axes.set_yticks(places, [f"{short(name, 24)} ({rows:,})" for name, rows in pairs], **LITERAL)
+    axes.set_yticks(
+        places, [f"{shortened(name, 24)} ({rows:,})" for name, rows in pairs], **LITERAL
+    )
     axes.set_ylim(max(len(shown), 1) - 0.4, -0.6)
     better = "less" if measure == "error" else "more"
     axes.set_xlabel(f"{LABEL_MEASURES[measure]} ({better} is better)", **LITERAL)
@@ -40,7 +42,7 @@ def labels_figure(pair: Pair, measure: str, by_frequency: bool = False) -> Figur
     if len(shown) < len(table):
         figure.suptitle(f"{len(shown)} of {len(table):,} labels: {which}", **LITERAL)
     handles = [Line2D([], [], linestyle="", **style) for style in _STYLES]
-    _finish(figure, axes, handles, [short(side.method, 48) for side in pair.sides])
+    _finish(figure, axes, handles, [shortened(side.method, 48) for side in pair.sides])
     return figure
 
 
@@ -71,9 +73,9 @@ def curves_figure(curves: list[Curve], title: str) -> Figure:
             fact += ", never predicted"
         axes.plot(*curve.own, markeredgecolor="#000000", markeredgewidth=0.7, zorder=3, **style)
         handles.append(Line2D([], [], linestyle=dashes, **style))
-        texts.append(f"{short(curve.method, 32)} ({fact})")
+        texts.append(f"{shortened(curve.method, 32)} ({fact})")
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.03))
-    axes.set_title(short(title, 50), **LITERAL)
+    axes.set_title(shortened(title, 50), **LITERAL)
     axes.set_xlabel("Recall", **LITERAL)
     axes.set_ylabel("Precision", **LITERAL)
     _finish(figure, axes, handles, texts)

@@ -8,7 +8,7 @@ import pandas as pd
 from glebridge._arrays import Bools, Ints
 from glebridge.experiments.analysis._wording import counted
 from glebridge.experiments.analysis.formats.spreadsheet import to_csv
-from glebridge.experiments.inspection.names import short
+from glebridge.experiments.inspection.names import shortened
 from glebridge.experiments.inspection.pair import LABEL_MEASURES, Pair
 
 _MOST_NAMES = 10
@@ -76,7 +76,7 @@ def rows_html(pair: Pair, places: Ints, label: int | None = None) -> str:
         values += [f"{pair.weights[place]:g}"] * weighted
         tags = [_tags(data.label_names, truth, each, urgency) for each in (truth, first, second)]
         lines.append(_line("td", values, tags))
-    head = _line("th", facts, [escape(short(name, 60)) for name in sets])
+    head = _line("th", facts, [escape(shortened(name, 60)) for name in sets])
     body = "".join(lines)
     return (
         '<div class="gb-scroll"><table class="gb-table gb-rows">'
@@ -85,7 +85,7 @@ def rows_html(pair: Pair, places: Ints, label: int | None = None) -> str:
 
 
 def _line(tag: str, facts: list[str] | list[object], sets: list[str]) -> str:
-    cells = [f"<{tag}>{escape(short(str(fact)))}</{tag}>" for fact in facts]
+    cells = [f"<{tag}>{escape(shortened(str(fact)))}</{tag}>" for fact in facts]
     cells += [f'<{tag} class="gb-text">{markup}</{tag}>' for markup in sets]
     return f"<tr>{''.join(cells)}</tr>"
 
@@ -98,10 +98,8 @@ def _tags(names: list[str], truth: Bools, chosen: Bools, urgency: Ints) -> str:
         kind, sign = "", ""
         if truth[label] != chosen[label]:
             kind, sign = (" gb-added", "+ ") if chosen[label] else (" gb-missed", "− ")
-        name = names[label]
-        tags.append(
-            f'<span class="gb-tag{kind}" title="{escape(name)}">{sign}{escape(short(name))}</span>'
-        )
+        whole, text = escape(names[label]), escape(shortened(names[label]))
+        tags.append(f'<span class="gb-tag{kind}" title="{whole}">{sign}{text}</span>')
     if len(labels) > len(shown):
         total = f"{truth.sum()} labels"
         if chosen is not truth:

@@ -8,7 +8,7 @@ from scipy import sparse
 from glebridge._arrays import Ints
 from glebridge.arff import Dataset
 from glebridge.experiments.analysis._palette import BLUE, GREY, LITERAL, SHADES
-from glebridge.experiments.inspection.names import short
+from glebridge.experiments.inspection.names import shortened
 
 PAGE = 20  # the most labels in one figure
 _LONGEST_NAME = 27
@@ -113,4 +113,4 @@ class LabelCounts:
         return figure
 
     def _short(self, labels: Ints) -> list[str]:
-        return [short(self.names[label], _LONGEST_NAME) for label in labels]
+        return [shortened(self.names[label], _LONGEST_NAME) for label in labels]
