@@ -47,6 +47,7 @@ def test_a_predictions_file_is_the_test_file_with_other_labels(load, tmp_path):
         (["a", "c"], "t: -C 2 -R", "t: -R"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*they are read as features")
 def test_the_relation_gets_a_true_count_or_none(load, tmp_path, labels, before, after):
     write_arff(tmp_path / "out.arff", load(labels, before))
     assert read_arff(tmp_path / "out.arff").header.relation == after
