@@ -12,6 +12,7 @@ from glebridge.learners.members import make_trainer
 from glebridge.learners.members.base import BLOCK_ROWS, Members, Trainer
 from glebridge.learners.memory import require_memory
 from glebridge.learners.options import choice, is_auto, whole
+from glebridge.learners.parallel import one_blas_thread
 from glebridge.learners.thresholds import Cut, CutSearch, Scoring, cut
 from glebridge.learners.training import TrainingSet
 from glebridge.learners.weights import label_scores
@@ -86,13 +87,14 @@ class LabelsetEnsemble(MultiLabelLearner):
         scores = np.empty((X.shape[0], self.n_labels_))
         for block in track(blocks, "Predicting", len(blocks)):
             votes = self.members_.vote(X[block], self.n_jobs)
-            scores[block] = label_scores(
-                self.labelsets_,
-                votes,
-                self.weights_[None],
-                self.n_labels_,
-                normalize=self.normalize_,
-            )[0]
+            with one_blas_thread():
+                scores[block] = label_scores(
+                    self.labelsets_,
+                    votes,
+                    self.weights_[None],
+                    self.n_labels_,
+                    normalize=self.normalize_,
+                )[0]
         return scores
 
     def _decide(self, X: Matrix) -> Bools:

@@ -13,6 +13,7 @@ from glebridge.learners.base import Seed
 from glebridge.learners.ensemble import TUNING_ROWS, LabelsetEnsemble
 from glebridge.learners.members.base import Trainer, all_votes
 from glebridge.learners.options import candidates, choice, is_auto
+from glebridge.learners.parallel import one_blas_thread
 from glebridge.learners.thresholds import Cut, CutSearch, Scoring
 from glebridge.learners.training import TrainingSet, sample_rows
 from glebridge.learners.tuning import (
@@ -216,7 +217,8 @@ class GLE(LabelsetEnsemble):
             self.labelsets_, data, weightings[best.which].costs, self.n_jobs
         )
         self.gamma_, self.nu_ = best.gamma, best.nu
-        self.weights_ = equations.solve([best.gamma], best.nu)[0]
+        with one_blas_thread():
+            self.weights_ = equations.solve([best.gamma], best.nu)[0]
         self._adopt(best.cut)
         sign = 1 if search.metric.greater_is_better else -1
         self.tuning_curve_ = {
@@ -266,5 +268,7 @@ class GLE(LabelsetEnsemble):
                 cuts = map(judge, tables)
             else:
                 cuts = cuts_in_threads(judge, tables, checked.Y.size, n_jobs)
-            for gamma, cut in zip(gammas, track(cuts, "Tuning", len(gammas)), strict=True):
+            with one_blas_thread():
+                found = list(track(cuts, "Tuning", len(gammas)))
+            for gamma, cut in zip(gammas, found, strict=True):
                 yield _Candidate(which, nu, gamma, cut)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cache
 from threading import Event
@@ -23,6 +24,12 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For small products between jobs: BLAS's threads spin after each, on the jobs' cores."""
+    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1)
+    return limit
+
+
 def stop_if_abandoned() -> None:
     """Inside a job on a thread, raise if whoever ran it has left, as after Ctrl-C."""
     if any(run.is_set() for run in _enclosing_runs.get()):
@@ -32,7 +39,7 @@ def stop_if_abandoned() -> None:
 def _run_job(job: Callable[[], Result], runs: tuple[Event, ...]) -> Result:
     token = _enclosing_runs.set(runs)
     try:
-        with _thread_pools().limit(limits=1):
+        with one_blas_thread():
             return job()
     finally:
         _enclosing_runs.reset(token)
@@ -49,7 +56,7 @@ def run_jobs(
 
     BLAS gets one thread per job, since the number of its threads changes how sums are rounded.
     """
-    with _thread_pools().limit(limits=1), warnings.catch_warnings():
+    with one_blas_thread(), warnings.catch_warnings():
         # Label powersets have many classes by nature.
         warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
         run = Parallel(n_jobs, require="sharedmem" if threads else None, return_as="generator")

@@ -65,10 +65,11 @@ def normal_equations(
 ) -> NormalEquations:
     """Sum up the equations. `scale` lets a part, the votes' `rows`, stand for all of them."""
     weights = weights * scale
-    degrees = Y @ (weights @ Y)
+    by_label = sparse.csr_matrix(Y.T)
+    degrees = by_label.T @ (by_label @ weights)
     roots = np.sqrt(weights)
     shares = np.divide(roots, np.sqrt(degrees), out=np.zeros(len(Y)), where=degrees > 0)
-    incidence = sparse.csr_matrix(Y.T).multiply(shares).tocsr()
+    incidence = by_label.multiply(shares).tocsr()
 
     def sums(labels: Ints) -> tuple[Floats, Floats, Floats]:
         gram, roughness = np.zeros((2, len(labelsets), len(labelsets)))

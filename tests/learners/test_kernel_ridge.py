@@ -67,7 +67,6 @@ def test_sparse_rows_are_solved_in_blocks_as_dense_ones_are_whole(block, copies,
         for form in (np.array, sparse.csr_matrix)
     )
     assert blocked.leave_one_out_ == pytest.approx(whole.leave_one_out_)
-    assert np.array_equal(blocked.model_.solve(np.arange(40), n_jobs=2).T, blocked.leave_one_out_)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import squareform
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from glebridge._arrays import Floats, Matrix
@@ -34,9 +35,10 @@ def squared_distances(A: Matrix, B: Matrix) -> Floats:
 
 
 def typical_distance(distances: Floats) -> float:
-    """The median squared distance between rows that differ."""
-    apart = distances[distances > 1e-9 * distances.mean()]
-    return float(np.median(apart)) if apart.size else 1.0
+    """The median squared distance between rows that differ, from those of all to all."""
+    pairs = squareform(distances, checks=False)
+    apart = pairs[pairs > 1e-9 * distances.mean()]
+    return float(np.median(apart, overwrite_input=True)) if apart.size else 1.0
 
 
 @dataclass(frozen=True)

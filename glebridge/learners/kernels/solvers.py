@@ -5,8 +5,6 @@ centres), such that f(X) = coefficients @ kernel(centres, X), and for each of `h
 prediction of the model fitted without that row, (outputs, held out). Targets may be sparse.
 """
 
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, cho_solve, cholesky, lapack, solve_triangular
@@ -15,7 +13,6 @@ from sklearn.utils import gen_batches
 from glebridge._arrays import Floats, Ints, Matrix
 from glebridge.errors import OptionError
 from glebridge.learners.kernels.kernel import Kernel
-from glebridge.learners.parallel import run_jobs
 from glebridge.progress import track
 
 _BLOCK = 1024
@@ -35,34 +32,24 @@ def _fill_upper_triangle(matrix: Floats) -> Floats:
     return matrix
 
 
-def _lower_triangle(kernel: Kernel, X: Matrix, n_jobs: int | None) -> Floats:
+def _lower_triangle(kernel: Kernel, X: Matrix) -> Floats:
     """The kernel of X with itself, of which only the lower triangle may be read."""
     if not sparse.issparse(X):
-        return kernel(X, X)  # BLAS has its own threads, and knows of the symmetry
+        return kernel(X, X)  # BLAS knows of the symmetry
     gram = np.empty((X.shape[0], X.shape[0]))
-
-    def fill(block: slice) -> None:
+    for block in gen_batches(X.shape[0], _SPARSE_BLOCK):
         gram[block, : block.stop] = kernel(X[block], X[: block.stop])
-
-    jobs = [partial(fill, block) for block in gen_batches(X.shape[0], _SPARSE_BLOCK)]
-    run_jobs(jobs[::-1], n_jobs=n_jobs, threads=True)  # the longest first
     return gram
 
 
 def solve_exact(
-    kernel: Kernel,
-    X: Matrix,
-    targets: Matrix,
-    weights: Floats,
-    alpha: float,
-    held_out: Ints,
-    n_jobs: int | None,
+    kernel: Kernel, X: Matrix, targets: Matrix, weights: Floats, alpha: float, held_out: Ints
 ) -> tuple[Floats, Floats]:
     """With A = G + α diag(1/w), the left-out residual of row i is (A⁻¹T)_i / A⁻¹_ii.
 
     One N × N array holds A, then its factor and that factor's inverse, and at most also A⁻¹.
     """
-    system = _lower_triangle(kernel, X, n_jobs)
+    system = _lower_triangle(kernel, X)
     system[np.diag_indices_from(system)] += alpha / weights
     factor, failed = lapack.dpotrf(system.T, overwrite_a=True)
     if failed:

@@ -22,7 +22,7 @@ from glebridge.learners.parallel import run_jobs
 from glebridge.learners.training import TrainingSet
 
 _CACHE_ROWS = 128  # few enough that the label sets' scores stay in the processor's cache
-_CACHE_CLASSES = 512  # and about as many classes' scores as stay there beside them
+_CACHE_CLASSES = 2048  # in a group; with fewer, threads spend their time waiting for each other
 _TIE = 1e-9  # class scores this close differ by rounding alone
 _SAFE_POWER = 8  # a higher one could round all of a member's class scores to 0
 
@@ -99,7 +99,7 @@ class RidgeMembers:
         return [_Group(members[part]) for part in gen_batches(len(members), size)]
 
     def vote(self, X: Matrix, n_jobs: int | None) -> Floats:
-        self.model.ensure_solved(n_jobs)
+        self.model.ensure_solved()
         rows = self.model.prepared(X)
         return self.votes_from(
             lambda block: self.model.outputs(rows[block]), X.shape[0], np.float64, n_jobs
@@ -157,7 +157,7 @@ class RidgeTrainer(Trainer):
 
     def fit(self, data: TrainingSet, rng: np.random.Generator) -> RidgeMembers:
         members = self._unsolved(data, 0, rng)
-        members.model.solve(n_jobs=self.n_jobs)
+        members.model.solve()
         return members
 
     def fit_with_held_out_votes(
@@ -165,7 +165,7 @@ class RidgeTrainer(Trainer):
     ) -> tuple[RidgeMembers, Floats]:
         """The members, and their exact leave-one-out votes on `rows`."""
         members = self._unsolved(data, len(rows), rng)
-        left_out = members.model.solve(rows, self.n_jobs)
+        left_out = members.model.solve(rows)
         return members, members.votes_from(
             lambda block: left_out[:, block], len(rows), np.float32, self.n_jobs, "Collecting votes"
         )
