@@ -56,6 +56,9 @@ def draw_labelsets(n_labels: int, size: int, count: int, rng: np.random.Generato
 def distinct_rows(Y: Bools) -> tuple[Bools, Ints]:
     """The distinct rows of Y in lexical order, and the index of each row among them."""
     packed = np.ascontiguousarray(np.packbits(Y, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    if (width := packed.shape[1]) < 8:  # integers sort several times as fast as bytes
+        keys = packed @ 256 ** np.arange(width)[::-1]
+    else:
+        keys = packed.view(f"V{width}").ravel()
     _, first, index = np.unique(keys, return_index=True, return_inverse=True)
     return Y[first], index

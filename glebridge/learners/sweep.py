@@ -9,6 +9,7 @@ from glebridge._arrays import Bools, Floats, Ints
 from glebridge.metrics.confusion import Confusion, SetMeasure
 
 _CELLS = 2**14
+_BLOCK_CELLS, _BLOCK_ROWS = 2**18, 256  # about what stays in cache, but at least so many rows
 _NARROWEST = 1e-300  # dividing by less would overflow
 
 
@@ -64,8 +65,13 @@ class Sweep:
 
     def __call__(self, scores: Floats, thresholds: Thresholds, keep_top: Sequence[bool]) -> Floats:
         """The measure for each choice of `keep_top` and each threshold."""
-        method = self._by_rank if self.measure.over == "rows" else self._by_histogram
-        return np.array(method(np.ascontiguousarray(scores), thresholds, keep_top))
+        scores = np.ascontiguousarray(scores)
+        if self.measure.over != "rows":
+            return np.array(self._by_histogram(scores, thresholds, keep_top))
+        size = max(_BLOCK_ROWS, _BLOCK_CELLS // scores.shape[1])
+        blocks = (slice(start, start + size) for start in range(0, len(scores), size))
+        shares = [self._by_rank(scores, rows, thresholds, keep_top) for rows in blocks]
+        return np.asarray(np.sum(shares, axis=0))
 
     def _by_histogram(
         self, scores: Floats, thresholds: Thresholds, keep_top: Sequence[bool]
@@ -89,22 +95,23 @@ class Sweep:
         return curves
 
     def _by_rank(
-        self, scores: Floats, thresholds: Thresholds, keep_top: Sequence[bool]
+        self, scores: Floats, rows: slice, thresholds: Thresholds, keep_top: Sequence[bool]
     ) -> list[Floats]:
         """A row takes its labels in order of score, and each changes its value by a known step.
 
-        The measure at a threshold sums the steps of the labels above it.
+        These rows' share of the measure at a threshold sums the steps of the labels above it.
         """
-        n_rows, n_labels = self.Y.shape
-        passed, order = _ranked(scores, thresholds)
-        true, cells = self.Y.take(order), 1.0 if self.costs is None else self.costs.take(order)
+        passed, order = _ranked(scores[rows], thresholds)
+        n_labels, n_rows = order.shape
+        true = self.Y[rows].take(order)
+        cells = 1.0 if self.costs is None else self.costs[rows].take(order)
         taken = np.zeros((2, n_labels + 1, n_rows))  # the hits and false alarms among the first j
         np.multiply(true, cells, out=taken[0, 1:])
         np.subtract(cells, taken[0, 1:], out=taken[1, 1:])
         for rank in range(1, n_labels):  # several times as fast as cumsum along this axis
             taken[:, rank + 1] += taken[:, rank]
         values = self.measure.formula(Confusion(*taken, *(taken[:, -1:] - taken)))
-        values *= self.weights / self.weights.sum()
+        values *= self.weights[rows] / self.weights.sum()
         steps = values[1:] - values[:-1]
 
         def summed(ranks: slice) -> Floats:

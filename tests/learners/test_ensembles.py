@@ -140,7 +140,9 @@ def test_the_table_places_scores_as_bisection_does(values, others):
 
 @pytest.mark.parametrize("n_labels", [1, 5])
 @pytest.mark.parametrize("name", [name for name in METRICS if METRICS[name].set_measure])
-def test_the_sweep_equals_scoring_each_threshold(name, n_labels):
+def test_the_sweep_equals_scoring_each_threshold(name, n_labels, monkeypatch):
+    monkeypatch.setattr("glebridge.learners.sweep._BLOCK_CELLS", 40)
+    monkeypatch.setattr("glebridge.learners.sweep._BLOCK_ROWS", 1)
     rng = np.random.default_rng(0)
     truth, weights = Y[:30, :n_labels], rng.uniform(0.5, 2, 30)
     scores, thresholds = 1.0 * rng.integers(0, 6, truth.shape), np.arange(-1.0, 6)

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
@@ -15,6 +17,7 @@ from toy_data import make_problem
 
 from glebridge import GLE, GlebridgeWarning, SharedRidge, SharedSVM
 from glebridge.errors import OptionError
+from glebridge.learners.labelsets import distinct_rows
 from glebridge.learners.members import make_trainer
 from glebridge.learners.members import ridge as ridge_members
 from glebridge.learners.training import TrainingSet
@@ -147,3 +150,13 @@ def test_a_member_that_sees_one_pattern_predicts_it(estimator):
 def test_features_on_which_libsvm_would_crawl_get_a_warning_first():
     with pytest.warns(GlebridgeWarning, match="estimator.scaling=standard"):
         trainer(SharedSVM(C=1e-9)).fit(replace(DATA, X=1000 * X), rng())
+
+
+@given(st.integers(0, 999), st.sampled_from([1, 8, 9, 55, 56, 57, 64, 70]))
+def test_distinct_rows_come_in_lexical_order_at_any_width(seed, width):
+    rng = np.random.default_rng(seed)
+    rows = (rng.random((6, width)) < 0.5)[rng.integers(0, 6, 20)]
+    rows[:, -1] = rng.random(20) < 0.5
+    patterns, index = distinct_rows(rows)
+    assert list(map(tuple, patterns)) == sorted(set(map(tuple, rows)))
+    assert np.array_equal(patterns[index], rows)

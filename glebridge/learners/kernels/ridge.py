@@ -65,13 +65,13 @@ class RidgeModel:
             advice += ", or use CLEMS or br-kernel, which have no output for each label set"
         require_memory(8 * cells, f"a kernel of rank {rank:,} with {n_outputs:,} outputs", advice)
 
-    def solve(self, held_out: Ints = _NO_ROWS) -> Floats:
+    def solve(self, held_out: Ints = _NO_ROWS, n_jobs: int | None = None) -> Floats:
         """Find the coefficients; return the leave-one-out predictions, (outputs, held out)."""
         report("Solving the kernel", 0, 1)
         self._require_memory(len(held_out))
         problem = self.targets, self.weights, self.alpha, held_out
         if self.centres is None:
-            self.coefficients, left_out = solve_exact(self.kernel, self.X, *problem)
+            self.coefficients, left_out = solve_exact(self.kernel, self.X, *problem, n_jobs)
         else:
             centres = self.X[self.centres]
             self.coefficients, left_out = solve_low_rank(self.kernel, self.X, centres, *problem)

@@ -5,6 +5,9 @@ centres), such that f(X) = coefficients @ kernel(centres, X), and for each of `h
 prediction of the model fitted without that row, (outputs, held out). Targets may be sparse.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, cho_solve, cholesky, lapack, solve_triangular
@@ -13,6 +16,7 @@ from sklearn.utils import gen_batches
 from glebridge._arrays import Floats, Ints, Matrix
 from glebridge.errors import OptionError
 from glebridge.learners.kernels.kernel import Kernel
+from glebridge.learners.parallel import run_jobs
 from glebridge.progress import track
 
 _BLOCK = 1024
@@ -32,24 +36,51 @@ def _fill_upper_triangle(matrix: Floats) -> Floats:
     return matrix
 
 
-def _lower_triangle(kernel: Kernel, X: Matrix) -> Floats:
+def _in_blocks(fill: Callable[[slice], None], n_rows: int, n_jobs: int | None) -> None:
+    """Sparse products have no threads of their own, as those of BLAS do."""
+    jobs = [partial(fill, block) for block in gen_batches(n_rows, _SPARSE_BLOCK)]
+    run_jobs(jobs, n_jobs=n_jobs, threads=True)
+
+
+def _lower_triangle(kernel: Kernel, X: Matrix, n_jobs: int | None) -> Floats:
     """The kernel of X with itself, of which only the lower triangle may be read."""
     if not sparse.issparse(X):
         return kernel(X, X)  # BLAS knows of the symmetry
     gram = np.empty((X.shape[0], X.shape[0]))
-    for block in gen_batches(X.shape[0], _SPARSE_BLOCK):
+
+    def fill(block: slice) -> None:
         gram[block, : block.stop] = kernel(X[block], X[: block.stop])
+
+    _in_blocks(fill, len(gram), n_jobs)
     return gram
 
 
+def _product(left: Matrix, right: Floats, n_jobs: int | None) -> Floats:
+    if not sparse.issparse(left):
+        return np.asarray(left @ right)
+    left, product = left.tocsr(), np.empty((left.shape[0], right.shape[1]))
+
+    def fill(block: slice) -> None:
+        product[block] = left[block] @ right
+
+    _in_blocks(fill, len(product), n_jobs)
+    return product
+
+
 def solve_exact(
-    kernel: Kernel, X: Matrix, targets: Matrix, weights: Floats, alpha: float, held_out: Ints
+    kernel: Kernel,
+    X: Matrix,
+    targets: Matrix,
+    weights: Floats,
+    alpha: float,
+    held_out: Ints,
+    n_jobs: int | None,
 ) -> tuple[Floats, Floats]:
     """With A = G + α diag(1/w), the left-out residual of row i is (A⁻¹T)_i / A⁻¹_ii.
 
     One N × N array holds A, then its factor and that factor's inverse, and at most also A⁻¹.
     """
-    system = _lower_triangle(kernel, X)
+    system = _lower_triangle(kernel, X, n_jobs)
     system[np.diag_indices_from(system)] += alpha / weights
     factor, failed = lapack.dpotrf(system.T, overwrite_a=True)
     if failed:
@@ -61,7 +92,7 @@ def solve_exact(
         coefficients = blas.dtrmm(1, root, half, overwrite_b=True).T
     else:
         inverse = _fill_upper_triangle(lapack.dlauum(root, overwrite_c=True)[0].T)
-        coefficients = np.asarray(targets.T @ inverse)
+        coefficients = _product(targets.T, inverse, n_jobs)
         del inverse
     del system, factor, root
     left_out = coefficients.take(held_out, axis=1)

@@ -157,7 +157,7 @@ class RidgeTrainer(Trainer):
 
     def fit(self, data: TrainingSet, rng: np.random.Generator) -> RidgeMembers:
         members = self._unsolved(data, 0, rng)
-        members.model.solve()
+        members.model.solve(n_jobs=self.n_jobs)
         return members
 
     def fit_with_held_out_votes(
@@ -165,7 +165,7 @@ class RidgeTrainer(Trainer):
     ) -> tuple[RidgeMembers, Floats]:
         """The members, and their exact leave-one-out votes on `rows`."""
         members = self._unsolved(data, len(rows), rng)
-        left_out = members.model.solve(rows)
+        left_out = members.model.solve(rows, self.n_jobs)
         return members, members.votes_from(
             lambda block: left_out[:, block], len(rows), np.float32, self.n_jobs, "Collecting votes"
         )
