@@ -33,6 +33,8 @@ SIZES = {
 }
 OURS = {"`gle`": {}, "`gle-paper gamma=100`": {"paper": True, "gamma": 100}}
 _REPEAT_SECONDS = 8  # a run is repeated, up to five times, until it has taken this long in all
+_TURNS_SECONDS = 150  # and so are two runs in turns, up to seven times
+_TUNED_FOR = "example_f1", "average_precision"
 
 Job = Callable[[Dataset, Dataset, np.ndarray], Answer]
 
@@ -71,7 +73,7 @@ def compare(name: str, train: Dataset, test: Dataset, peers: list[str], limit: f
         label: timed(partial(ours, **options), train, test, labelsets)
         for label, options in OURS.items()
     }
-    seconds, default, _ = results["`gle`"]
+    default = results["`gle`"][1]
 
     def quality(predicted: np.ndarray, labels: np.ndarray) -> list[str]:
         both = (micro_f1(test.Y[:, labels], each[:, labels]) for each in (predicted, default))
@@ -93,13 +95,39 @@ def compare(name: str, train: Dataset, test: Dataset, peers: list[str], limit: f
         print_row([name, label, count, f"{taken:,.2f}", ratio, *quality(*answer)])
 
     if name == "bibtex":
-        shared = timed(partial(ours, n_jobs=2), train, test, labelsets, cores=2)[0]
-        return [f"Two cores take {shared:.1f} s on bibtex: {seconds / shared:.2f} times as fast."]
+        return [_two_cores(label, train, test, labelsets) for label in OURS]
     if name == "scene":
-        gammas = np.logspace(0, 7, 1000).tolist()
-        many = timed(partial(ours, gamma=gammas), train, test, labelsets)[0]
-        return [f"A thousand values of γ add {many - seconds:.2f} s to the fit on scene."]
+        return [_many_gammas(each, train, test, labelsets) for each in _TUNED_FOR]
     return []
+
+
+def in_turns(first: Callable[[], Any], second: Callable[[], Any]) -> np.ndarray:
+    """The seconds of two `timed` runs, (turns, 2), in turns since a machine's speed drifts."""
+    pairs: list[tuple[float, float]] = []
+    while len(pairs) < 7 and np.sum(pairs) < _TURNS_SECONDS:
+        pairs.append((first()[0], second()[0]))
+    return np.array(pairs)
+
+
+def _spread(values: np.ndarray) -> str:
+    ends = f"{values.min():.2f} to {values.max():.2f} in {len(values)} turns"
+    return f"{np.median(values):.2f} ({ends if len(values) > 1 else 'one turn'})"
+
+
+def _two_cores(label: str, *problem: Any) -> str:
+    runs = (
+        partial(timed, partial(ours, n_jobs=n, **OURS[label]), *problem, cores=n) for n in (1, 2)
+    )
+    one, two = in_turns(*runs).T
+    times = f"{np.median(one):.1f} s on one core and {np.median(two):.1f} s on two"
+    return f"{label} on bibtex takes {times}; the ratio is {_spread(one / two)}."
+
+
+def _many_gammas(scoring: str, *problem: Any) -> str:
+    grids = "auto", np.logspace(0, 7, 1000).tolist()
+    runs = (partial(timed, partial(ours, gamma=each, scoring=scoring), *problem) for each in grids)
+    few, many = in_turns(*runs).T
+    return f"Seconds that a thousand γ add on scene, tuned for {scoring}: {_spread(many - few)}."
 
 
 def help_seconds() -> float:
@@ -113,7 +141,7 @@ def main() -> None:
     arguments.add_argument("--datasets", nargs="+", choices=SIZES, default=list(SIZES))
     peers = [peer.__name__ for peer in PEERS.values()]
     arguments.add_argument("--peers", nargs="+", choices=peers, default=peers)
-    arguments.add_argument("--limit", type=float, default=150, help="seconds for each peer")
+    arguments.add_argument("--limit", type=float, default=600, help="seconds for each peer")
     chosen, remarks = arguments.parse_args(), []
     quality = ["labels covered", "micro-F1 on those", "`gle`'s on those"]
     print_header(["dataset", "method", "members run", "seconds for all", "speed-up", *quality])
