@@ -16,7 +16,7 @@ from glebridge.arff import Dataset, write_arff, write_scores
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments import _notes
 from glebridge.experiments._archives import dataset_from
-from glebridge.experiments._exports import check_not_inputs
+from glebridge.experiments._exports import check_not_inputs, warn_of_other_splits
 from glebridge.experiments._manifest import Cell, Manifest
 from glebridge.experiments._names import check_known, file_names
 from glebridge.experiments._outcome import Outcome
@@ -244,6 +244,9 @@ class Results:
                 written += write_arff(labels, output.test.with_labels(output.predictions))[:1]
                 if output.scores is not None:
                     written.append(write_scores(scores, output.test, output.scores))
+        splits = [(names[cell.dataset], cell.repeat, cell.fold) for cell in self._cells.values()]
+        for parent in dict.fromkeys(path.parent for path in written):
+            warn_of_other_splits(parent, splits)
         return written
 
     def __repr__(self) -> str:

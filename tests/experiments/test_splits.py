@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from experiments.support import load, plan, toy
 
-from glebridge import Dataset, read_arff, write_arff
+from glebridge import Dataset, GlebridgeWarning, compare, read_arff, write_arff
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments import DataSpec, Study
 from glebridge.experiments._splits import Splitting
@@ -89,6 +89,19 @@ def test_exported_folds_read_back_with_their_counts_and_weights(tmp_path, style)
         part = read_arff(f"{stem}.arff", counts=f"{stem}-counts.csv")
         for name in ("X", "Y", "weights", "counts"):
             assert np.array_equal(getattr(part, name), getattr(data, name)[rows])
+
+
+def test_exporting_fewer_splits_into_a_used_folder_names_the_files_left_over(tmp_path, recwarn):
+    def export(folds):
+        Study([toy()], folds=folds).export_folds(tmp_path)
+        compare([toy()], ["all-labels"], folds=folds).export_predictions(tmp_path, fold=folds - 1)
+        return [str(recwarn.pop(GlebridgeWarning).message) for _ in list(recwarn)]
+
+    (tmp_path / "toy-2-0-9-test.arff").touch()  # of a dataset named toy-2
+    assert export(3) == []
+    folds, predictions = export(2)
+    assert "holds 'toy-0-2-test.arff', 'toy-0-2-train.arff', of splits" in folds
+    assert "holds 'toy-0-2-scores.arff', 'toy-0-2.arff', of splits" in predictions
 
 
 def test_exporting_never_overwrites_an_input(tmp_path, data):
