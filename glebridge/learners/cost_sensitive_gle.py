@@ -14,6 +14,7 @@ from glebridge.learners.training import TrainingSet
 
 _POWERS = (1.0, 0.5, 0.0)  # the first wins a tie
 _MAX_ODDS = 1e6
+_MAX_COST = 1e140  # the equations sum the costs' squares, which must not overflow
 
 
 def cost_ratios(Y: Bools, costs: Floats, weights: Floats) -> Floats:
@@ -103,6 +104,8 @@ class CostSensitiveGLE(TakesCosts, GLE):
         costs = data.cost_matrix("cost-sensitive GLE")
         if not costs.any():
             raise DataError("every cost is 0, so there is nothing to minimise")
+        if (largest := costs.max()) > _MAX_COST:
+            raise DataError(f"a cost or tag count is {largest:g}; the limit is {_MAX_COST:g}")
         ratios = cost_ratios(data.Y, costs, data.weights)
         return [
             Weighting(power, costs**power, ratios**power if tilted and power else None)

@@ -95,6 +95,7 @@ def test_counts_stay_with_their_rows_when_others_are_dropped():
         ({"costs": -np.ones(Y.shape)}, r"costs\[0, 0\] is -1"),
         ({"costs": np.full(Y.shape, np.nan)}, r"costs\[0, 0\] is nan"),
         ({"costs": np.zeros(Y.shape)}, "every cost is 0"),
+        ({"costs": np.full(Y.shape, 1e160)}, r"is 1e\+160; the limit is 1e\+140"),
     ],
 )
 def test_bad_counts_and_costs_are_refused(arguments, message):
