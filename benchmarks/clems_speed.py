@@ -59,3 +59,7 @@ def main() -> None:
     for name, run in [("CLEMS", quick), ("the recipe", slow)]:
         print_row([name, figure(run.result, 3), f"{run.cpu_seconds:.1f}", f"{run.peak_gib:.2f}"])
     print(f"\nCLEMS is {slow.cpu_seconds / quick.cpu_seconds:.0f} times as fast, by CPU time")
+
+
+if __name__ == "__main__":
+    main()
