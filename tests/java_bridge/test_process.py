@@ -216,7 +216,7 @@ def test_a_notebooks_kernel_survives_an_interrupt(tmp_path, monkeypatch):
     client = manager.client()
 
     def status(code):
-        content = client.execute_interactive(code, timeout=300)["content"]
+        content = client.execute_interactive(code, stop_on_error=False, timeout=300)["content"]
         return content.get("ename", content["status"])
 
     try:
