@@ -13,7 +13,7 @@ from glebridge.arff._files import StrPath, arff_stem
 from glebridge.arff._header import Attribute, Header
 from glebridge.arff._label_xml import read_label_xml
 from glebridge.arff._messages import listed, shown, warn
-from glebridge.arff._relation import label_count, may_be_stale
+from glebridge.arff._relation import label_count, may_be_stale, moved_labels, relation_with_count
 from glebridge.arff._spelling import nearest_hint
 from glebridge.arff._table import Table, gather
 from glebridge.errors import DataError, OptionError
@@ -74,6 +74,28 @@ def choose_labels(table: Table, labels: LabelChoice | None) -> Header:
     return _named(table, names)
 
 
+def restore_moved_labels(path: Path, table: Table, training: Header | None) -> Table:
+    """Give a file that MEKA saved after moving its labels their old names, and a true -C."""
+    labels = _moved(table.relation, table.attributes)
+    names = [label.name for label in labels]
+    if not labels or (find_xml(path) if training is None else {*names} != {*training.label_names}):
+        return table
+    if training is None:
+        warn(
+            f"{path}: MEKA seems to have moved the labels to the front, added '-' to their names "
+            f"and kept -C {-len(labels)}, so the labels are read as {listed(names)}. If they are "
+            f"the last columns after all, give the labels as {-len(labels)}"
+        )
+    relation = relation_with_count(table.relation, len(labels))
+    return replace(table, relation=relation, attributes=labels + table.attributes[len(labels) :])
+
+
+def _moved(relation: str, attributes: Sequence[Attribute]) -> tuple[Attribute, ...]:
+    """Only columns of two values count, as a feature may well be named "Cl-"."""
+    labels = moved_labels(relation, attributes)
+    return labels if all(label.name and len(label.values) == 2 for label in labels) else ()
+
+
 def adopt_labels(table: Table, training: Header) -> tuple[Table, Header]:
     """Mark the training data's labels, appending them as unknown if the table has none of them."""
     names = training.label_names
@@ -98,7 +120,7 @@ def marked_labels(path: Path, relation: str, attributes: Sequence[Attribute]) ->
     """List the names that a file's own XML or -C marks, whether or not they make sense."""
     if xml := find_xml(path):
         return list(read_label_xml(xml).lines)
-    count = label_count(relation) or 0
+    count = len(_moved(relation, attributes)) or label_count(relation) or 0
     return [column.name for column in (attributes[:count] if count >= 0 else attributes[count:])]
 
 

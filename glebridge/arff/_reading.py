@@ -12,6 +12,7 @@ from glebridge.arff._discovery import (
     LabelChoice,
     adopt_labels,
     choose_labels,
+    restore_moved_labels,
     warn_of_labels_among_features,
 )
 from glebridge.arff._files import StrPath
@@ -71,11 +72,14 @@ def read_arff(
     table = table.with_text_columns([as_text] if isinstance(as_text, str) else as_text)
     labels = like if labels is None else labels
     if isinstance(labels, Header | Dataset):
+        table = restore_moved_labels(Path(path), table, _header_of(labels))
         table, header = adopt_labels(table, _header_of(labels))
+    elif labels is None:
+        table = restore_moved_labels(Path(path), table, None)
+        header = choose_labels(table, None)
     else:
         header = choose_labels(table, labels)
-        if labels is not None:
-            warn_of_labels_among_features(Path(path), header)
+        warn_of_labels_among_features(Path(path), header)
     if like is not None:
         table, header = match_columns(table, header, _header_of(like))
     if counts == "labels":

@@ -1,8 +1,10 @@
 """MEKA's `-C n` option in a relation name."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
-from glebridge.arff._header import Header
+from glebridge.arff._header import Attribute, Header
 
 # Weka's filters append their own names to the relation without a space.
 _OPTION = re.compile(r"(?<![^\s:])-([Cc])\s+([+-]?[0-9]{1,18})(?=\s|\Z|-weka\.)")
@@ -27,6 +29,20 @@ def may_be_stale(relation: str) -> bool:
     """Tell whether a Weka filter removed or moved columns after `-C` was written."""
     option = _OPTION.search(relation)
     return option is not None and _MOVED_COLUMNS.search(relation, option.end()) is not None
+
+
+def moved_labels(relation: str, attributes: Sequence[Attribute]) -> tuple[Attribute, ...]:
+    """Return the leading columns, under their old names, if MEKA has moved them there as labels.
+
+    For a negative `-C`, it puts the labels first and appends "-" to each name, but keeps the `-C`.
+    """
+    count = -(label_count(relation) or 0)
+    if not 0 < count <= len(attributes):
+        return ()
+    first, names = attributes[:count], {column.name for column in attributes[count:]}
+    if any(not column.name.endswith("-") or column.name[:-1] in names for column in first):
+        return ()
+    return tuple(replace(column, name=column.name[:-1]) for column in first)
 
 
 def relation_name(relation: str) -> str:

@@ -1,6 +1,5 @@
 """From Weka's header and rows, as a request carries them, to the Dataset that the file gives."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +10,7 @@ from glebridge.arff import Dataset, Header
 from glebridge.arff._arrays import check_weights
 from glebridge.arff._dataset import table_to_dataset
 from glebridge.arff._labels import label_cells
+from glebridge.arff._relation import moved_labels
 from glebridge.arff._table import Table, as_csr
 from glebridge.errors import DataError
 from glebridge.plugin.protocol import ProtocolError, Request
@@ -29,17 +29,10 @@ def read_header(request: Request) -> Header:
 
 
 def _with_names_of_the_file(header: Header) -> Header:
-    """For a negative -C, MEKA moves the labels to the front and appends "-" to their names."""
-    count = len(header.label_columns)
-    labels, features = header.attributes[:count], header.attributes[count:]
-    if not (
-        re.search(r"-[Cc]\s+-\d", header.relation)
-        and header.label_columns == tuple(range(count))
-        and all(label.name.endswith("-") for label in labels)
-    ):
+    labels = moved_labels(header.relation, header.attributes)
+    if header.label_columns != tuple(range(len(labels))):
         return header
-    restored = tuple(replace(label, name=label.name[:-1]) for label in labels)
-    return replace(header, attributes=restored + features)
+    return replace(header, attributes=labels + header.attributes[len(labels) :])
 
 
 def reversed_labels(header: Header) -> list[int]:

@@ -26,6 +26,35 @@ def test_labels_from_the_relation(save, relation, labels):
     assert read_arff(path).label_names == list(labels)
 
 
+MOVED = arff("c- {0,1}; d- {0,1}; a {0,1}; b {0,1}", "1,1,0,0", relation="'t: -C -2'")
+
+
+def test_labels_that_meka_moved_to_the_front_are_found_there(save):
+    with pytest.warns(GlebridgeWarning, match="MEKA seems to have moved the labels.*'c', 'd'"):
+        data = read_arff(save(MOVED))
+    assert (data.label_names, data.Y.tolist(), data.X.tolist()) == (["c", "d"], [[1, 1]], [[0, 0]])
+
+
+@pytest.mark.filterwarnings("error")
+def test_moved_labels_match_the_training_datas_without_a_warning(save):
+    train = read_arff(save(arff(f"{COLUMNS}; d {{0,1}}", "0,0,0,0", relation="'t: -C -2'")))
+    assert read_arff(save(MOVED), like=train).Y.tolist() == [[1, 1]]
+    as_named = read_arff(save(MOVED), labels=2)
+    assert read_arff(save(MOVED), like=as_named).label_names == ["c-", "d-"]
+
+
+def test_a_count_from_the_end_warns_where_meka_moved_the_labels(save):
+    with pytest.warns(GlebridgeWarning, match="'c-', 'd-' as labels, but they are read as feat"):
+        assert read_arff(save(MOVED), labels=-2).label_names == ["a", "b"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("first", ["Cl- numeric", "- {0,1}", "b- {0,1}"])
+def test_a_feature_may_end_in_a_minus(save, first):
+    path = save(arff(f"{first}; b {{0,1}}", "1,0", relation="'t: -C -1'"))
+    assert read_arff(path).Y.tolist() == [[0]]
+
+
 @pytest.mark.parametrize("relation", ["Vitamin-C 2", "t: -C 0.25", "t: -C 0", "t: -C -4"])
 def test_a_relation_without_a_true_count_is_refused(save, relation):
     with pytest.raises(DataError, match="-C "):

@@ -201,7 +201,7 @@ def test_the_command_line_saves_and_a_fresh_jvm_loads(jar, files, folder):
     loading = meka("-l", "my model", "-T", test, "-threshold", 0.5, "-predictions", "out.arff")
     assert "Exact match" in loading.stdout, loading.stderr
     expected = GLE(random_state=2).fit(read(train)).predict(read(test))
-    np.testing.assert_array_equal(read_arff(folder / "out.arff", labels=4).Y, expected)
+    np.testing.assert_array_equal(read_arff(folder / "out.arff", read(test)).Y, expected)
     refused = meka("-t", train, "-kk", 2)
     assert (refused.returncode, "Illegal options: -kk 2" in refused.stderr) == (1, True)
 
