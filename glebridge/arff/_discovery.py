@@ -175,9 +175,9 @@ def _from_relation(table: Table) -> Header:
     header = _from_count(table, count, f"-C {count} in the relation")
     if may_be_stale(table.relation):
         warn(
-            f"{table.origin}: a Weka filter removed or moved columns after -C {count} was put in "
-            f"the relation, and there is no XML; check that the labels really are "
-            f"{listed(header.label_names)}"
+            f"{table.origin}: a Weka filter may have added, removed or moved columns after "
+            f"-C {count} was put in the relation, and there is no XML; check that the labels "
+            f"really are {listed(header.label_names)}"
         )
     return header
 
@@ -199,9 +199,14 @@ def _from_xml(table: Table, path: Path) -> Header:
     xml = read_label_xml(path)
     for name, line in xml.lines.items():
         if name not in table.positions:
+            hint = nearest_hint(name, table.positions)
+            if moved := _moved(table.relation, table.attributes):
+                hint = (
+                    ". MEKA seems to have moved the labels to the front and added '-' to their "
+                    f"names; give the labels as {len(moved)}"
+                )
             raise DataError(
-                f"{path}, line {line}: label {shown(name)} is not a column of "
-                f"{table.origin}{nearest_hint(name, table.positions)}"
+                f"{path}, line {line}: label {shown(name)} is not a column of {table.origin}{hint}"
             )
     return _named(table, xml.lines, tuple(xml.parents.items()))
 

@@ -6,11 +6,18 @@ from dataclasses import replace
 
 from glebridge.arff._header import Attribute, Header
 
-# Weka's filters append their own names to the relation without a space.
-_OPTION = re.compile(r"(?<![^\s:])-([Cc])\s+([+-]?[0-9]{1,18})(?=\s|\Z|-weka\.)")
+# Weka's and MEKA's filters append their own names to the relation without a space.
+_OPTION = re.compile(r"(?<![^\s:])-([Cc])\s+([+-]?[0-9]{1,18})(?=\s|\Z|-[wm]eka\.)")
 _FLAG = re.compile(r"(?<![^\s:])-[Cc](?=\s)")
-_FILTER_HISTORY = re.compile(r"-weka\.filters\..*", re.DOTALL)
-_MOVED_COLUMNS = re.compile(r"-weka\.filters\.\w+\.attribute\.(Remove|Reorder|AttributeSelection)")
+_FILTER_HISTORY = re.compile(r"-[wm]eka\.filters\..*", re.DOTALL)
+_COLUMN_FILTER = re.compile(r"-weka\.filters\.\w+\.attribute\.(\w+(?:-N)?(?:-A)?)")
+# These leave two-valued columns at either end in place. NominalToBinary -A makes two of each.
+_KEEPS_ENDS = re.compile(
+    r"AddNoise|AddValues|Center|ClassAssigner|(PKI)?Discretize|MathExpression|Merge|Normalize"
+    r"|Numeric|Rename|Replace|SortLabels|Standardize|StringToNominal|SwapValues"
+    r"|NominalToBinary(?!.*-A)"
+)
+_KEEPS_FRONT = re.compile(rf"{_KEEPS_ENDS.pattern}|StringToWordVector")
 
 
 def label_count(relation: str) -> int | None:
@@ -26,9 +33,11 @@ def label_count(relation: str) -> int | None:
 
 
 def may_be_stale(relation: str) -> bool:
-    """Tell whether a Weka filter removed or moved columns after `-C` was written."""
-    option = _OPTION.search(relation)
-    return option is not None and _MOVED_COLUMNS.search(relation, option.end()) is not None
+    """Tell whether a Weka filter may have put other columns where `-C` points."""
+    if (option := _OPTION.search(relation)) is None:
+        return False
+    harmless = _KEEPS_FRONT if int(option[2]) > 0 else _KEEPS_ENDS
+    return not all(map(harmless.match, _COLUMN_FILTER.findall(relation, option.end())))
 
 
 def moved_labels(relation: str, attributes: Sequence[Attribute]) -> tuple[Attribute, ...]:

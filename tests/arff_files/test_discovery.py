@@ -19,11 +19,41 @@ COLUMNS = "a {0,1}; b {0,1}; c {0,1}"
         ("t: -c 2 -C 1 -C 3", "a"),
         ("Vitamin -C 3: -R -C -2", "bc"),
         ("t: -C 1-weka.filters.unsupervised.instance.Randomize-S42", "a"),
+        ("-C 2-meka.filters.unsupervised.attribute.MekaClassAttributes-R2,3", "ab"),
     ],
 )
 def test_labels_from_the_relation(save, relation, labels):
     path = save(arff(COLUMNS, "1,0,1", relation=repr(relation)))
     assert read_arff(path).label_names == list(labels)
+
+
+def filtered(count, *filters):
+    history = "".join(f"-weka.filters.unsupervised.attribute.{each}" for each in filters)
+    return arff(COLUMNS, "1,0,1", relation=repr(f"t: -C {count}{history}"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        filtered(2, "Add-TNOM-Nnew-L0,1-Cfirst-W1.0"),
+        filtered(2, "NominalToBinary-A-Rfirst-last"),
+        filtered(2, "NominalToBinary-N-A-Rfirst-last"),
+        filtered(2, "Standardize", "RandomSubset-N8.0-S1"),
+        filtered(-2, "Copy-R1", "Standardize"),
+        filtered(-2, "InterquartileRange-Rfirst-last-O3.0-E6.0"),
+        filtered(-2, "StringToWordVector-R1-W1000"),
+    ],
+)
+def test_a_filter_that_may_put_features_where_the_count_points_gives_a_warning(save, text):
+    with pytest.warns(GlebridgeWarning, match="may have added, removed or moved columns"):
+        read_arff(save(text))
+
+
+@pytest.mark.filterwarnings("error")
+def test_filters_that_keep_the_labels_in_place_give_no_warning(save):
+    in_place = ["Standardize", "ReplaceMissingValues", "NominalToBinary-N-Rfirst-last"]
+    assert read_arff(save(filtered(-2, *in_place))).label_names == ["b", "c"]
+    assert read_arff(save(filtered(2, "StringToWordVector-R3-W1000"))).label_names == ["a", "b"]
 
 
 MOVED = arff("c- {0,1}; d- {0,1}; a {0,1}; b {0,1}", "1,1,0,0", relation="'t: -C -2'")
@@ -41,6 +71,11 @@ def test_moved_labels_match_the_training_datas_without_a_warning(save):
     assert read_arff(save(MOVED), like=train).Y.tolist() == [[1, 1]]
     as_named = read_arff(save(MOVED), labels=2)
     assert read_arff(save(MOVED), like=as_named).label_names == ["c-", "d-"]
+
+
+def test_an_xml_from_before_meka_moved_the_labels_is_refused_with_the_cause(save):
+    with pytest.raises(DataError, match=r"MEKA seems to have moved.*give the labels as 2"):
+        read_arff(save(MOVED), save(xml("c", "d"), "old.xml"))
 
 
 def test_a_count_from_the_end_warns_where_meka_moved_the_labels(save):
