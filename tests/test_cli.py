@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from toy_data import make_counts, make_problem
 
 from glebridge import GLE, Dataset, evaluate, read_arff, save_model, write_arff
-from glebridge.arff import read_scores
+from glebridge.arff import read_scores, write_scores
 from glebridge.cli import main
 from glebridge.methods import METHODS
 
@@ -105,6 +105,17 @@ def test_unknown_labels(run):
     assert "4 of 50 rows" in run("score gaps.arff toy-train.arff").err
     assert "nothing to score" in run("score blank.arff p.arff").err
     assert "row 1 has no prediction" in run("score toy-test.arff blank.arff").err
+
+
+def test_score_tells_scores_from_predicted_labels(run):
+    write_scores("s.arff", DATA[50:], Y[50:] * 0.5 + 0.25)
+    refused = run("score toy-test.arff s.arff").err
+    assert "looks like a file of scores" in refused
+    assert "--scores" in refused
+    Path("m.arff").write_text("@relation P\n@attribute Y0 real\n@attribute P0 real\n@data\n1,0.9")
+    assert "from -x-out-dir" in run("score toy-test.arff m.arff").err
+    Path("cut.arff").write_text(Path("s.arff").read_text().partition("@data")[0])
+    assert "@data" in run("score toy-test.arff cut.arff").err
 
 
 def test_score_refuses_other_rows(run):

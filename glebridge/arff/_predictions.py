@@ -7,7 +7,9 @@ from scipy import sparse
 
 from glebridge.arff._dataset import Dataset
 from glebridge.arff._fingerprint import find_fingerprint, fingerprint
+from glebridge.arff._labels import dense_columns, first_bad_label
 from glebridge.arff._messages import shown
+from glebridge.arff._reading import read_arff
 from glebridge.arff._rows import read_table
 from glebridge.arff._scores import named_columns
 from glebridge.arff._table import Floats
@@ -17,6 +19,32 @@ from glebridge.errors import DataError
 def check_length(path: Path | None, n_rows: int, truth: Dataset, truth_name: str) -> None:
     if n_rows != len(truth):
         raise DataError(f"{path} has {n_rows} rows, but {truth_name} has {len(truth)}")
+
+
+def read_predictions(path: Path, truth: Dataset) -> Dataset:
+    """Read a file of predicted labels, and tell it from one of scores."""
+    try:
+        guessed = read_arff(path, truth)
+    except DataError:
+        table, names = read_table(path), set(truth.label_names)
+        columns = [
+            column
+            for column, attribute in enumerate(table.attributes)
+            if attribute.name in names and attribute.kind == "numeric"
+        ]
+        if columns and (cell := first_bad_label(dense_columns(table, columns))):
+            raise DataError(
+                f"{table.where(cell[0])}: this looks like a file of scores, but predicted labels "
+                "are 0 or 1. Give the file of labels here, and this one as its scores (--scores "
+                "of `score`, or scores= in a study)"
+            ) from None
+        raise
+    if {"Y0", "P0"} <= set(guessed.feature_names) and np.isnan(guessed.Y).all():
+        raise DataError(
+            f"{path} has no labels but MEKA's columns Y0… and P0…, from -x-out-dir. "
+            "`compare --split ordered --import` reads such files"
+        )
+    return guessed
 
 
 def predicted_labels(guessed: Dataset, truth: Dataset, truth_name: str) -> Floats:

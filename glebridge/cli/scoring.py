@@ -37,13 +37,13 @@ def score(
     """Measure predictions against the truth."""
     import numpy as np
 
-    from glebridge.arff._predictions import named_scores, predicted_labels
+    from glebridge.arff._predictions import named_scores, predicted_labels, read_predictions
     from glebridge.metrics import evaluate
     from glebridge.metrics.sets import UNUSED_LABELS_RULE, count_unused_labels
 
     actual = read(truth, labels, counts=counts, encoding=encoding, counts_encoding=counts_encoding)
     # What glebridge writes is UTF-8, whatever the input was.
-    guessed = predicted_labels(read(predicted, actual.header, encoding="utf-8"), actual, str(truth))
+    guessed = predicted_labels(read_predictions(predicted, actual), actual, str(truth))
     values, doubts = (None, []) if scores is None else named_scores(scores, actual, str(truth))
     for doubt in doubts:
         say(f"warning: {doubt}")

@@ -8,8 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from glebridge._arrays import Bools, Floats
-from glebridge.arff import Dataset, read_arff, read_scores
-from glebridge.arff._predictions import check_length, named_scores, predicted_labels
+from glebridge.arff import Dataset, read_scores
+from glebridge.arff._predictions import (
+    check_length,
+    named_scores,
+    predicted_labels,
+    read_predictions,
+)
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments._names import check_name, file_name
 from glebridge.experiments._outcome import Outcome
@@ -118,7 +123,7 @@ def _predicted_labels(
 ) -> tuple[Bools, list[str]]:
     if threshold is not None:
         raise DataError(f"{path} holds labels and not MEKA's scores, so it takes no threshold")
-    guessed = read_arff(path, test)
+    guessed = read_predictions(path, test)
     labels = predicted_labels(guessed, test, _FOLD) == 1
     if not set(guessed.feature_names) & set(test.feature_names):
         return labels, ["the files have no features, so the order of their rows is not checked"]

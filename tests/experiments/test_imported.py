@@ -59,6 +59,7 @@ def test_mekas_votes_need_a_threshold(data, tmp_path):
         (lambda path, test: write_arff(path, test[1:]), "14 rows, but the fold has 15"),
         (lambda path, test: write_arff(path, test[::-1]), "row 1 has another 'x0'"),
         (lambda path, test: write_arff(path, test.with_labels(SCORES * np.nan)), "no prediction"),
+        (lambda path, test: write_scores(path, test, SCORES), "looks like a file of scores"),
         (lambda path, test: write_like_meka(path, 1 - test.Y, SCORES), "other true labels"),
         (lambda path, test: write_like_meka(path, test.Y[:, :3], SCORES[:, :3]), "has 3 labels"),
         (lambda path, test: write_like_meka(path, test.Y, SCORES * np.nan), "must be a number"),
