@@ -412,7 +412,8 @@ def test_a_busy_worker_ends_with_a_killed_jvm(jar, files, folder):
     with Driver(jar, GLEBRIDGE_PYTHON=mock_python(folder, "busy")) as doomed:
         doomed.send("trainTest", "GLE", *files())
         wait_until((folder / "started").exists)
-        left = doomed.children()
+        # Not by their command lines: the mock's guard has none for a moment, while it calls exec.
+        left = psutil.Process(doomed.process.pid).children()
         doomed.process.kill()
     assert len(left) == 2
     wait_until(lambda: all(map(has_ended, left)))
