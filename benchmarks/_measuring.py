@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 
 class Usage(NamedTuple):
@@ -29,7 +30,8 @@ def _peak_bytes() -> int:
 
 def _measured(job: Callable[..., Any], *arguments: Any) -> Usage:
     wall, cpu = time.perf_counter(), time.process_time()
-    result = job(*arguments)
+    with threadpool_limits(1):
+        result = job(*arguments)
     return Usage(
         result, time.perf_counter() - wall, time.process_time() - cpu, _peak_bytes() / 2**30
     )
@@ -42,7 +44,7 @@ def children_cpu() -> float:
 
 
 def in_new_process(job: Callable[..., Any], *arguments: Any) -> Usage:
-    """Run a job by itself, so that the peak memory, imports included, is its own."""
+    """Run a job by itself on one thread, so that the peak memory, imports included, is its own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_measured, job, *arguments).result()
 

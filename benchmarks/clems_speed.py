@@ -7,7 +7,6 @@ from scipy.spatial.distance import cdist
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import euclidean_distances
 from sklearn.model_selection import train_test_split
-from threadpoolctl import threadpool_limits
 
 from glebridge import CLEMS, Dataset
 from glebridge.metrics import cost_matrix, example_f1
@@ -36,19 +35,17 @@ def recipe(train: Dataset, test: Dataset) -> float:
     wanted, W = np.zeros((2, 2 * size, 2 * size))
     wanted[:size, size:] = np.sqrt(cost_matrix("f1", sets, sets))
     W[:size, size:] = frequencies[:, None]
-    with threadpool_limits(1):
-        points = dense_smacof(wanted + wanted.T, W + W.T, sets.shape[1])
-        forests = (
-            RandomForestRegressor(100, random_state=0).fit(train.X, target)
-            for target in points[index].T
-        )
-        found = np.column_stack([forest.predict(test.X) for forest in forests])
+    points = dense_smacof(wanted + wanted.T, W + W.T, sets.shape[1])
+    forests = (
+        RandomForestRegressor(100, random_state=0).fit(train.X, target)
+        for target in points[index].T
+    )
+    found = np.column_stack([forest.predict(test.X) for forest in forests])
     return example_f1(test.Y, sets[cdist(found, points[size:]).argmin(axis=1)])
 
 
 def ours(train: Dataset, test: Dataset) -> float:
-    with threadpool_limits(1):
-        return example_f1(test.Y, CLEMS(random_state=0).fit(train).predict(test))
+    return example_f1(test.Y, CLEMS(random_state=0).fit(train).predict(test))
 
 
 def main() -> None:

@@ -19,6 +19,7 @@ from glebridge.data import (
     Kind,
     declaration,
     indexed,
+    making_columns,
     parse_number,
 )
 from glebridge.errors import DataError
@@ -106,6 +107,7 @@ def quote(text: str) -> str:
     return mark + text.translate(_ESCAPED).replace(mark, "\\" + mark) + mark
 
 
+@making_columns()
 def parse_declarations(lines: Sequence[str], path: Path) -> Declarations:
     """Read the relation and the attributes, and find the number of the `@data` line."""
     relation = None

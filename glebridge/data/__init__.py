@@ -17,6 +17,7 @@ from glebridge.data.header import (
     declaration as declaration,
     indexed as indexed,
     label_count as label_count,
+    making_columns as making_columns,
     may_be_stale as may_be_stale,
     moved_labels as moved_labels,
     relation_name as relation_name,

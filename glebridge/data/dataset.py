@@ -24,6 +24,7 @@ from glebridge.data.header import (
     Attribute,
     Header,
     feature_widths,
+    indexed,
     relation_name,
     relation_with_count,
     true_label_count,
@@ -257,7 +258,7 @@ class Dataset:
         target = header.header if isinstance(header, Dataset) else header
         own = self.header
         warn_of_scaling(self.source or self.name, own, target)
-        is_same = own.attributes is target.attributes or own.attributes == target.attributes
+        is_same = indexed(own.attributes).same_as(indexed(target.attributes))
         if is_same and own.label_columns == target.label_columns:
             return replace(self, header=target)
         aligned = table_to_dataset(*match_columns(dataset_to_table(self), own, target))

@@ -1,10 +1,12 @@
 """The columns of a dataset, which of them are labels, and MEKA's `-C n` that says so."""
 
+import gc
 import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from operator import attrgetter
@@ -96,6 +98,18 @@ class Attribute:
 declaration = attrgetter("kind", "values", "date_format")  # all of an Attribute but its name
 
 
+@contextmanager
+def making_columns() -> Iterator[None]:
+    """Pause the garbage collector, which would search a million new columns again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Attributes(tuple[Attribute, ...]):
     """Columns that are gone through once, for all the tables and headers that share them.
 
@@ -130,6 +144,12 @@ class Attributes(tuple[Attribute, ...]):
     def widths(self) -> Ints:
         """How many columns of X each takes as a feature."""
         return self.each(lambda a: len(a.values) if a.is_one_hot else not a.is_text, int)
+
+    def same_as(self, other: "Attributes") -> bool:
+        """As `==`, but without a call for each column."""
+        if self is other or self.names != other.names:
+            return self is other
+        return self.groups[0] == other.groups[0] and np.array_equal(self.groups[1], other.groups[1])
 
     def changed(self, columns: Mapping[int, Attribute]) -> "Attributes":
         """With others in these positions; the same object if they are no different."""
@@ -330,12 +350,13 @@ class Header:
         """
         try:
             attributes: list[Attribute] = []
-            for entry in stored["attributes"]:
-                if isinstance(entry, str) and attributes:
-                    attributes.append(Attribute(entry, *declaration(attributes[-1])))
-                else:
-                    declared = entry["kind"], entry.get("values", ()), entry.get("date_format")
-                    attributes.append(Attribute(entry["name"], *declared))
+            with making_columns():
+                for entry in stored["attributes"]:
+                    if isinstance(entry, str) and attributes:
+                        attributes.append(Attribute(entry, *declaration(attributes[-1])))
+                    else:
+                        declared = entry["kind"], entry.get("values", ()), entry.get("date_format")
+                        attributes.append(Attribute(entry["name"], *declared))
             parents = tuple(stored.get("label_parents", {}).items())
             noted = stored.get("background", {})
             background = Background(

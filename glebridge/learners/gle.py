@@ -229,9 +229,15 @@ class GLE(LabelsetEnsemble):
     def _held_out_scores(
         self, trials: list[Trial], which: int, gammas: list[float], nu: float, data: TrainingSet
     ) -> Iterator[Floats]:
-        sets, n_labels = self.labelsets_, data.Y.shape[1]
         return held_out_scores(
-            trials, which, gammas, nu, labelsets=sets, n_labels=n_labels, normalize=self.normalize_
+            trials,
+            which,
+            gammas,
+            nu,
+            labelsets=self.labelsets_,
+            n_labels=data.Y.shape[1],
+            normalize=self.normalize_,
+            n_jobs=self.n_jobs,
         )
 
     def _best_cut(self, search: CutSearch, scores: Floats, rows: TrainingSet) -> Cut:

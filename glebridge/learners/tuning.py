@@ -128,13 +128,15 @@ def held_out_scores(
     labelsets: Ints,
     n_labels: int,
     normalize: bool,
+    n_jobs: int | None,
 ) -> Iterator[Floats]:
     """For each γ, the scores of all the trials' check rows under their `which`-th equations."""
     betas = [trial.equations[which].solve(gammas, nu) for trial in trials]
     at_once = _tables_at_once(n_labels * sum(len(trial.check.rows) for trial in trials))
     for start in range(0, len(gammas), at_once):
-        parts = [
-            label_scores(
+        jobs = [
+            partial(
+                label_scores,
                 labelsets,
                 trial.check.votes,
                 beta[start : start + at_once],
@@ -144,7 +146,7 @@ def held_out_scores(
             )
             for trial, beta in zip(trials, betas, strict=True)
         ]
-        for scores in zip(*parts, strict=True):
+        for scores in zip(*run_jobs(jobs, n_jobs=n_jobs, threads=True), strict=True):
             yield np.vstack(scores)
 
 

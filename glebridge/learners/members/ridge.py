@@ -183,7 +183,8 @@ class RidgeMembers:
             for part in gen_batches(all_scores.shape[1], _CACHE_BYTES // all_scores.itemsize):
                 self._cast(all_scores[:, part], self.sharpness, votes, block.start + part.start)
 
-        jobs = [partial(fill, block) for block in gen_batches(n_rows, _JOB_ROWS)]
+        size = _JOB_ROWS if n_rows > _JOB_ROWS else _JOB_ROWS // 2  # work for a second core
+        jobs = [partial(fill, block) for block in gen_batches(n_rows, size)]
         run_jobs(jobs, n_jobs=n_jobs, threads=True, step=step)
         return votes
 
