@@ -6,6 +6,8 @@ from importlib import import_module
 from pathlib import Path
 
 import typer
+from docutils import nodes
+from sphinx.addnodes import desc_signature, pending_xref
 from sphinx.application import Sphinx
 
 import glebridge
@@ -14,12 +16,14 @@ from glebridge.cli import app as commands
 HERE = Path(__file__).parent
 MODULE_ROW = re.compile(r"^\| `(glebridge[\w.]*)` \|", re.MULTILINE)
 MODULES = MODULE_ROW.findall((HERE / "reference.md").read_text("utf-8"))
+PATHS: dict[str, str] = {}  # where each public class and function is described
 
 project = "glebridge"
 release = glebridge.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "numpydoc"]
 html_theme = "furo"
 html_title = f"glebridge {release}"
+html_static_path = html_css_files = ["site.css"]
 html_show_copyright = html_show_sourcelink = False
 default_role = "literal"
 smartquotes = False  # they would turn --option into a dash
@@ -58,27 +62,52 @@ def own_members(cls: type) -> list[str]:
     )
 
 
-def module_page(name: str, described: dict[int, str]) -> str:
-    """A name that several modules export is described once, and linked from the others."""
-    module, summary, entries = import_module(name), [], []
+def titled(title: str, *parts: str) -> str:
+    return "\n\n".join([f"{title}\n{'=' * len(title)}", *parts]) + "\n"
+
+
+def module_pages(name: str, described: dict[int, str]) -> dict[str, str]:
+    """The module's page, and one for each class. A name that several export is described once."""
+    module, summary, entries, pages = import_module(name), [], [], {}
     for key in module.__all__:
         value = getattr(module, key)
         if id(value) not in described:
-            described[id(value)] = f"{name}.{key}"
+            described[id(value)] = path = f"{name}.{key}"
             if inspect.isclass(value):
                 members = ", ".join(own_members(value))
-                options = f"\n   :members: {members}" if members else ""
-                entries.append(f".. autoclass:: {key}{options}")
+                entry = f".. autoclass:: {key}" + (f"\n   :members: {members}" if members else "")
+                pages[path] = titled(key, f".. currentmodule:: {name}", entry)
             elif callable(value):
                 entries.append(f".. autofunction:: {key}")
             else:
                 entries.append(f".. autodata:: {key}\n   :no-value:")
+            PATHS.setdefault(key, path)
         summary.append(f"   ~{described[id(value)]}")
     table = "\n".join([".. autosummary::", "   :nosignatures:", "", *summary])
-    title = f"{name}\n{'=' * len(name)}"
-    return (
-        "\n\n".join([title, inspect.getdoc(module), table, f".. module:: {name}", *entries]) + "\n"
-    )
+    menu = "\n".join([".. toctree::", "   :hidden:", "", *(f"   {page}" for page in pages)])
+    own = titled(name, inspect.getdoc(module), table, menu, f".. module:: {name}", *entries)
+    return {f"{page}.rst": text for page, text in (pages | {name: own}).items()}
+
+
+def link_names(app: Sphinx, page: nodes.document) -> None:
+    """Make `Dataset` or `Results.load` a link. A plain word may be a method's or an option's."""
+    for code in list(page.findall(nodes.literal)):
+        name, dot, member = code.astext().removesuffix("()").partition(".")
+        is_word = name.isalpha() and name.islower()
+        is_free = not isinstance(
+            code.parent, pending_xref | nodes.reference | nodes.title | desc_signature
+        )
+        if name in PATHS and is_free and not is_word:
+            target = PATHS[name] + dot + member
+            link = pending_xref("", refdomain="py", reftype="obj", reftarget=target)
+            code.parent.replace(code, link)
+            link.append(code)
+
+
+def mark_figures(app: Sphinx, page: nodes.document) -> None:
+    for cell in page.findall(nodes.entry):
+        if not re.search(r"[^\W\d]", cell.astext()):
+            cell["classes"].append("figures")
 
 
 def command_sections(command: object, parent: typer.Context | None, name: str) -> list[str]:
@@ -94,7 +123,7 @@ def generate_reference(app: Sphinx) -> None:
     order = sorted(
         MODULES, key=lambda name: name in ("glebridge", "glebridge.experiments.analysis")
     )
-    pages = {f"{name}.rst": module_page(name, described) for name in order}
+    pages = {file: text for name in order for file, text in module_pages(name, described).items()}
     sections = command_sections(typer.main.get_command(commands), None, "glebridge")
     pages["commands.md"] = "\n".join(["# Commands and their options\n", *sections])
     (HERE / "generated").mkdir(exist_ok=True)
@@ -105,3 +134,5 @@ def generate_reference(app: Sphinx) -> None:
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", generate_reference)
     app.connect("source-read", add_menus)
+    app.connect("doctree-read", link_names)
+    app.connect("doctree-read", mark_figures)

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sklearn.base import clone
 from sklearn.utils import all_estimators
 
-from glebridge._own_modules import is_own_name, own_object
+from glebridge._own_modules import beside, is_own_name, own_object
 from glebridge.arff import read_prices
 from glebridge.errors import OptionError
 from glebridge.java import java_method, java_method_names, weka_regressor
@@ -28,7 +28,7 @@ from glebridge.learners import (
     RAkEL,
     rivals,
 )
-from glebridge.metrics import PRICES_PREFIX, Prices, names_prices, parse_prices
+from glebridge.metrics import PRICES_PREFIX, Metric, Prices, names_prices, parse_prices
 
 __all__ = ["METHODS", "Method", "make_method", "parse_options"]
 
@@ -91,7 +91,6 @@ _BUILT_IN_PARTS = (
     (LeastCost | rivals.KernelBinaryRelevance | rivals.PLST | rivals.FaIE, ("ridge",)),
 )
 _EXAMPLES = {"classifier": "LinearSVC or LogisticRegression", "regressor": "Ridge or SVR"}
-_Given = TypeVar("_Given")
 COST_OPTIONS = ("cost", "scoring")
 PART_OPTIONS = ("estimator", "regressor")
 _WORDS = {"true": True, "false": False, "none": None}
@@ -109,8 +108,8 @@ def make_method(name: str, /, **options: Any) -> Any:
     **options : any
         The learner's arguments. `estimator` and `regressor` may be given by name too: "svm",
         "weka:J48", "meka:CC", "MODULE:NAME" or a class of scikit-learn. Their own options are
-        `estimator__name`. `cost` and `scoring` may be
-        "prices:miss=5,false_alarm=1" or "prices:FILE.csv".
+        `estimator__name`. `cost` and `scoring` may be "prices:miss=5,false_alarm=1",
+        "prices:FILE.csv", or your own `Cost` as "MODULE:NAME".
 
     Returns
     -------
@@ -174,11 +173,17 @@ def _arguments(make: Callable[..., Any], options: dict[str, Any]) -> dict[str, A
     return {k: parse_cost(v) if k in COST_OPTIONS else v for k, v in given.items()}
 
 
-def parse_cost(text: _Given, folder: Path = Path()) -> _Given | Prices:
-    """The prices in "prices:miss=5,false_alarm=1", or in "prices:FILE.csv" under the folder.
+def parse_cost(text: Any, folder: Path = Path()) -> Any:
+    """What "prices:miss=5,false_alarm=1", "prices:FILE.csv" or "MODULE:NAME" stands for.
 
-    Anything else, such as the name of a built-in cost or measure, is left for its user to check.
+    Files are looked for under the folder. Anything else, such as the name of a built-in cost or
+    measure, is left for its user to check.
     """
+    if is_own_name(text):
+        found = own_object(beside(text, folder))
+        if not (callable(found) or isinstance(found, Metric)) or isinstance(found, type):
+            raise OptionError(f"{text} is no cost: that is a Cost, Prices or a function")
+        return found
     if not (isinstance(text, str) and names_prices(text)):
         return text
     if (file := prices_file(text)) is None:

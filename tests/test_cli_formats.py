@@ -177,3 +177,21 @@ def test_a_folder_is_scanned_once_and_still_sees_what_was_written_into_it(run, m
     assert (scans.count(source), scans.count(target)) == (2, 1)  # and once to find the inputs
     assert read_data(target / "c-test.arff").label_names == ["y"]
     assert read_data(target / "c.arff").label_names == ["z"]
+
+
+@pytest.mark.parametrize(
+    ("names", "to", "warns"),
+    [
+        ("learn check", "meka", True),
+        ("a-train b-test", "mulan", True),
+        ("a-train a-test", "meka", False),
+        ("learn check", "tsv", False),
+    ],
+)
+def test_convert_warns_of_files_with_equal_features_that_weka_cannot_pair(run, names, to, warns):
+    first, second = (Path(f"{name}.csv") for name in names.split())
+    first.write_text("tempo,lead,moods\n1,piano,calm\n2,guitar,sad\n3,piano,dance\n4,piano,sad\n")
+    second.write_text("tempo,lead,moods\n1,piano,calm\n2,guitar,sad\n3,piano,sad\n4,piano,sad\n")
+    outcome = run(f"convert {first} {second} --tags moods --to {to} -o out")
+    assert outcome.code == 0
+    assert ("name them NAME-train and NAME-test" in outcome.err) is warns

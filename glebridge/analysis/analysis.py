@@ -612,7 +612,7 @@ class Analysis:
         return self._collected[measure]
 
     def _several(self, metrics: Metrics, default: Iterable[str]) -> list[MeasureValues]:
-        if isinstance(metrics, str | Metric):
+        if isinstance(metrics, str | Metric) or callable(metrics):
             metrics = [metrics]
         return list(dict.fromkeys(map(self._measured, default if metrics is None else metrics)))
 

@@ -299,7 +299,7 @@ class ResultTable(_Results):
             basis = "by the means, without a test" if self.test == "none" else "by that test"
             notes.append(f"Win/tie/loss counts the datasets for {name}, {basis}.")
         if any(sample.problem for sample in measured.samples.values()):
-            notes.append("A result that lacks a split has no mean; n/m is the share that it lacks.")
+            notes.append("A result has no mean if splits are missing; 2/3 means that 2 of 3 are.")
         return notes
 
     def _untested(self) -> list[str]:

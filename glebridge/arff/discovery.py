@@ -67,7 +67,7 @@ def own_labels(table: Table, xml: Path | None, xml_choices: list[str]) -> Header
         raise DataError(
             f"{table.origin}: nothing says which columns are labels{_likely_labels(table)}. Give "
             f"labels as a count (negative: from the end) or as names, {beside}or name a column of "
-            "tags in tags"
+            "tags in tags. In Python, new rows without labels are read with like=train"
         )
     return choose_labels(table, xml, beside)
 

@@ -215,6 +215,7 @@ def compare(
     design |= _given(groups=groups, sweep=[_sweep(text) for text in sweep or []])
     if learning_curve is not None:
         design["learning_curve"] = _values("learning-curve", learning_curve)
+    chosen = [parse_cost(each) for each in metric or ()] or None
     is_stored = len(data) == 1 and Path(data[0], "store", "study.json").is_file()
     if is_stored and not (methods or export_folds):
         _refuse(reading.given() | design | _given(skip=skip), "stored results")
@@ -225,7 +226,7 @@ def compare(
             methods,
             skip or [],
             reading.given(),
-            design | scoring | _given(metrics=metric),
+            design | scoring | _given(metrics=chosen),
         )
         if reference is not None:
             choice("--reference", reference, study.methods)
@@ -236,7 +237,6 @@ def compare(
                 return
         check_results_folder(output, predictions=export_predictions)
         results = _run(study, output, jobs, scheduler)
-    chosen = [parse_cost(each) for each in metric or ()] or None
     testing = report_options(results) | testing | _given(reference=reference)
     typer.echo(results.analysis(chosen).text(chosen, **testing))
     written = results.write_reports(output, chosen, per_label=per_label, **testing)

@@ -22,7 +22,7 @@ _ARGUMENT = re.compile(
     r"(?<![^ (])(?:'[^']*'"
     r"|(?P<set>labels(?:_in)?|part|absent|decimal|heading)=(?P<value>'[^']*'|-?\w+)"
     r"|(?P<name>as_text|text_features|keep_text|tag_separator|first_feature|first_label"
-    r"|(?:(?<= in )|(?<= or ))(?:tags|nominal|drop)(?= or | to learn|$)|(?<= with )prefix"
+    r"|(?:(?<= in )|(?<= or ))(?:tags|nominal|drop)(?= or | to learn|\. |$)|(?<= with )prefix"
     r"|(?<=Give )labels|(?:drop|tags|nominal)(?= names ))(?![\w/]|\.\w))"
 )
 

@@ -81,6 +81,7 @@ def convert(
         return [f"{stem}-{part}{ending}" for part in parts(source)]
 
     datasets: dict[str, dict[str, Path]] = {}  # the inputs, by name and then by role
+    declared: dict[frozenset[str], tuple[Path, Header]] = {}  # the first file with these features
 
     def work(source: Path, targets: list[Path], sources: list[Path]) -> None:
         for file in () if datasets else sources:
@@ -90,6 +91,8 @@ def convert(
             pieces = [_with_counts(source, replace(reading, part=part)) for part in parts(source)]
         else:
             pieces = [_declared_with_partner(source, datasets, reading)]
+            if format == "arff" and not _is_paired(source, datasets):
+                _warn_if_declared_apart(source, pieces[0].header, declared)
         test = pieces.pop() if len(pieces) > len(targets) else None
         with naming_flags(), written_together():
             for target, piece in zip(targets, pieces, strict=True):
@@ -110,6 +113,13 @@ def convert(
     for_each_file(files, output.parent if is_single else output, names, work, inputs)
 
 
+def _is_paired(source: Path, datasets: dict[str, dict[str, Path]]) -> bool:
+    from glebridge.formats import name_and_role
+
+    name, role = name_and_role(source)
+    return role in ("train", "test") and {"train", "test"} <= datasets[name].keys()
+
+
 def _declared_with_partner(
     source: Path, datasets: dict[str, dict[str, Path]], reading: Reading
 ) -> "Dataset":
@@ -122,9 +132,8 @@ def _declared_with_partner(
 
     name, role = name_and_role(source)
     pair = datasets[name] | {role: source}
-    is_paired = role in ("train", "test") and {"train", "test"} <= pair.keys()
     if (
-        not is_paired
+        not _is_paired(source, datasets)
         or format_to_read(source, reading.format, reading.encoding or "utf-8").name == "arff"
     ):
         return _with_counts(source, reading)
@@ -138,6 +147,19 @@ def _declared_with_partner(
         return train  # the test file reports its own failure
     data = train if role == "train" else test
     return data.aligned_to(replace(header, relation=data.header.relation))
+
+
+def _warn_if_declared_apart(
+    source: Path, header: "Header", declared: dict[frozenset[str], tuple[Path, "Header"]]
+) -> None:
+    """Files with the same columns may be a training and a test file that have other names."""
+    if "values" in header.background.unlisted:
+        first, other = declared.setdefault(frozenset(header.feature_names), (source, header))
+        if other.attributes != header.attributes:
+            warn(
+                f"{first} and {source} get different categories or labels, so Weka cannot learn "
+                "from one and test on the other. For that, name them NAME-train and NAME-test"
+            )
 
 
 def _test_file(path: Path, reading: Reading, train: "Dataset") -> "Dataset":

@@ -63,8 +63,9 @@ Cost = Annotated[
     typer.Option(
         metavar="NAME",
         help="What to minimise: f1, jaccard, hamming, rank, composition, "
-        "prices:miss=5,false_alarm=1 or prices:FILE.csv. least-cost also takes subset, micro_f1 "
-        "and macro_f1, and with tag counts annotation_f, retrieval_f and mean_cost.",
+        "prices:miss=5,false_alarm=1, prices:FILE.csv, or your own Cost as MODULE:NAME. least-cost "
+        "also takes subset, micro_f1 and macro_f1, and with tag counts annotation_f, retrieval_f "
+        "and mean_cost.",
     ),
 ]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `glebridge fit`.")]

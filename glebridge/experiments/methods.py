@@ -388,7 +388,7 @@ def with_files_in(text: str, folder: Path) -> str:
         option = re.split(r"\.|__", key)[-1]
         if option in COST_OPTIONS and (file := prices_file(value)):
             word = f"{key}={PRICES_PREFIX}{folder / file}"
-        elif option in PART_OPTIONS and value:
+        elif option in (*COST_OPTIONS, *PART_OPTIONS) and value:
             word = f"{key}={beside(value, folder)}"
         words.append(word)
     return text if words == _words(text) else shlex.join(words)

@@ -37,6 +37,7 @@ from glebridge.metrics import (
     in_convention,
     is_built_in,
     label_report,
+    names_prices,
     parent_columns,
     scored_rows,
     with_ancestors,
@@ -427,7 +428,9 @@ def named_metrics(named: MetricChoice) -> list[Metric] | None:
         return None
     given = named if isinstance(named, Iterable) and not isinstance(named, str) else [named]
     metrics: list[Metric] = []
-    for metric in map(get_metric, map(parse_cost, given)):
+    for each in given:
+        # Names also come from stored studies, which must not have a module imported.
+        metric = get_metric(parse_cost(each) if names_prices(each) else each)
         if metric not in metrics:
             metrics.append(metric)
     if not metrics:

@@ -48,7 +48,8 @@ from glebridge.metrics import check_skips_unknown, find_convention, scored_rows
 _documented = shared_docs(
     datasets="""
     datasets : list
-        Data files, folders of them, Datasets, (train, test) pairs and `DataSpec` objects.""",
+        Data files, folders of them, public datasets as "fetch:NAME", Datasets, (train, test) pairs
+        and `DataSpec` objects.""",
     design="""
     split : str, splitter, list or dict, default="kfold"
         "kfold" is random folds, "stratified" iteratively stratified folds, "ordered" folds of
@@ -59,7 +60,7 @@ _documented = shared_docs(
         A column whose equal values stay on one side of every split, and which is then no feature;
         or such values. It is for every dataset that has no `groups` in its `DataSpec`.
     folds : int, optional
-        The number of folds, for the first three splits; by default 5.
+        The number of folds, for "kfold", "stratified" and "ordered"; by default 5.
     repeats : int, default=1
         How often it is all run, each time with other seeds.
     test_size : float, optional
@@ -67,13 +68,15 @@ _documented = shared_docs(
     seed : int, default=0
         It decides the splits, and every `random_state` that is None.
     metrics : list of str or Metric, optional
-        The measures; by default all. Others can be computed from the results later.
+        The measures; by default those of `METRICS` that the data allows. Others can be computed
+        from the results later.
     sweep : dict of lists, Sweep or a list of these, optional
         Values of one or two options, such as `{"nu": [0, 0.1, 1]}`. The methods that have them
         are also fitted at each value, for `Results.sweep`.
     report : dict, optional
-        The `test`, `reference`, `alpha` and `rope` of `Analysis.write`, for the printed results,
-        their reports and their description. They are stored with the study.
+        Options of `Analysis.write`, for the printed results, their reports and their description:
+        `test`, `reference`, the significance level `alpha`, and `rope`, the largest difference
+        that the Bayesian test takes for a tie. They are stored with the study.
     learning_curve : list of numbers, optional
         Shares of each split's training rows, such as `[0.25, 0.5, 1]`, or numbers of them. The
         methods are also fitted to these, for `Results.learning_curve`.

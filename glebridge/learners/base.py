@@ -293,8 +293,8 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         Returns
         -------
         float array of shape (N, K)
-            In the order of the scores. Unless the class says so, they are not calibrated, and
-            cutting them at ½ does not give `predict`.
+            In the order of the scores. `LeastCost`'s are calibrated probabilities; those of other
+            learners need not be. Cutting them at ½ need not give `predict`.
         """
         return self._in_order_of(X, self._chances(*self._scored(X)))
 

@@ -44,8 +44,9 @@ def cost_ratios(Y: Bools, costs: Floats, weights: Floats, known: Bools | None = 
 
 @learner_docs
 class CostSensitiveGLE(TakesCosts, GLE):
-    """GLE whose first term is ½‖C^p ∘ (Y − H)‖², for an N × K cost matrix C.
+    """GLE for labels whose mistakes cost different amounts, such as tags that many people gave.
 
+    The first term of GLE's objective becomes ½‖C^p ∘ (Y − H)‖², for an N × K cost matrix C.
     `fit` takes `costs=`, or `counts=` (or a Dataset that has them), from which C is made as in
     the paper; or C comes from the prices in `cost`. It decides as `GLE` does, and has its
     attributes too.

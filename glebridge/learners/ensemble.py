@@ -90,7 +90,7 @@ class LabelsetEnsemble(MultiLabelLearner):
 
     @property
     def feature_importances_(self) -> Floats:
-        """With the ridge's `feature_weights`, each feature's share of the distance, (D,)."""
+        """How much each feature counts, summing to 1. It needs the ridge's `feature_weights`."""
         return importances(getattr(self.members_, "model", None))
 
     def _adopt(self, best: Cut) -> None:

@@ -65,9 +65,10 @@ class _Candidate(NamedTuple):
 
 @learner_docs
 class GLE(LabelsetEnsemble):
-    """Label-powerset members on random labelsets, combined with learned weights β.
+    """The generalized k-labelsets ensemble: a weighted vote of members that each see k labels.
 
-    β minimises ½‖Y − H‖² + (γ/2)‖β‖² + (ν/2) tr(HᵀLH), where H = Σ β_m Q_m sums the members'
+    Each of M members predicts a few random labels, its labelset, as one class. Their weights β
+    minimise ½‖Y − H‖² + (γ/2)‖β‖² + (ν/2) tr(HᵀLH), where H is the weighted sum of the members'
     votes and L is the Laplacian of the label hypergraph. A label is predicted when its score is
     above `threshold_`; with `keep_top_` the row's best label is predicted too. `predict_proba`
     is (score + 1) / 2, kept within 0 and 1.

@@ -43,19 +43,15 @@ class Cut(NamedTuple):
 
 
 def as_metric(scoring: Scoring) -> Metric:
-    if isinstance(scoring, str | Metric):
-        if (metric := get_metric(scoring)).needs == "probabilities":
-            raise OptionError(
-                f"scoring={metric.name!r} measures probabilities, but this learner tunes votes and "
-                "their threshold. For calibrated probabilities use LeastCost; to choose options by "
-                "this measure, use a grid with tune_for, or get_scorer"
-            )
-        return metric
-    raise OptionError(
-        f"scoring must be a metric's name or a glebridge.metrics.Metric; got {scoring!r}. A bare "
-        "function does not say whether more is better: use Cost(function) for the cost of one "
-        "row, or Metric(name, title, function, True)"
-    )
+    if not (isinstance(scoring, str | Metric) or callable(scoring)):
+        raise OptionError(f"scoring must be a metric's name or a Metric; got {scoring!r}")
+    if (metric := get_metric(scoring)).needs == "probabilities":
+        raise OptionError(
+            f"scoring={metric.name!r} measures probabilities, but this learner tunes votes and "
+            "their threshold. For calibrated probabilities use LeastCost; to choose options by "
+            "this measure, use a grid with tune_for, or get_scorer"
+        )
+    return metric
 
 
 @dataclass(frozen=True)

@@ -177,7 +177,7 @@ class _ByName:
         if names is None:
             raise OptionError(
                 f"the prices name labels ({listed(prices)}), but these labels have no names; "
-                "give a Dataset or a DataFrame, or use prices.for_labels(names)"
+                "use prices.for_labels(dataset.label_names), or give the labels as a DataFrame"
             )
         known = set(names)
         if unknown := [name for name in prices if name not in known]:

@@ -188,6 +188,12 @@ def get_metric(name: str | Metric) -> Metric:
     """
     if isinstance(name, Metric):
         return name
+    if callable(name):
+        raise OptionError(
+            f"{getattr(name, '__name__', 'this')} is a bare function, which does not say whether "
+            "more is better: use Cost(function) for the cost of one row, or "
+            "Metric(name, title, function, True)"
+        )
     if names_prices(name):
         return parse_prices(name)
     key = str(name).strip().lower().replace("-", "_")
@@ -332,7 +338,7 @@ def evaluate(
         table = METRICS | HIERARCHICAL_METRICS
         usual = table if library is None else library.usual
         metrics = [name for name in usual if not lacking(table[name])]
-    elif isinstance(metrics, str | Metric):
+    elif isinstance(metrics, str) or not isinstance(metrics, Iterable):
         metrics = [metrics]
 
     @cache

@@ -1,5 +1,6 @@
 """The user's estimator by module and name, and a study's threshold search for any method."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -273,3 +274,74 @@ def test_thresholds_with_a_grid_for_each_label_and_in_the_key():
     settings = [{}, {"tune_size": 0.3}, {"tune_for": "macro_f1"}]
     specs = [MethodSpec("mlknn", tune_threshold=True, **each) for each in settings]
     assert len({plan([DATA], [each]).jobs[0].key for each in [*specs, "mlknn"]}) == 4
+
+
+COSTS = """
+from pathlib import Path
+from glebridge import Cost
+
+Path("imported").touch()
+
+def plain(truth, prediction):
+    return 10 * (truth > prediction).any() + (truth < prediction).sum()
+
+@Cost
+def rework(truth, prediction):
+    return plain(truth, prediction)
+
+number = 7
+"""
+
+
+def mean_rework(truth, predicted):
+    return np.mean(10 * (truth > predicted).any(axis=1) + (truth < predicted).sum(axis=1))
+
+
+def test_the_commands_take_a_cost_by_its_module(capsys):
+    Path("mine.py").write_text(COSTS)
+    assert command("fit train.arff -m least-cost --cost mine:rework -o model") == 0
+    assert command("predict train.arff test.arff -m least-cost --cost mine:plain -o own.arff") == 0
+    model = make_method("least-cost", random_state=0).fit(read_arff("train.arff"))
+    expected = model.predict(DATA[40:], cost=sys.modules["mine"].plain)
+    assert not np.array_equal(expected, model.predict(DATA[40:]))
+    assert np.array_equal(read_arff("own.arff").Y, expected)
+
+    capsys.readouterr()
+    assert command("score test.arff own.arff --metric mine:rework --json") == 0
+    scored = json.loads(capsys.readouterr().out)
+    assert scored["rework"] == pytest.approx(mean_rework(DATA[40:].Y, expected))
+    for name, message in {"plain": "use Cost(function)", "number": "is no cost"}.items():
+        assert command(f"score test.arff own.arff --metric mine:{name}") == 1
+        assert message in capsys.readouterr().err
+
+    forget()
+    Path("mine.py").unlink()
+    assert command("apply model test.arff --trust -o later.arff") == 0
+    assert np.array_equal(read_arff("later.arff").Y, expected)
+
+
+def test_a_study_takes_the_cost_beside_it_and_its_store_runs_none(capsys):
+    Path("lib/mine.py").write_text(COSTS)
+    Path("lib/s.toml").write_text(
+        'datasets=["../train.arff"]\nsplit="holdout"\nmetrics=["mine:rework", "jaccard"]\n'
+        'methods=["clems n_trees=3 cost=mine:rework", {method="br", tune_threshold=true, '
+        'tune_for="mine:rework"}]'
+    )
+    results = read_study("lib/s.toml").run("store")
+    truth = DATA.Y[results.split("train")[1]]
+    found = results.to_frame().query("metric == 'rework'")
+    expected = [mean_rework(truth, results.output("train", m).predictions) for m in results.methods]
+    assert found["value"].tolist() == pytest.approx(expected)
+    assert str(Path.cwd()) not in str(results.describe())
+
+    forget()
+    Path("imported").unlink()
+    assert command("compare store -o report") == 0
+    manifest = Path("store/store/study.json")
+    manifest.write_text(manifest.read_text().replace('"jaccard"', '"lib/mine.py:rework"'))
+    assert command("compare store -o report") == 1
+    assert not Path("imported").exists()
+    manifest.write_text(manifest.read_text().replace('"lib/mine.py:rework"', '"jaccard"'))
+    capsys.readouterr()
+    assert command("compare store --metric lib/mine.py:rework -o report") == 0
+    assert "rework" in capsys.readouterr().out

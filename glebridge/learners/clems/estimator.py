@@ -264,7 +264,7 @@ class CLEMS(MultiLabelLearner):
 
     @property
     def feature_importances_(self) -> Floats:
-        """With the ridge's `feature_weights`, each feature's share of the distance, (D,)."""
+        """How much each feature counts, summing to 1. It needs the ridge's `feature_weights`."""
         return importances(getattr(self.regressor_, "ridge", None))
 
     def _scores(self, outputs: tuple[Floats, Floats]) -> Floats:

@@ -416,7 +416,7 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def feature_importances_(self) -> Floats:
-        """With `feature_weights`, each feature's share of the distance between rows, (D,)."""
+        """How much each feature counts in the distance, summing to 1. Needs `feature_weights`."""
         return importances(self.model_)
 
     def __sklearn_tags__(self) -> Tags:

@@ -177,7 +177,7 @@ class LeastCost(TakesCosts):
 
     @property
     def feature_importances_(self) -> Floats:
-        """With the ridge's `feature_weights`, each feature's share of the distance, (D,)."""
+        """How much each feature counts, summing to 1. It needs the ridge's `feature_weights`."""
         return importances(getattr(self.source_, "ridge", None))
 
     def _scores(self, rows: _Rows) -> Floats:

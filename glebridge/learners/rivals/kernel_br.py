@@ -86,7 +86,7 @@ class KernelBinaryRelevance(MultiLabelLearner):
 
     @property
     def feature_importances_(self) -> Floats:
-        """With the ridge's `feature_weights`, each feature's share of the distance, (D,)."""
+        """How much each feature counts, summing to 1. It needs the ridge's `feature_weights`."""
         return importances(self.model_)
 
     def _scores(self, X: Matrix) -> Floats:

@@ -36,6 +36,7 @@ _REMEDIES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\bput (\S+\.xml(?: or \S+\.xml)*) beside it", r"upload \1"),
     (r"give the labels as -(\d+)", r"set “The labels are” to the last \1 columns"),
     (r"name a column of tags in tags", "choose “tags in one column” there"),
+    (r"\. In Python, new rows .*", ""),
     (r" \(labels=-?\d+\)", ""),
     (r"\blabels=-?(\d+)", r"“How many” (\1)"),
     (r"A count from the end is negative, and as_text", "“ID columns”"),
