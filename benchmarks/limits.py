@@ -37,7 +37,7 @@ def seconds(job: Callable[[], Any], clock: Timer = time.process_time) -> float:
     return clock() - began
 
 
-def factorisation(size: int) -> float:
+def factorisation(size: int, cores: int | None = None) -> float:
     """One Cholesky factorisation and inverse in double precision, in memory that is ready."""
     matrix = np.full((size, size), 0.5, order="F")
     matrix[np.diag_indices(size)] += 1
@@ -45,7 +45,8 @@ def factorisation(size: int) -> float:
     def invert() -> None:
         lapack.dpotri(lapack.dpotrf(matrix, overwrite_a=True, clean=False)[0], overwrite_c=True)
 
-    return seconds(invert)
+    with threadpool_limits(cores or 1):
+        return seconds(invert, time.perf_counter if cores else time.process_time)
 
 
 def command(*arguments: Any) -> float:
@@ -140,8 +141,10 @@ def main() -> None:
         boomer = Run("boomer", *bibtex)
         print_ratio(work, "`boomer`", turns(gle, boomer), f"`boomer` has {boomer.quality()}")
     if "cores" in parts:
-        times = turns(Run("gle", *bibtex, cores=1), Run("gle", *bibtex, cores=2))
-        print_ratio(work + " on one core", "two cores", times)
+        runs = [Run("gle", *bibtex, cores=n) for n in (1, 2)]
+        times = turns(*runs, partial(reference, 1), partial(reference, 2))
+        print_ratio(work + " on one core", "two cores", times[:, :2])
+        print_ratio("the factorisation on one core", "two cores", times[:, 2:])
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         for method in chosen.methods if "load" in parts else ():
             loading(gle if method == "gle" else Run(method, *bibtex), reference(), Path(folder))

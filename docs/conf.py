@@ -16,6 +16,7 @@ from glebridge.cli import app as commands
 HERE = Path(__file__).parent
 MODULE_ROW = re.compile(r"^\| `(glebridge[\w.]*)` \|", re.MULTILINE)
 MODULES = MODULE_ROW.findall((HERE / "reference.md").read_text("utf-8"))
+ON_JAVA = ("java", "migrating", "plugin")  # pages where `RAkEL` may be another library's
 PATHS: dict[str, str] = {}  # where each public class and function is described
 
 project = "glebridge"
@@ -97,7 +98,8 @@ def link_names(app: Sphinx, page: nodes.document) -> None:
         is_free = not isinstance(
             code.parent, pending_xref | nodes.reference | nodes.title | desc_signature
         )
-        if name in PATHS and is_free and not is_word:
+        may_be_java = app.env.docname in ON_JAVA and ".learners." in PATHS.get(name, "")
+        if name in PATHS and is_free and not is_word and not may_be_java:
             target = PATHS[name] + dot + member
             link = pending_xref("", refdomain="py", reftype="obj", reftarget=target)
             code.parent.replace(code, link)

@@ -1,5 +1,6 @@
 """The shortcuts for files of very many columns give what the general ways give."""
 
+import gc
 import pickle
 import re
 from pathlib import Path
@@ -9,7 +10,7 @@ from hypothesis import given, settings, strategies as st
 
 from glebridge import GLE, load_model, read_arff, save_model, write_arff
 from glebridge.arff import grammar
-from glebridge.data import Header
+from glebridge.data import Attribute, Attributes, Header
 from glebridge.errors import DataError
 
 NAMES = ["a", "b", "c", "é", "'d e'", '"it\'s"', "''", "'x\\ty'", "f'", "g%", "{", "'h'i", "j,"]
@@ -57,3 +58,34 @@ def test_fitting_and_applying_never_describe_the_columns_one_by_one(tmp_path, mo
     test = read_arff(tmp_path / "a.arff", like=model.header_)
     write_arff(tmp_path / "b.arff", test.with_labels(model.predict(test)))
     assert (read_arff(tmp_path / "b.arff").X != train.X).nnz == 0
+
+
+columns = st.lists(
+    st.sampled_from([("numeric",), ("string",), ("nominal", "01"), ("nominal", "10"), ("date",)]),
+    max_size=4,
+)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.data(), columns)
+def test_the_quick_comparison_of_columns_is_equality(data, kinds):
+    other_kinds = data.draw(st.just(kinds) | st.permutations(kinds) | columns)
+    one, other = (
+        Attributes(Attribute(name, *kind) for name, kind in zip(names, each, strict=False))
+        for names, each in [
+            ("abcd", kinds),
+            (data.draw(st.sampled_from(["abcd", "abdc"])), other_kinds),
+        ]
+    )
+    assert one.same_as(other) == (tuple(one) == tuple(other))
+
+
+@pytest.mark.parametrize("is_on", [True, False])
+def test_a_failed_header_leaves_the_garbage_collector_as_it_was(is_on):
+    (gc.enable if is_on else gc.disable)()
+    try:
+        with pytest.raises(DataError, match="ends before @data"):
+            grammar.parse_declarations(["@relation r", "@attribute a numeric"], Path("a.arff"))
+        assert gc.isenabled() is is_on
+    finally:
+        gc.enable()

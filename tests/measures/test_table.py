@@ -101,3 +101,9 @@ def test_data_frames_are_matched_by_name(metric):
     )
     expected = metric.function(TRUTH, output, **plain)
     assert metric.function(truth, guess[list("bca")], **turned) == expected
+
+
+@pytest.mark.parametrize("given", [np.mean, [np.mean]], ids=["alone", "in a list"])
+def test_a_bare_function_is_refused_with_the_remedy(given):
+    with pytest.raises(OptionError, match=r"mean is a bare function.*use Cost\(function\)"):
+        metrics.evaluate(TRUTH, TRUTH, metrics=given)
