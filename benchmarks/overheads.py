@@ -1,9 +1,9 @@
 """Time three kinds of work around the learning, each beside a reference in the same run.
 
-    python benchmarks/overheads.py [measures] [cells] [files] [--older CHECKOUT] [--store FOLDER]
+    python benchmarks/overheads.py [measures] [fits] [files] [--older CHECKOUT] [--store FOLDER]
 
 measures  the label-wise measures of 300 rows and 2,000 labels, against one sort of the columns
-cells     scoring and reporting 2,000 stored cells again, against the glebridge in CHECKOUT
+fits      scoring and reporting 2,000 stored fits again, against the glebridge in CHECKOUT
 files     `glebridge convert` and `apply` on a folder of 1,200 small files, against one of 120
 
 Times are CPU seconds on one thread. A command's time includes starting Python.
@@ -94,7 +94,7 @@ def measures() -> None:
         print_row([name, f"{1000 * seconds:.1f}", f"{seconds / sort:.1f}"])
 
 
-def cells(folder: Path, older: Path | None, store: Path) -> None:
+def fits(folder: Path, older: Path | None, store: Path) -> None:
     """The older glebridge makes the store, so that both score it by the same measures."""
     if not store.exists():
         data = write_datasets(folder / "data", 10, 300, 10)
@@ -103,7 +103,7 @@ def cells(folder: Path, older: Path | None, store: Path) -> None:
         run_python(older or HERE, "-m", "glebridge", "compare", data, *design, "-o", store)
     checkouts = ({"older": older} if older else {}) | {"now": HERE}
     times = {}
-    print_header(["2,000 cells again", "scoring, s", "reporting, s", "both, s"])
+    print_header(["2,000 fits again", "scoring, s", "reporting, s", "both, s"])
     for name, checkout in checkouts.items():
         parts = list(map(float, run_python(checkout, "-c", AGAIN, store, folder / name).split()))
         times[name] = np.array([*parts, sum(parts)])
@@ -132,16 +132,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("parts", nargs="*", help="measures, cells or files; by default all")
+    parser.add_argument("parts", nargs="*", help="measures, fits or files; by default all")
     parser.add_argument("--older", type=Path, metavar="CHECKOUT", help="a clone of a release")
-    parser.add_argument("--store", type=Path, metavar="FOLDER", help="keep and reuse the cells")
+    parser.add_argument("--store", type=Path, metavar="FOLDER", help="keep and reuse the fits")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch, threadpool_limits(1):
         older = arguments.older and arguments.older.resolve()
         store = (arguments.store or Path(scratch, "study")).resolve()
         parts = {
             "measures": measures,
-            "cells": partial(cells, Path(scratch), older, store),
+            "fits": partial(fits, Path(scratch), older, store),
             "files": partial(files, Path(scratch)),
         }
         if unknown := set(arguments.parts) - set(parts):

@@ -362,7 +362,8 @@ def _run(study: "Study", output: Path, jobs: int | None, scheduler: str | None) 
         run = study.start(output, n_jobs=n_jobs, scheduler=scheduler)
         stored, total = run.progress
         verb = "is" if stored == 1 else "are"
-        say(counted(total, "fit") + (f", of which {stored} {verb} already done" if stored else ""))
+        fits = counted(total, "fit") + " with those of the sweeps" * bool(run.results.sweeps)
+        say(fits + (f", of which {stored} {verb} already done" if stored else ""))
         with progress_bars():
             return run.wait()
     except KeyboardInterrupt:

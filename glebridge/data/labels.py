@@ -211,11 +211,14 @@ def _declared_meanings(table: Table, column: int) -> tuple[Any, ...]:
         raise DataError(f"{start} is a {attribute.kind} column; declare it {{0,1}}")
     meanings = _meanings(attribute.values)
     if "values" in table.background.unlisted:  # so spellings may be mixed, and a row is at fault
-        for code in (code for code, meaning in enumerate(meanings) if meaning not in (-1, 0, 1)):
+        if bad := [code for code, meaning in enumerate(meanings) if meaning not in (-1, 0, 1)]:
+            cells = table.column(column)
+            row = int(np.isin(cells, bad).argmax())
+            value = attribute.values[int(cells[row]) if cells[row] in bad else bad[0]]
             raise DataError(
-                f"{table.where(int((table.column(column) == code).argmax()))}: label "
-                f"{shown(attribute.name)} is {shown(attribute.values[code])}; use 0 and 1, false "
-                "and true, no and yes, or -1 and 1. If the column lists tags, name it in tags"
+                f"{table.where(row)}: label {shown(attribute.name)} is {shown(value)}; use 0 and "
+                "1, false and true, no and yes, or -1 and 1. If the column lists tags, name it in "
+                "tags"
             )
         return meanings
     if len(meanings) > 2 and (len(meanings), {*meanings}) != (3, {-1, 0, 1}):

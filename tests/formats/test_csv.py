@@ -215,3 +215,9 @@ def test_no_written_cell_is_a_formula(read, tmp_path):
         ["2", "'\t+A1", "0"],
         ["3", "'-2+3", "0"],
     ]
+
+
+def test_a_bad_label_is_reported_at_its_first_line(tmp_path):
+    (file := tmp_path / "a.csv").write_text("x,topic\n1,1\n2,sport\n3,food\n4,sport\n5,food\n")
+    with pytest.raises(DataError, match="line 3: label 'topic' is 'sport'"):
+        read_data(file, labels=-1)
