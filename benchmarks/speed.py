@@ -32,7 +32,7 @@ SIZES = {
     "bibtex": (24, 250, 5),
 }
 OURS = {"`gle`": {}, "`gle-paper gamma=100`": {"paper": True, "gamma": 100}}
-_REPEAT_SECONDS = 8  # a run is repeated, up to five times, until it has taken this long in all
+_REPEAT_SECONDS = 25  # a run is repeated, up to five times, until it has taken this long in all
 _TURNS_SECONDS = 150  # and so are two runs in turns, up to seven times
 _TUNED_FOR = "example_f1", "average_precision"
 

@@ -7,3 +7,5 @@ by the function that needs it.
 from numba import njit
 
 compiled = njit(cache=True, nogil=True, error_model="numpy")
+# For the small steps of a loop, whose calls would copy and count references to every array.
+inlined = njit(cache=True, nogil=True, error_model="numpy", forceinline=True)

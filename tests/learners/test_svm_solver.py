@@ -58,6 +58,14 @@ def test_it_takes_libsvms_steps_through_shrinking(small_cache, monkeypatch):
     assert assert_same_as_libsvm(X, Y, np.ones(1500), 1).max() < 1e-9
 
 
+@pytest.mark.parametrize("C", [1, 30])
+def test_it_takes_libsvms_steps_for_rare_labels_with_many_ties(C):
+    """Few rows can then be lowered, and the solver takes those from a list."""
+    rng = np.random.default_rng(0)
+    X, Y = 1.0 * (rng.random((1500, 60)) < 0.1), rng.random((1500, 3)) < [0.001, 0.01, 0.03]
+    assert assert_same_as_libsvm(X, Y, np.ones(1500), C).max() < 1e-9
+
+
 @pytest.mark.parametrize(("name", "size"), [("scene", 4), ("medical", 14), ("enron", 6)])
 def test_members_predict_real_data_as_plain_svc_does(shared, name, size):
     train, test = (read_arff(shared / f"data/{name}/{name}-{p}.arff") for p in ("train", "test"))

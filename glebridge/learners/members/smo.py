@@ -3,7 +3,7 @@
 The solver is sequential minimal optimisation with second-order pair selection and shrinking (Fan,
 Chen and Lin, 2005). Its tolerance, ties, schedule and single-precision kernel are LIBSVM's, so it
 takes the same steps and ends at the same model. It is faster because its loops have no branches,
-which lets the compiler use vector instructions.
+which lets the compiler use vector instructions, and because it lists the rows that can be lowered.
 
 A pair's dual problem, in signed coefficients a, is to maximise y·a − ½ aᵀKa with Σa = 0 and
 low ≤ a ≤ high. Its slope is y − Ka.
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glebridge._arrays import Floats, Ints
-from glebridge.learners.compiling import compiled
+from glebridge.learners.compiling import compiled, inlined
 from glebridge.learners.members.base import Effort
 from glebridge.learners.parallel import stop_if_abandoned
 
@@ -26,6 +26,7 @@ _TOLERANCE = 1e-3
 _FLAT = 1e-12  # stands in for a curvature that is not above 0
 _SHRINK_STEPS = 1000
 _STRETCH = 256  # rows that are searched at once
+_LISTED_COST = 4  # that of a row taken from a list, against one of all rows in order
 _CACHE_CELLS = 2**24
 _PAUSE_WORK = 2**25  # steps times rows; after so many, Python gets to look for Ctrl-C
 _STEP_WORK = 32  # what a step costs besides its rows
@@ -42,19 +43,19 @@ _HIGHEST = 0x7FF0_0000_0000_0000  # that of infinity
 _MAGNITUDE = 2**63 - 1
 
 
-@compiled
+@inlined
 def _rank(value: float) -> int:
     """An integer that is ordered as the floats are."""
     bits = int(np.float64(value).view(np.int64))
     return bits ^ ((bits >> 63) & _MAGNITUDE)
 
 
-@compiled
+@inlined
 def _value(rank: int) -> float:
     return float(np.int64(rank ^ ((rank >> 63) & _MAGNITUDE)).view(np.float64))
 
 
-@compiled
+@inlined
 def _mark(state: Floats, first: int, end: int, free: Ints) -> None:
     """Note where a can rise and where it can fall, as the rank of +∞, and elsewhere that of −∞."""
     for k in range(first, end):
@@ -62,7 +63,7 @@ def _mark(state: Floats, first: int, end: int, free: Ints) -> None:
         free[_FALLS, k] = _HIGHEST if state[_A, k] > state[_LOW, k] else ~_HIGHEST
 
 
-@compiled
+@inlined
 def _extremes(state: Floats, n: int, free: Ints) -> tuple[float, float]:
     """The greatest slope where a can rise, and the least where it can fall."""
     slope, rises, falls = state[_SLOPE], free[_RISES], free[_FALLS]
@@ -74,7 +75,7 @@ def _extremes(state: Floats, n: int, free: Ints) -> tuple[float, float]:
     return _value(top), _value(bottom)
 
 
-@compiled
+@inlined
 def _last(values: Floats, allowed: Ints, n: int, value: float) -> int:
     for end in range(n, 0, -_STRETCH):
         start, found = max(0, end - _STRETCH), -1
@@ -86,7 +87,7 @@ def _last(values: Floats, allowed: Ints, n: int, value: float) -> int:
     return 0
 
 
-@compiled
+@inlined
 def _partner(state: Floats, n: int, i: int, kernel: Singles, falls: Ints, gains: Floats) -> int:
     """The coefficient to lower while i rises: the one that gains most in an unbounded step."""
     slope, diagonal = state[_SLOPE], state[_DIAGONAL]
@@ -99,7 +100,21 @@ def _partner(state: Floats, n: int, i: int, kernel: Singles, falls: Ints, gains:
     return _last(gains, falls, n, _value(best))
 
 
-@compiled
+@inlined
+def _partner_among(state: Floats, listed: Ints, i: int, kernel: Singles, falls: Ints) -> int:
+    """`_partner`, from a list with all that can fall. Of a large class, few rows ever can."""
+    slope, diagonal = state[_SLOPE], state[_DIAGONAL]
+    top, own, best, found = slope[i], diagonal[i], 0.0, np.uint64(0)
+    for k in listed:
+        gap, curvature = top - slope[k], own + diagonal[k] - 2.0 * kernel[k]
+        gain = gap * gap / (curvature if curvature > 0 else _FLAT)
+        gain = gain if (falls[k] > 0) & (gap > 0) else -1.0
+        if gain >= best and (gain > best or k > found):
+            best, found = gain, k
+    return np.int64(found)
+
+
+@inlined
 def _step(state: Floats, n: int, i: int, j: int, kernel_i: Singles, kernel_j: Singles) -> None:
     a, slope, diagonal = state[_A], state[_SLOPE], state[_DIAGONAL]
     ceiling, floor, total = state[_HIGH, i], state[_LOW, j], a[i] + a[j]
@@ -145,7 +160,7 @@ def _restore(gram: Singles, state: Floats, rows: Ints, n: int) -> None:
                 slope[k] -= weight * kernel[np.uint64(behind[k])]
 
 
-@compiled
+@inlined
 def _kernel_row(gram: Singles, rows: Ints, n: int, i: int, cache: Singles, places: Ints) -> Singles:
     """The kernel between i and the first n. `places[-1]` is where the cache's free part begins."""
     if places[i] < 0:
@@ -166,6 +181,7 @@ def _solve(gram: Singles, state: Floats, rows: Ints, cache: Singles, at: Ints, l
         np.empty(size + 1, np.int64),
         np.empty((2, size), np.int64),
     )
+    listed, is_listed, n_listed = np.empty(size, np.uint64), np.empty(size, np.bool_), 0
     _mark(state, 0, size, free)
     until_shrinking, restored, reordered = at[_UNTIL_SHRINKING], at[_RESTORED] > 0, True
     for steps in range(at[_STEPS], last):
@@ -187,12 +203,19 @@ def _solve(gram: Singles, state: Floats, rows: Ints, cache: Singles, at: Ints, l
                 at[_STEPS] = steps
                 return True
         if reordered or places[-1] + 2 * n > len(cache):
-            for k in range(size):
-                places[k] = -1
+            n_listed = 0
+            for k in range(n):
+                places[k], is_listed[k], listed[n_listed] = -1, free[_FALLS, k] > 0, k
+                n_listed += is_listed[k]
             places[-1], reordered = 0, False
         i = _last(state[_SLOPE], free[_RISES], n, top)
         kernel_i = _kernel_row(gram, rows, n, i, cache, places)
-        j = _partner(state, n, i, kernel_i, free[_FALLS], gains)
+        if _LISTED_COST * n_listed < n:
+            j = _partner_among(state, listed[:n_listed], i, kernel_i, free[_FALLS])
+        else:
+            j = _partner(state, n, i, kernel_i, free[_FALLS], gains)
+        if not is_listed[i]:
+            listed[n_listed], is_listed[i], n_listed = i, True, n_listed + 1
         _step(state, n, i, j, kernel_i, _kernel_row(gram, rows, n, j, cache, places))
         _mark(state, i, i + 1, free)
         _mark(state, j, j + 1, free)
