@@ -1,5 +1,6 @@
 """The wording that errors, warnings, notes and docstrings share."""
 
+import contextlib
 import heapq
 import os
 import re
@@ -16,7 +17,8 @@ from glebridge.errors import DataError, GlebridgeWarning
 
 Documented = TypeVar("Documented")
 
-_PACKAGE = f"{Path(__file__).parent}{os.sep}"
+# contextlib stands between the caller and a function that has a context manager as its decorator.
+_NOT_THE_CALLER = f"{Path(__file__).parent}{os.sep}", contextlib.__file__
 _LONGEST_COMPARED = 200
 _MOST_COMPARED = 8
 
@@ -59,7 +61,7 @@ def joined(texts: Iterable[str], mark: str = ",") -> str:
 def warn(message: str) -> None:
     """Warn, pointing at the first caller outside glebridge."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back and frame.f_code.co_filename.startswith(_NOT_THE_CALLER):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, GlebridgeWarning, stacklevel=level)
 

@@ -337,8 +337,8 @@ def write_delimited(path: Path, stem: str, dataset: Dataset, delimiter: str) -> 
     table = dataset_to_table(dataset)
     if recoded := _recoded(table, dataset):
         warn(
-            f"{path}: the file cannot list a column's possible values, so to get the same features "
-            f"from {listed(recoded)} again, read it with like="
+            f"{path}: the file cannot list a nominal column's possible values, so to get the same "
+            f"features from {listed(recoded)} again, read it with like="
         )
     if (xml := find_xml(path, stem)) and {*marked_labels(table, xml)} != {*dataset.label_names}:
         warn(f"{path}: {xml.name} beside it names other labels; give the labels when you read it")

@@ -251,7 +251,7 @@ def _oriented(
     axis, way = fitting[0]
     try:
         for each in filter(sparse.issparse, (X, Y)):
-            each.check_format(full_check=True)
+            each.tocsc().check_format(full_check=True)
     except ValueError as error:
         raise DataError(f"{path}: a sparse matrix is damaged: {error}") from None
     X, Y = X.T if axis else X, Y.T if way == "rows" else Y

@@ -43,8 +43,11 @@ class Cut(NamedTuple):
 
 
 def as_metric(scoring: Scoring) -> Metric:
-    if not (isinstance(scoring, str | Metric) or callable(scoring)):
-        raise OptionError(f"scoring must be a metric's name or a Metric; got {scoring!r}")
+    if not isinstance(scoring, str | Metric):
+        raise OptionError(
+            "scoring must be a metric's name, a Metric, or Cost(function) for the cost of one "
+            f"row; got {scoring!r}"
+        )
     if (metric := get_metric(scoring)).needs == "probabilities":
         raise OptionError(
             f"scoring={metric.name!r} measures probabilities, but this learner tunes votes and "

@@ -142,12 +142,8 @@ class RidgeModel:
     def outputs(self, rows: Matrix) -> Floats:
         """The solved model's predictions for a block of prepared rows, (outputs, rows)."""
         assert self.coefficients is not None
-        # BLAS adds up in another order for one row than for more, which single precision shows.
-        n_rows = rows.shape[0]
-        padded = 2 if n_rows == 1 and self.precision is np.float32 else n_rows
-        similar = np.zeros((padded, len(self._points)), dtype=self.precision)
-        self.kernel.fill(similar, rows, self._points)
-        return np.asarray(self.coefficients @ similar.T)[:, :n_rows]
+        similar = np.empty((rows.shape[0], len(self._points)), dtype=self.precision)
+        return np.asarray(self.coefficients @ self.kernel.fill(similar, rows, self._points).T)
 
     @property
     def precision(self) -> type:
@@ -177,7 +173,7 @@ def _for_each_row(
 ) -> Floats:
     """Share each group's coefficient among its rows, by weight.
 
-    Few coefficients become doubles, since BLAS rounds a small product otherwise than a large one.
+    Few coefficients become doubles. That costs little, and hides how BLAS rounds in each batch.
     """
     if coefficients.size < _SINGLE_COEFFICIENTS:
         coefficients = coefficients.astype(float, copy=False)
