@@ -175,6 +175,11 @@ def field(view, caption):
     return box.locator("select, input").locator("visible=true")
 
 
+def choose(dropdown, text):
+    """ipywidgets shows an option's spaces as no-break ones."""
+    dropdown.select_option(label=text.replace(" ", "\xa0"))
+
+
 def download(view, button, folder):
     """Click a button, and return the path of the file that the browser saves."""
     with view.page.expect_download() as started:

@@ -10,6 +10,7 @@ import pytest
 from experiments.support import wait_until
 from playwright.sync_api import expect, sync_playwright
 from widgets.browser import (
+    choose,
     choose_theme,
     download,
     field,
@@ -204,7 +205,7 @@ def test_an_upload_in_several_pieces_arrives_whole(page, root, tmp_path):
         {"name": "songs.csv", "mimeType": "text/csv", "buffer": f"tempo,genres\n{rows}".encode()}
     )
     expect(data).to_contain_text("nothing says which columns are labels")
-    field(data, "The labels are").select_option(label="tags in one column")
+    choose(field(data, "The labels are"), "tags in one column")
     field(data, "Column names").fill("genres")
     field(data, "Column names").press("Enter")
     expect(data.locator(".gb-tiles b").first).to_have_text("12")

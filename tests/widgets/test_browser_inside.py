@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from toy_data import make_problem
 from widgets.browser import (
     PATIENCE,
+    choose,
     download,
     field,
     jupyter,
@@ -149,7 +150,7 @@ def test_the_first_fetch_is_shown_can_be_stopped_and_may_fail(page, root):
     expect(page.locator(".gb-tabs")).to_have_count(1)
     run = open_tab(page, "Run")
     expect(run).to_contain_text("The first run fetches MEKA and MULAN")
-    field(run, "Split").select_option(label="Own test file or folds")
+    choose(field(run, "Split"), "Own test file or folds")
     start = run.get_by_role("button", name="Run")
     start.click()
     expect(run).to_contain_text("Fetching MEKA and MULAN")
