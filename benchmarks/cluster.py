@@ -50,7 +50,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--datasets", nargs="+", default=["emotions", "scene"])
     arguments.add_argument("--folds", type=int, default=5)
-    arguments.add_argument("--repeats", type=int, default=1)
+    arguments.add_argument("--repeats", type=int, default=5)
     options = arguments.parse_args()
     warnings.simplefilter("ignore", GlebridgeWarning)
     runs = {

@@ -49,7 +49,9 @@ def run_on_dask(
     *,
     client: Any,
 ) -> None:
-    prefix = f"glebridge-{secrets.token_hex(8)}"
+    # Dask estimates a task's time from those whose keys start with the same words. If it took a fit
+    # to be as quick as sending the data, it would not move it to an idle worker.
+    run = secrets.token_hex(8)
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
     sent: dict[int, Any] = {}
     waiting: dict[Any, Job] = {}
@@ -60,10 +62,10 @@ def run_on_dask(
                 return
             if id(job.data) not in sent:
                 # As a task and not scattered, so that the scheduler can replace a lost copy.
-                content, key = pickle.dumps(job.data), f"{prefix}-data-{position}"
+                content, key = pickle.dumps(job.data), f"glebridge-data-{run}-{position}"
                 sent[id(job.data)] = client.submit(bytes, content, key=key)
-            work = replace(job, data=cast(Any, None)), sent[id(job.data)], prefix  # rows go once
-            key = f"{prefix}-cell-{position}"
+            work = replace(job, data=cast(Any, None)), sent[id(job.data)], run  # rows go once
+            key = f"glebridge-fit-{run}-{position}"
             future = client.submit(_run_cell, *work, key=key, priority=-position, retries=1)
             future.add_done_callback(finished.put)
             waiting[future] = job
@@ -78,7 +80,7 @@ def run_on_dask(
         if client.status == "running":
             client.cancel([*waiting, *sent.values()])
             with suppress(OSError):
-                client.run(_end_idle, prefix, on_error="ignore")
+                client.run(_end_idle, run, on_error="ignore")
 
 
 def _outcome_of(future: Any) -> Outcome:

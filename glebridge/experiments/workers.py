@@ -83,6 +83,7 @@ def _start(
         "PYTHONIOENCODING": "utf-8",  # of what a crashed worker last printed
         "PYTHONPATH": os.pathsep.join(str(path or os.curdir) for path in sys.path),
     }
+    env.pop("MALLOC_TRIM_THRESHOLD_", None)  # Dask's workers have it, and it slows a fit down
     # Ctrl-C must not reach the process, or it would be taken for a crash.
     command = [sys.executable, "-P", *script]
     return Popen(command, stdin=PIPE, stdout=stdout, stderr=stderr, env=env, **_guard.apart())

@@ -64,6 +64,8 @@ def test_crashes_and_cancelling_spare_the_cluster(client, data, tmp_path):
     methods = {"crash": Unruly("crash"), "hang": Unruly("hang", tmp_path)}
     run = Study([data], methods, split="holdout").start(scheduler=client)
     wait_until(lambda: len(noted_pids(tmp_path)) == 2 and run.progress == (1, 2))
+    kinds = client.run_on_scheduler(lambda dask_scheduler: set(dask_scheduler.task_prefixes))
+    assert kinds == {"glebridge-data", "glebridge-fit"}  # as one kind, fits would not be spread
     run.cancel()
     assert statuses(run.wait()) == {"crash": ["failed"], "hang": ["pending"]}
     wait_until(lambda: all(map(is_gone, noted_pids(tmp_path))))

@@ -111,7 +111,7 @@ def _partner_among(state: Floats, listed: Ints, i: int, kernel: Singles, falls: 
         gain = gain if (falls[k] > 0) & (gap > 0) else -1.0
         if gain >= best and (gain > best or k > found):
             best, found = gain, k
-    return np.int64(found)
+    return np.int64(found)  # type: ignore[return-value]  # int() would leave it unsigned
 
 
 @inlined
