@@ -1,6 +1,11 @@
 import gc
 import os
+import pickle
 import signal
+import threading
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -72,6 +77,33 @@ def java():
     except JavaError as error:
         pytest.skip(str(error))
     return runtime
+
+
+@pytest.fixture(scope="module")
+def fits_here():
+    """For tests that are not about workers, which take seconds to start.
+
+    Fits are made on the run's own thread, unless they are parallel or have a time limit. A run
+    waits before its fits while the event is clear.
+    """
+    from glebridge.experiments import fitting, study, workers
+
+    def run_here(jobs, finish, cancelled, n_jobs):
+        if n_jobs not in (None, 1) or any(job.time_limit for job in jobs):
+            workers.run_locally(jobs, finish, cancelled, n_jobs=n_jobs)
+            return
+        while not (free.wait(0.01) or cancelled.is_set()):
+            pass
+        for job in takewhile(lambda _: not cancelled.is_set(), jobs):
+            load = partial(pickle.loads, job.method.content)
+            outcome = fitting.run_cell(load, job.data, job.split, lambda: None)
+            finish(job, replace(outcome, versions=outcome.versions | job.method.made_with))
+
+    free = threading.Event()
+    free.set()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(study, "run_locally", run_here)
+        yield free
 
 
 def pytest_runtest_setup(item):

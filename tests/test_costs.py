@@ -37,6 +37,8 @@ from glebridge.learners.rivals.joint import joints
 from glebridge.methods import parse_cost
 from glebridge.metrics import Metric, cost_matrix, get_metric, get_scorer
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 NAMES, SHUFFLE = ["ant", "bee", "cat", "dog"], [2, 0, 3, 1]
 MISS, ALARM = [9, 1, 4, 1], [1, 1, 1, 2.5]
 NAMED = Prices({"cat": 4, "ant": 9}, {"dog": 2.5}, name="cost")

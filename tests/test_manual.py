@@ -9,6 +9,8 @@ import pytest
 
 from glebridge.cli import main
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

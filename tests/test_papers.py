@@ -16,6 +16,8 @@ from glebridge.datasets import dataset_names
 from glebridge.errors import GlebridgeWarning
 from glebridge.experiments import DataSpec, Imported, Results, compare, read_study
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 ROOT = Path(__file__).resolve().parents[1]
 PAPERS = ROOT / "benchmarks" / "papers"
 STUDIES = ["ablation", "cal500", "clems", "gle", "gle-bibtex", "sizes"]

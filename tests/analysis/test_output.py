@@ -17,6 +17,8 @@ from markdown_it import MarkdownIt
 
 from glebridge.analysis import Analysis
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 METHODS = [
     "_a_b 50% R&D #1",
     r"$\frac$ {x}~^\input{none}",

@@ -11,6 +11,8 @@ from glebridge.analysis import Analysis
 from glebridge.errors import DataError, OptionError
 from glebridge.metrics.table import METRICS, Metric
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 KEY = ["dataset", "method", "repeat", "fold"]
 
 

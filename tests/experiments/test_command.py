@@ -12,6 +12,8 @@ from glebridge import write_arff
 from glebridge.cli import main
 from glebridge.experiments import Results
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 STUDY = """
 folds = 2
 seed = 3

@@ -24,6 +24,8 @@ from glebridge.experiments.facts import method_in_words
 from glebridge.java import SHORT_NAMES
 from glebridge.methods import METHODS, make_method
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 STUDY = """
 datasets = ["data"]
 split = "stratified"

@@ -14,6 +14,8 @@ from glebridge.experiments import DataSpec, Results
 from glebridge.experiments.overlap import overlaps
 from glebridge.widgets.state.datasets import DatasetList
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 ORDER = np.random.default_rng(0).permutation(45)
 TESTS = np.split(ORDER, 3)
 

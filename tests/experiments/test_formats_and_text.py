@@ -21,6 +21,8 @@ from glebridge.experiments.inputs import input_for
 from glebridge.experiments.notes import on_repeated_rows
 from glebridge.formats import write_predictions
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 
 def posts(words=("goal", "vote")):
     """Only the text tells the labels."""

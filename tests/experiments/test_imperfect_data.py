@@ -24,6 +24,8 @@ from glebridge.experiments.resampling import inner_folds, rows_to_copy, with_hid
 from glebridge.experiments.splits import Split, Splitting
 from glebridge.metrics import Cost, get_scorer
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 CALLS = []
 
 

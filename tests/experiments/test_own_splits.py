@@ -15,7 +15,10 @@ from glebridge.experiments import DataSpec, Study, read_study
 from glebridge.experiments.resampling import inner_folds
 from glebridge.experiments.splits import Splitting
 
-pytestmark = pytest.mark.filterwarnings("ignore:The least populated class")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:The least populated class"),
+    pytest.mark.usefixtures("fits_here"),
+]
 
 DATA, GROUPS = toy(), np.arange(45) % 9
 

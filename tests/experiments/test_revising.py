@@ -15,7 +15,10 @@ from glebridge.experiments import DataSpec, MethodSpec, Results, Store, Study, r
 from glebridge.experiments.data_spec import StoredRows
 from glebridge.metrics import Prices
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*unknown labels")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*unknown labels"),
+    pytest.mark.usefixtures("fits_here"),
+]
 
 
 class Planned(Exception):

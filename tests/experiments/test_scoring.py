@@ -15,6 +15,8 @@ from glebridge.experiments import Results, Study, read_study
 from glebridge.experiments.store import PENDING
 from glebridge.java.jvm import java_class, require
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 MEASURES = ["macro_f1", "macro_recall", "macro_auc", "hamming_loss"]
 PRICES = Prices(miss=[5, 1, 1, 2], name="mine")
 

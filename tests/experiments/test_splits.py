@@ -9,6 +9,8 @@ from glebridge.errors import DataError, OptionError
 from glebridge.experiments import DataSpec, Study
 from glebridge.experiments.splits import Splitting
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 
 def splits(data, kind, folds=None, repeats=1, test_size=None, seed=0):
     (loaded,) = load([data], given=kind == "given")

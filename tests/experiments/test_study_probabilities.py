@@ -21,6 +21,8 @@ from glebridge.experiments.fitting import fitted
 from glebridge.experiments.store import Outcome
 from glebridge.metrics import Metric, get_scorer, reliability_bins
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 HERE = Path(__file__).parent
 METHODS = {"gle": GLE(), "forest": RandomForestClassifier(5), "coin": Unruly()}
 

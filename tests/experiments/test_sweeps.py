@@ -27,7 +27,10 @@ from glebridge.experiments.plan import make_plan
 from glebridge.experiments.splits import Splitting
 from glebridge.experiments.sweeps import as_sweeps, at_point
 
-pytestmark = pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning"),
+    pytest.mark.usefixtures("fits_here"),
+]
 
 STUDY = """
 datasets = [{ source = "a.csv", labels = -4 }, { source = "b.csv", labels = -4 }]

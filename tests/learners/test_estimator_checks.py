@@ -56,7 +56,7 @@ NEED_COUNTS = {"cs-gle", "cs-gle-paper", "csbr"}
 
 def learner_and_failures(name):
     learner = quick_method(name)
-    if name in ("ecc", "pcc", "cft"):  # their base learner is slow to tune; br and cc check it
+    if name in ("cc", "ecc", "pcc", "cft"):  # their base learner is slow to tune; br checks it
         learner.set_params(estimator=DecisionTreeClassifier(max_depth=2))
     if "threshold" in learner.get_params():
         learner.set_params(threshold=0)

@@ -15,6 +15,8 @@ from glebridge import Dataset, write_arff
 from glebridge._atomic import atomic_write, written_together
 from glebridge.experiments import Results
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 TESTS = Path(__file__).parents[1]
 SETUP = f"""
 from pathlib import Path

@@ -15,6 +15,8 @@ from glebridge.cli import main
 from glebridge.errors import DataError
 from glebridge.metrics.sets import count_unused_labels
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 X, Y = make_problem(30, n_labels=3)
 X[X < 0], X[3, 1] = 0, np.nan
 DATA = Dataset.from_arrays(X, Y)

@@ -16,6 +16,8 @@ from glebridge.experiments.store import PENDING
 from glebridge.widgets.state import method_pair
 from glebridge.widgets.state.method_pair import MethodOutput, MethodPair, pair_up
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 
 def made_up(seed, n_rows=40, n_labels=4):
     rng = np.random.default_rng(seed)

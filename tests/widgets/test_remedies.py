@@ -14,6 +14,8 @@ from glebridge.experiments import DataSpec, Study, load_datasets
 from glebridge.learners.members import svm
 from glebridge.widgets.view import Messages
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 WIDGETS = Path(glebridge.__file__).parent / "widgets"
 
 

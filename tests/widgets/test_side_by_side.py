@@ -21,6 +21,8 @@ from glebridge.widgets.state.explaining import Explainer
 from glebridge.widgets.state.export import prediction_files
 from glebridge.widgets.state.methods import MethodEntry, MethodOptions
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 NAMES = ["<b>bold</b>", r"$\frac{$", "_under", "=1+1"]
 OURS = r"_<u>$\oops$</u>"
 

@@ -20,6 +20,8 @@ from glebridge.metrics import METRICS
 from glebridge.widgets import CompareView, TakeAwayView, Workbench
 from glebridge.widgets.state.comparison import AnalysisSettings, ComparisonSummary
 
+pytestmark = pytest.mark.usefixtures("fits_here")
+
 ODD = "<i>$\\bad{$ 'x' \"y\""
 
 

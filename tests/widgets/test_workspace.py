@@ -3,18 +3,15 @@
 import contextlib
 import re
 import shutil
-import threading
 from pathlib import Path
 
-import cloudpickle
 import pytest
 from sklearn.model_selection import ShuffleSplit
 from sklearn.tree import DecisionTreeClassifier
 from widgets.driving import PATIENCE, text_of, toy
 
 from glebridge import CLEMS, GLE, compare, write_arff
-from glebridge.experiments import DataSpec, MethodSpec, Results, study
-from glebridge.experiments.fitting import run_cell
+from glebridge.experiments import DataSpec, MethodSpec, Results
 from glebridge.metrics import Metric, Prices
 from glebridge.widgets import CompareView, RunView, Workbench
 from glebridge.widgets.state.comparison import ComparisonSummary
@@ -25,30 +22,18 @@ SIZE = Metric("size", "Labels predicted", lambda truth, predicted: predicted.sum
 
 
 @pytest.fixture(scope="module", autouse=True)
-def fits_on_the_runs_thread():
-    """A worker takes seconds to start. A run waits before its fits while the event is clear."""
-
-    def run_here(jobs, finish, cancelled, n_jobs):
-        while not (free.wait(0.01) or cancelled.is_set()):
-            pass
-        for job in () if cancelled.is_set() else jobs:
-            load = lambda job=job: cloudpickle.loads(job.method.content)  # noqa: E731
-            finish(job, run_cell(load, job.data, job.split, lambda: None))
-
-    free = threading.Event()
-    free.set()
+def nothing_is_drawn(fits_here):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(study, "run_locally", run_here)
         patch.setattr("glebridge.widgets.DataView._draw", lambda self: None)
         patch.setattr("glebridge.widgets.CompareView._update", lambda self: None)
-        yield free
+        yield
 
 
 @pytest.fixture
-def held(fits_on_the_runs_thread):
-    fits_on_the_runs_thread.clear()
+def held(fits_here):
+    fits_here.clear()
     yield
-    fits_on_the_runs_thread.set()
+    fits_here.set()
 
 
 @pytest.fixture(scope="module")
