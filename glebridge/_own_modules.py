@@ -33,9 +33,10 @@ def may_name_own_code(stored: object) -> bool:
         values = stored.values() if isinstance(stored, dict) else stored
         return any(map(may_name_own_code, values))
     text = stored if isinstance(stored, str) else ""
-    bare = re.sub(r"['\"]", "", text)
-    may_escape = bare != text and "\\" in text  # Python reads '\x3a' as a colon
-    return may_escape or ":" in re.sub(_OURS, "", bare.replace("\\", ""))
+    # Python joins 'a' 'b', also around a comment, and reads '\x3a' as a colon.
+    bare = re.sub(r"[\s'\"]+", lambda gap: gap[0] if gap[0].isspace() else "", text)
+    may_hide = bare != text and ("\\" in text or ("#" in text and ":" in text))
+    return may_hide or ":" in re.sub(_OURS, "", bare.replace("\\", ""))
 
 
 def _parts(text: str) -> tuple[Path, str, str]:

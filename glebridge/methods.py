@@ -51,7 +51,7 @@ class Method:
 
 METHODS: dict[str, Method] = {
     "gle": Method("GLE on the shared kernel ridge", GLE),
-    "gle-paper": Method("GLE exactly as in its paper", partial(GLE, paper=True)),
+    "gle-paper": Method("GLE with the settings of its paper", partial(GLE, paper=True)),
     "cs-gle": Method("Cost-sensitive GLE; needs tag counts or costs", CostSensitiveGLE),
     "cs-gle-paper": Method(
         "Cost-sensitive GLE as in its paper; needs tag counts or costs",

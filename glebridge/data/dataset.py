@@ -203,7 +203,7 @@ class Dataset:
         return replace(self, counts=checked, costs=self.costs if counts is None else None)
 
     def with_costs(self, costs: Any) -> "Dataset":
-        """Return the same rows with a cost for each cell, which replaces any tag counts.
+        """Return the same rows with a cost for each label of each row, in place of any tag counts.
 
         Parameters
         ----------

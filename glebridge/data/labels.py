@@ -241,7 +241,7 @@ def _meanings(values: tuple[str, ...]) -> tuple[float | None, ...]:
 
 
 def check_counts(counts: Any, Y: Any, label_names: Sequence[str] | None = None) -> Floats:
-    """Return tag counts as an array, or raise DataError naming the first bad cell.
+    """Return tag counts as an array, or raise DataError naming the first bad entry.
 
     Parameters
     ----------

@@ -59,9 +59,9 @@ from glebridge.experiments.scoring import (
 from glebridge.experiments.setup import (
     KeptMethod as KeptMethod,
     dataset_from_plain as dataset_from_plain,
-    from_plain as from_plain,
     is_built_in as is_built_in,
     method_from_plain as method_from_plain,
+    options_from_plain as options_from_plain,
     plain as plain,
     plain_dataset as plain_dataset,
     plain_method as plain_method,

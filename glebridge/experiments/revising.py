@@ -17,6 +17,7 @@ from glebridge.experiments.setup import (
     dataset_from_plain,
     from_plain,
     method_from_plain,
+    options_from_plain,
 )
 from glebridge.experiments.splits import KINDS
 from glebridge.experiments.splitters import RowLists
@@ -67,7 +68,7 @@ def options_of(results: Results) -> dict[str, Any]:
     metrics = [m.name if is_named(m) else m for m in restored_metrics(manifest.metrics) or ()]
     options |= {"metrics": metrics or None, "time_limit": limit}
     options["report"] = report_options(results) or None
-    options |= from_plain(manifest.setup.get("options", {}))
+    options |= options_from_plain(manifest.setup.get("options", {}))
     return {key: value for key, value in options.items() if value is not None}
 
 

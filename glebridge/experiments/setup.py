@@ -139,6 +139,16 @@ def plain_sweep(sweep: Sweep) -> Any:
     return None
 
 
+def options_from_plain(stored: Any) -> dict[str, Any]:
+    """Keywords of `Study` and the workbench's "sweeps", but no sweep that may name a module."""
+    options = dict(from_plain(stored))
+    if may_name_own_code(options.get("sweep")):
+        del options["sweep"]
+    if "sweeps" in options:
+        options["sweeps"] = [s for s in options["sweeps"] if not may_name_own_code(s["values"])]
+    return options
+
+
 def is_built_in(name: str) -> bool:
     return name.lower().replace("_", "-") in METHODS or name.lower().startswith(("meka:", "mulan:"))
 

@@ -258,7 +258,7 @@ def _oriented(
     if X.shape[1] + Y.shape[1] > _MAX_COLUMNS or math.prod(Y.shape) > _MAX_CELLS:
         raise DataError(
             f"{path}: {shapes}, but the limits are {_MAX_COLUMNS:,} columns and {_MAX_CELLS:,} "
-            "cells of labels"
+            "label entries (rows × labels)"
         )
     X = as_csr(X) if sparse.issparse(X) else np.asarray(X, np.float64)
     return X, as_dense(Y).astype(np.float64)

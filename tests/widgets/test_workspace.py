@@ -15,6 +15,7 @@ from glebridge.experiments import DataSpec, MethodSpec, Results
 from glebridge.metrics import Metric, Prices
 from glebridge.widgets import CompareView, RunView, Workbench
 from glebridge.widgets.state.comparison import ComparisonSummary
+from glebridge.widgets.state.controls import Controls
 from glebridge.widgets.state.methods import MethodEntry, entries_for
 
 ROWS = "tempo,genres\n" + "".join(f"{n},{'rock;live' if n % 2 else 'folk'}\n" for n in range(12))
@@ -227,6 +228,21 @@ def test_damaged_controls_give_way_to_the_studys(project, content):
 )
 def test_a_stored_row_that_names_a_module_only_keeps_its_results(entry):
     assert MethodEntry.from_plain(entry.plain()).is_kept
+
+
+@pytest.mark.parametrize(
+    "cost", ["myprices:f", "'my' 'prices:f'", "'my' \t'weka:f'", "('my' # =\n'prices:f')"]
+)
+def test_stored_texts_and_sweeps_import_nothing(cost, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for module in ("myprices", "myweka"):
+        Path(f"{module}.py").write_text("open('imported', 'w').close()")
+    given = {"dict": [["method", f'least-cost cost="{cost}"']]}
+    assert MethodEntry.from_plain({"name": "m", "given": given}).is_kept
+    bad, good = ({"values": each, "name": "s"} for each in ({"cost": [cost]}, {"nu": [0, 1]}))
+    stored = Controls(options={"sweep": bad["values"], "sweeps": [bad, good], "folds": 2}).plain()
+    assert Controls.from_plain(stored, None).options == {"sweeps": [good], "folds": 2}
+    assert not Path("imported").exists()
 
 
 def test_own_estimators_costs_and_measures_give_what_compare_gives(tmp_path):
