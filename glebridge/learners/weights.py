@@ -123,9 +123,8 @@ def label_scores(
     held, counts = np.flatnonzero(np.diff(bounds)), np.diff(bounds)
     shares = betas[:, order // size]  # of each vote, label by label
     if normalize:
-        totals = np.repeat(np.add.reduceat(shares, bounds[held], axis=1), counts[held], axis=1)
-        equal = np.broadcast_to(1 / np.repeat(counts, counts), shares.shape).copy()
-        shares = np.divide(shares, totals, out=equal, where=totals > 0)
+        is_positive = np.add.reduceat(shares, bounds[held], axis=1) > 0
+        shares = np.where(np.repeat(is_positive, counts[held], axis=1), shares, 1.0)
     # Counted up from −1, so that labels which every member rejects tie exactly.
     lowest, votes = int(normalize), votes.reshape(n_members * size, -1)
     scores = np.zeros((len(betas), n_labels, n_rows))
@@ -137,7 +136,11 @@ def label_scores(
             own = slice(bounds[label], bounds[label + 1])
             q = votes[order[own]] if rows is None else votes[order[own]].take(rows, axis=1)
             np.matmul(shares[:, own], np.add(q, lowest, dtype=float), out=scores[:, label])
-    scores -= lowest
-    if not normalize:
+    if normalize:  # Divided last, so that equal fractions of hard votes tie, and a draw is 0.
+        totals = np.ones((len(betas), n_labels, 1))
+        totals[:, held, 0] = np.add.reduceat(shares, bounds[held], axis=1)
+        scores /= totals
+        scores -= 1
+    else:
         scores[:, counts == 0] = -np.abs(betas).sum(axis=1)[:, None, None]
     return scores.transpose(0, 2, 1)

@@ -124,3 +124,13 @@ def test_overlapping_parts_have_the_equations_of_their_own_rows(with_costs):
         (alone,) = normal_equations(labelsets, *own)
         for name, sums in vars(alone).items():
             assert getattr(equations, name) == pytest.approx(sums)
+
+
+@pytest.mark.parametrize("n_rows", [1, 400])
+def test_equal_weights_give_the_exact_fraction_of_hard_votes(n_rows):
+    labelsets = np.repeat(np.arange(60), np.arange(1, 61))[:, None]  # label j has j + 1 members
+    votes = np.random.default_rng(0).choice([-1.0, 1.0], (len(labelsets), 1, n_rows))
+    scores = label_scores(labelsets, votes, np.ones((1, len(labelsets))), 60, normalize=True)[0]
+    for label in range(60):
+        in_favour = (votes[labelsets[:, 0] == label, 0] > 0).sum(axis=0)
+        assert scores[:, label].tolist() == [2 * int(n) / (label + 1) - 1 for n in in_favour]
