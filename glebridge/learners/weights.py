@@ -22,6 +22,7 @@ from glebridge._arrays import Bools, Floats, Ints
 from glebridge.learners.labelsets import distinct_rows
 from glebridge.learners.parallel import run_jobs
 
+_ROUNDING = 1e-12
 _FEW_ROWS = 100  # for which a loop over the labels takes longer than its sums
 _JOBS = 4  # the sums are split alike for any n_jobs, so that they are rounded alike
 _JOB_MEMBERS = 1000  # with more, each job's own M × M sums would take too much memory
@@ -141,6 +142,7 @@ def label_scores(
         totals[:, held, 0] = np.add.reduceat(shares, bounds[held], axis=1)
         scores /= totals
         scores -= 1
+        scores[np.abs(scores - 1) < _ROUNDING] = 1  # labels that every member accepts tie too
     else:
         scores[:, counts == 0] = -np.abs(betas).sum(axis=1)[:, None, None]
     return scores.transpose(0, 2, 1)

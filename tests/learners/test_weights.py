@@ -134,3 +134,12 @@ def test_equal_weights_give_the_exact_fraction_of_hard_votes(n_rows):
     for label in range(60):
         in_favour = (votes[labelsets[:, 0] == label, 0] > 0).sum(axis=0)
         assert scores[:, label].tolist() == [2 * int(n) / (label + 1) - 1 for n in in_favour]
+
+
+@pytest.mark.parametrize("n_rows", [1, 400])
+@pytest.mark.parametrize("vote", [-1.0, 1.0])
+def test_unanimous_labels_tie_whatever_the_weights(vote, n_rows):
+    labelsets = np.repeat(np.arange(60), np.arange(1, 61))[:, None]
+    betas = np.random.default_rng(0).normal(0.3, 1, (1, len(labelsets)))
+    votes = np.full((len(labelsets), 1, n_rows), vote)
+    assert (label_scores(labelsets, votes, betas, 60, normalize=True) == vote).all()
