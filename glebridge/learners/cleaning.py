@@ -58,7 +58,9 @@ def _wild_in(column: Floats, usual: float) -> Ints:
     """
     present = np.flatnonzero(~np.isnan(column))
     distances = np.abs(column[present] - np.median(column[present]))
-    ranked = np.sort(distances)
+    ranked, few = np.sort(distances), max(1, int(_WILD_SHARE * len(present)))
+    if len(ranked) <= few or ranked[-1] <= _GAP * ranked[-1 - few]:  # within every limit below
+        return present[:0]
     below = np.cumsum(ranked > 0)[:-1]
     limits = np.where(
         below >= _LEAST_TAME,
@@ -67,7 +69,7 @@ def _wild_in(column: Floats, usual: float) -> Ints:
     )
     is_varied = np.cumsum(np.diff(ranked)[::-1] > 0)[::-1] >= _LEAST_TAME
     limits[is_varied] = _GAP_BEYOND_UNITS * np.maximum(ranked[:-1][is_varied], usual)
-    is_few = np.arange(len(ranked) - 1, 0, -1) <= max(1, _WILD_SHARE * len(ranked))
+    is_few = np.arange(len(ranked) - 1, 0, -1) <= few
     gaps = np.flatnonzero((ranked[1:] > limits) & is_few)
     return present[distances > ranked[gaps[0]]] if len(gaps) else present[:0]
 

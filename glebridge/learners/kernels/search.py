@@ -10,6 +10,7 @@ from scipy.linalg import get_blas_funcs, get_lapack_funcs
 from glebridge._arrays import Floats, Matrix
 from glebridge.learners.kernels.kernel import Kernel, squared_distances, typical_distance
 from glebridge.learners.kernels.scaling import Scaler
+from glebridge.learners.parallel import one_blas_thread
 from glebridge.progress import track
 
 ALPHAS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
@@ -106,7 +107,8 @@ def choose_settings(
     middle, near, trials = len(widths) // 2, _FIRST_ALPHA, []
     for scaler in track(scalers, "Choosing the kernel", len(scalers)):
         scaled = scaler(X)
-        distances = squared_distances(scaled, scaled)
+        with one_blas_thread():  # or NumPy's threads would spin on the cores that SciPy's need
+            distances = squared_distances(scaled, scaled)
         typical = typical_distance(distances)
         relative = np.minimum(distances / typical, 1e30).astype(precision)
         trial = attempt(scaler, relative, typical, shapes[0], widths[middle], near)
