@@ -109,6 +109,8 @@ def fits_here():
 def pytest_runtest_setup(item):
     if os.name == "nt" and item.get_closest_marker("unix"):
         pytest.skip("needs Unix's signals, forks, links or shell")
+    if "boomer" in item.name.lower():
+        pytest.importorskip("mlrl", reason="needs the extra `boomer`")
 
 
 @pytest.hookimpl(wrapper=True)
