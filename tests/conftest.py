@@ -79,6 +79,18 @@ def java():
     return runtime
 
 
+@pytest.fixture(scope="session")
+def boomer():
+    pytest.importorskip("mlrl", reason="needs the extra `boomer`")
+
+
+@pytest.fixture(autouse=True)
+def boomer_as_a_parameter(request):
+    """Many tests run for every method, or for every stored model."""
+    if "boomer" in request.node.name.partition("[")[2].lower():
+        request.getfixturevalue("boomer")
+
+
 @pytest.fixture(scope="module")
 def fits_here():
     """For tests that are not about workers, which take seconds to start.
@@ -109,8 +121,6 @@ def fits_here():
 def pytest_runtest_setup(item):
     if os.name == "nt" and item.get_closest_marker("unix"):
         pytest.skip("needs Unix's signals, forks, links or shell")
-    if "boomer" in item.name.lower():
-        pytest.importorskip("mlrl", reason="needs the extra `boomer`")
 
 
 @pytest.hookimpl(wrapper=True)

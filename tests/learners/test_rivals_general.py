@@ -81,14 +81,14 @@ def test_leaving_out_rare_columns_and_empty_bins_changes_no_boosted_tree(feature
     assert found == pytest.approx(expected, abs=1e-6)
 
 
-def test_constant_columns_do_not_end_boomers_rules_early():
+def test_constant_columns_do_not_end_boomers_rules_early(boomer):
     padded = np.c_[X, np.ones((len(X), 500))]
     model = make_method("boomer", max_rules=20, random_state=0)
     expected = model.fit(X, Y).predict_proba(X)
     assert model.fit(padded, Y).predict_proba(padded) == pytest.approx(expected)
 
 
-def test_boomer_is_its_package_or_says_how_to_get_that(monkeypatch):
+def test_boomer_is_its_package_or_says_how_to_get_that(boomer, monkeypatch):
     from mlrl.boosting import BoomerClassifier
 
     monkeypatch.setattr(general, "_seed", lambda rng: 5)

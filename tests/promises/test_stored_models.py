@@ -44,9 +44,9 @@ def test_a_model_file(file, request):
 
 
 @pytest.mark.parametrize("file", sorted(STORED.glob("*.pickle")), ids=lambda file: file.stem)
-def test_models_and_a_dataset_that_were_pickled(file):
+def test_models_and_a_dataset_that_were_pickled(file, request):
     if b"mlrl.boosting" in (content := file.read_bytes()):
-        pytest.importorskip("mlrl", reason="needs the extra `boomer`")
+        request.getfixturevalue("boomer")
     data, models = pickle.loads(content)
     assert isinstance(data, Dataset)
     assert len(models) >= 18
