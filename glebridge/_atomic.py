@@ -1,20 +1,29 @@
-"""Writing files so that they are either whole or untouched."""
+"""Writing files so that they are either whole or untouched, and never over the user's own."""
 
 import errno
+import hashlib
+import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
+
+from glebridge.errors import OptionError
+
+# Beside files whose names we chose: a line with the name, kind and checksum of each. A mark inside
+# the file would do for ARFF, but other programs would stumble over it in CSV or LIBSVM's text.
+_RECORD = ".glebridge-outputs"
 
 
 class _Draft(NamedTuple):
     path: Path
     target: Path
     given: str  # the target as the user named it
+    kind: str | None = None  # as what it is recorded, if at all
 
 
 _waiting: ContextVar[list[_Draft] | None] = ContextVar("waiting", default=None)
@@ -25,6 +34,59 @@ def file_identity(path: Path) -> tuple[int, int] | str:
     if path.exists() and (status := path.stat()).st_ino:
         return status.st_dev, status.st_ino
     return os.path.realpath(path)
+
+
+def is_own_output(path: Path, kind: str) -> bool:
+    """Tell whether `own_outputs` wrote this file as this kind, and it is unchanged since."""
+    return path.is_file() and _last_entry(path) == _entry(path, kind)
+
+
+def check_replaceable(paths: Iterable[Path], kind: str, *, overwrite: bool = False) -> None:
+    """Refuse to replace a file whose name the user did not give, unless it is our earlier output.
+
+    `kind` completes "written as", for example "predictions" or "a report".
+    """
+    if overwrite:
+        return
+    for path in paths:
+        if path.is_file() and not is_own_output(path, kind):
+            raise OptionError(
+                f"{path} is there already. glebridge has no record of writing it as {kind}, or it "
+                "was changed since, so it is left as it is. Choose another folder, or replace it "
+                "with --overwrite (in Python, overwrite=True)"
+            )
+
+
+@contextmanager
+def own_outputs(paths: Iterable[Path], kind: str, *, overwrite: bool = False) -> Iterator[None]:
+    """`check_replaceable` and `written_together`, after which these files are known as ours."""
+    named = set(paths)
+    check_replaceable(sorted(named), kind, overwrite=overwrite)
+    with _batch() as drafts:
+        yield
+        drafts[:] = [d._replace(kind=kind) if Path(d.given) in named else d for d in drafts]
+
+
+def _entry(path: Path, kind: str) -> str:
+    with path.open("rb") as stream:
+        return json.dumps([path.name, kind, hashlib.file_digest(stream, "sha256").hexdigest()])
+
+
+def _last_entry(path: Path) -> str | None:
+    try:
+        record = path.with_name(_RECORD).read_text("ascii", "replace")
+    except OSError:
+        return None
+    start = record.rfind(f"[{json.dumps(path.name)},")
+    return None if start < 0 else record[start:].partition("\n")[0]
+
+
+def _record(path: Path, kind: str) -> None:
+    """Append, so that commands that run side by side keep each other's entries."""
+    with suppress(OSError):  # without its entry, the file is only kept safer than it need be
+        if (entry := _entry(path, kind)) != _last_entry(path):
+            with path.with_name(_RECORD).open("a", encoding="ascii") as stream:
+                stream.write(f"{entry}\n")
 
 
 def try_writing(path: Path) -> None:
@@ -96,6 +158,9 @@ def _batch() -> Iterator[list[_Draft]]:
     try:
         yield drafts
         _put_in_place(drafts)
+        for draft in drafts:
+            if draft.kind is not None:
+                _record(Path(draft.given), draft.kind)
     finally:
         _waiting.reset(token)
         for draft in drafts:
