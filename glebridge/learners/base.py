@@ -280,7 +280,7 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         float array of shape (N, K)
             Higher is likelier. The class says what the scale is.
         """
-        return self._in_order_of(X, self._scored(X)[0])
+        return self._scores_in_order_of(X, self._scored(X)[0])
 
     @learner_docs
     def predict_proba(self, X: Dataset | Matrix) -> Floats:
@@ -359,14 +359,23 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
                 return self.predict_proba(X)
             return self._in_order_of(X, self._chances(scores.copy(), shared))
 
-        return self._in_order_of(X, chosen).astype(int), self._in_order_of(X, scores), probabilities
+        predictions = self._in_order_of(X, chosen).astype(int)
+        return predictions, self._scores_in_order_of(X, scores), probabilities
 
-    def _in_order_of(self, X: Dataset | Matrix, result: Any) -> np.ndarray[Any, Any]:
+    def _in_order_of(
+        self, X: Dataset | Matrix, result: Any, unseen: Any = 0
+    ) -> np.ndarray[Any, Any]:
+        """The result for a Dataset's own labels. One that training never saw gets `unseen`."""
         if isinstance(X, Dataset) and self.label_names_ is not None:
             position = {name: j for j, name in enumerate(self.label_names_)}
-            if set(X.label_names) == set(position):
-                result = result[:, [position[name] for name in X.label_names]]
+            if position.keys() < set(X.label_names):
+                result = np.column_stack([result, np.broadcast_to(unseen, len(result))])
+            if position.keys() <= set(X.label_names):
+                result = result[:, [position.get(name, -1) for name in X.label_names]]
         return np.ascontiguousarray(result)
+
+    def _scores_in_order_of(self, X: Dataset | Matrix, scores: Floats) -> Floats:
+        return self._in_order_of(X, scores, np.minimum(scores.min(axis=1) - 1, -1))
 
     @property
     def classes_(self) -> Ints:

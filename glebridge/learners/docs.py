@@ -6,7 +6,8 @@ learner_docs = shared_docs(
     X="""
     X : Dataset, or array, sparse matrix or DataFrame of shape (N, D)
         The features, with NaN for a missing value. A Dataset is matched to the training data by
-        column name, and the result is in that Dataset's own order of labels.""",
+        column name, and the result is in that Dataset's own order of labels. One of those that
+        training never saw is never predicted, and scores lowest.""",
     training_X="""
     X : Dataset, or array, sparse matrix or DataFrame of shape (N, D)
         The features, with NaN for a missing value. A Dataset also brings labels, weights, and tag
