@@ -25,6 +25,7 @@ from glebridge.data import (
     may_be_stale,
     relation_with_count,
     surely_moved_labels,
+    unseen_tags,
 )
 from glebridge.errors import DataError
 
@@ -114,14 +115,15 @@ def adopt_labels(table: Table, xml: Path | None, training: Header) -> tuple[Tabl
             f"{table.origin}: it has some of the training data's labels but lacks "
             f"{listed(absent)}{nearest_hint(absent[0], table.positions)}"
         )
-    _check_own_labels(table, xml, training)
+    unseen = unseen_tags(table, training)
+    _check_own_labels(table, xml, training, unseen)
     if absent:
         table.check_expansion(len(absent), "labels")
         unknown = np.full(len(table), np.nan)
         added = tuple(training.attributes[column] for column in training.label_columns)
         cells = gather(table.cells, [range(len(table.attributes)), *(unknown for _ in added)])
         table = replace(table, attributes=table.attributes + added, cells=cells)
-    return table, header_with_labels(table, names, training.label_parents)
+    return table, header_with_labels(table, names + unseen, training.label_parents)
 
 
 def marked_labels(table: Table | Declarations, xml: Path | None) -> list[str]:
@@ -160,16 +162,12 @@ def _who_marks(table: Table, xml: Path | None) -> str:
     return f"{table.origin}: {marker if table.labels is None else 'the file'} marks"
 
 
-def _check_own_labels(table: Table, xml: Path | None, training: Header) -> None:
-    labels, columns = set(training.label_names), indexed(training.attributes).positions
+def _check_own_labels(table: Table, xml: Path | None, training: Header, unseen: list[str]) -> None:
+    """Refuse other labels. A column that the training data has too is what it is there."""
+    known = indexed(training.attributes).positions.keys() | unseen
     marked = marked_labels(table, xml)
-    others = [name for name in marked if name in table.positions and name not in labels]
-    if not others:
-        return
-    marks = _who_marks(table, xml)
-    if foreign := [name for name in others if name not in columns]:
+    if foreign := [name for name in marked if name in table.positions and name not in known]:
         raise DataError(
-            f"{marks} {listed(foreign)} as labels, but the training data's labels are "
-            f"{listed(training.label_names)}"
+            f"{_who_marks(table, xml)} {listed(foreign)} as labels, but the training data's "
+            f"labels are {listed(training.label_names)}"
         )
-    warn(f"{marks} {listed(others)} as labels; they are read as features, as in the training data")

@@ -51,7 +51,7 @@ from glebridge.data.table import (
     warn_of_twins as warn_of_twins,
 )
 from glebridge.data.tags import split_tags as split_tags, spread_tags as spread_tags
-from glebridge.data.unlisted import fill_labels as fill_labels
+from glebridge.data.unlisted import fill_labels as fill_labels, unseen_tags as unseen_tags
 from glebridge.data.values import (
     format_number as format_number,
     parse_dates as parse_dates,

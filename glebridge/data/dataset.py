@@ -43,7 +43,7 @@ from glebridge.data.labels import (
 from glebridge.data.scaling import warn_of_scaling, with_scales
 from glebridge.data.statistics import Statistics, compute_statistics, summary_html, summary_text
 from glebridge.data.table import Table, as_csr, stack_rows
-from glebridge.data.unlisted import widened
+from glebridge.data.unlisted import widened, with_tags
 from glebridge.errors import DataError
 
 if TYPE_CHECKING:
@@ -254,6 +254,7 @@ class Dataset:
         Returns
         -------
         Dataset
+            Tags that the header lacks follow its labels, so that measures count them as missed.
         """
         target = header.header if isinstance(header, Dataset) else header
         own = self.header
@@ -263,9 +264,10 @@ class Dataset:
             return replace(self, header=target)
         aligned = table_to_dataset(*match_columns(dataset_to_table(self), own, target))
         positions = {name: label for label, name in enumerate(own.label_names)}
-        order = [positions.get(name, -1) for name in target.label_names]
+        order = [positions.get(name, -1) for name in aligned.label_names]
         if self.costs is not None and positions and -1 in order:
-            raise DataError(f"{self.name} has no costs for {target.label_names[order.index(-1)]!r}")
+            lacking = aligned.label_names[order.index(-1)]
+            raise DataError(f"{self.name} has no costs for {lacking!r}")
         counts, costs = (
             np.pad(table, [(0, 0), (0, 1)])[:, order]  # a tag that never occurs has no votes
             if table is not None and positions
@@ -292,7 +294,11 @@ class Dataset:
         given = list(datasets)
         if not given:
             raise DataError("there are no datasets to join")
-        header = widened(given[0].header, (part.header for part in given[1:]))
+        header = given[0].header
+        if any("labels" in part.header.background.unlisted for part in given):
+            header = with_tags(header)
+            given = [replace(p, header=with_tags(p.header)) if p.label_names else p for p in given]
+        header = widened(header, (part.header for part in given[1:]))
         parts = [part.aligned_to(header) for part in given]
         first = parts[0]
         for part in parts:

@@ -10,7 +10,7 @@ from scipy import sparse
 from glebridge._arrays import Floats
 from glebridge._checks import TRUTH_WORDS
 from glebridge._wording import counted, folded, listed, shown, warn
-from glebridge.data.header import Attribute, Header
+from glebridge.data.header import Attribute, Header, indexed
 from glebridge.data.labels import binary_label, dense_columns
 from glebridge.data.table import Table
 from glebridge.data.values import parse_number
@@ -18,24 +18,37 @@ from glebridge.errors import DataError
 
 
 def fill_labels(table: Table, training: Header) -> Table:
-    """Give a table of tags just the training data's labels. One that it lacks is absent."""
+    """Give a table of tags the training data's labels that it lacks, as absent."""
     if table.labels is None or "labels" not in table.background.unlisted:
         return table
-    wanted = set(training.label_names)
-    strangers = [name for name in table.labels if name not in wanted]
     absent = [name for name in training.label_names if name not in table.positions]
-    Y = dense_columns(table, [table.positions[name] for name in table.labels])
-    occurs = dict(zip(table.labels, (Y == 1).any(axis=0), strict=True))
-    if used := [name for name in strangers if occurs[name]]:
-        warn(
-            f"{table.origin}: the training data has no label {listed(used)}, so this is left out "
-            "and no measure counts it as missed"
-        )
     table.check_expansion(len(absent), "labels")
+    Y = dense_columns(table, [table.positions[name] for name in table.labels])
     unknown = np.isnan(Y).all(axis=1) & bool(table.labels)
     cells = sparse.csc_matrix(np.where(unknown, np.nan, 0)[:, np.newaxis])[:, [0] * len(absent)]
-    table = table.without(strangers).extended(map(binary_label, absent), cells)
-    return replace(table, labels=tuple(training.label_names), parents=training.label_parents)
+    labels = tuple(dict.fromkeys([*training.label_names, *table.labels]))
+    table = table.extended(map(binary_label, absent), cells)
+    return replace(table, labels=labels, parents=training.label_parents)
+
+
+def unseen_tags(table: Table, training: Header) -> list[str]:
+    """List the labels of a table of tags that the training data has no column for."""
+    if "labels" not in table.background.unlisted:
+        return []
+    columns = indexed(training.attributes).positions
+    return [name for name in table.labels or () if name not in columns]
+
+
+def with_tags(header: Header, tags: Sequence[str] = ()) -> Header:
+    """Append labels. The result is a header of tags, in which any other label is absent."""
+    width = len(header.attributes)
+    unlisted = tuple(dict.fromkeys([*header.background.unlisted, "labels"]))
+    return replace(
+        header,
+        attributes=(*header.attributes, *map(binary_label, tags)) if tags else header.attributes,
+        label_columns=(*header.label_columns, *range(width, width + len(tags))),
+        background=replace(header.background, unlisted=unlisted),
+    )
 
 
 def fill_features(table: Table, training: Header) -> Table:

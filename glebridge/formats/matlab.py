@@ -270,7 +270,10 @@ def write_matlab(path: Path, dataset: Dataset, options: WriteOptions) -> None:
 
     parts = {"": dataset}
     if options.test is not None:
-        parts = {"train_": dataset, "test_": options.test.aligned_to(dataset)}
+        test = options.test.aligned_to(dataset)
+        if test.label_names != dataset.label_names:  # it has further tags
+            dataset = Dataset.concat([dataset, test])[: len(dataset)]
+        parts = {"train_": dataset, "test_": test.aligned_to(dataset)}
     variables: dict[str, Any] = {
         name: np.array(names, dtype=object)
         for name, names in zip(

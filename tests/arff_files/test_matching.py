@@ -83,8 +83,7 @@ def test_a_files_own_labels_do_not_become_features(save, train):
         read_arff(path, labels=train)
     save(xml("p", "q", "f"), "data.xml")
     save(arff(TRAIN, "1,0,1,1,b,k"))
-    with pytest.warns(GlebridgeWarning, match="data.xml marks 'f' as labels"):
-        assert read_arff(path, labels=train).label_names == ["p", "q"]
+    assert read_arff(path, labels=train).label_names == ["p", "q"]
     with pytest.raises(DataError, match="its labels include 'f'"):
         read_arff(path).aligned_to(train)
     with pytest.warns(GlebridgeWarning, match="data.xml marks 'q', 'f' as labels"):

@@ -168,9 +168,9 @@ def test_a_test_file_with_new_values_and_tags(lined_up):
     with pytest.warns(GlebridgeWarning) as caught:
         test = lined_up("colour,wet,code,gap,t\npink,false,x,some,a;z\n")
     assert_array_equal(test.X, [[NAN, NAN, NAN, 0, 0, 1, 0, NAN]])
-    assert test.Y.tolist() == [[1, 0, 0]]
+    assert test.Y.tolist() == [[1, 0, 0, 1]]
     said = " ".join(str(each.message) for each in caught)
-    assert all(part in said for part in ["no label 'z'", "has 'pink'", "has 'some'"])
+    assert all(part in said for part in ["has 'pink'", "has 'some'"])
 
 
 def test_a_test_file_need_not_repeat_drop_and_absent(read):
