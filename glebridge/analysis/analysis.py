@@ -23,6 +23,7 @@ from glebridge.analysis.findings import (
     MeasureReport,
     Testing,
     Tests,
+    beside_libraries,
     checked_level,
     checked_reference,
     checked_rope,
@@ -576,7 +577,10 @@ class Analysis:
         chosen = self._several(metrics, self.metrics)
         plotted = self._several(None, headline(self.metrics)) if metrics is None else chosen
         how = chosen_tests(self.methods, test, reference, alpha, rope)
-        findings = {each: MeasureReport(each, how) for each in dict.fromkeys([*plotted, *chosen])}
+        findings = {
+            each: MeasureReport(each, how, self._beside(each))
+            for each in dict.fromkeys([*plotted, *chosen])
+        }
         study = None
         if self._study is not None:
             study = self.dataset_table(), describe(self._records, self._study, [*findings.values()])
@@ -634,8 +638,15 @@ class Analysis:
 
     def _brief(self, metrics: Metrics, how: Testing) -> list[TextTable]:
         chosen = self._several(metrics, headline(self.metrics))
-        findings = [MeasureReport(each, how) for each in chosen]
+        findings = [MeasureReport(each, how, self._beside(each)) for each in chosen]
         return report.brief_tables(self._records, findings, self._sweep_tables(chosen))
+
+    def _beside(self, measured: MeasureValues) -> list[TextTable]:
+        return beside_libraries(measured, self._study.library_means) if self._study else []
+
+    def _libraries_html(self, metric: str | Metric) -> str:
+        tables = self._beside(self._measured(metric))
+        return as_html(tables) if tables else ""
 
     def _sweep_tables(self, chosen: Iterable[MeasureValues]) -> list[SweepTable]:
         names = [measured.measure.name for measured in chosen]

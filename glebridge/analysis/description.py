@@ -1,7 +1,7 @@
 """A paragraph that says how a study was made, for a paper."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -28,6 +28,8 @@ class StudyFacts:
     fitting: Sequence[Note]
     scoring: Sequence[Note]
     versions: Mapping[tuple[str, str], Sequence[tuple[str, str]]]  # by dataset and method
+    # Given a measure, a dataset and a method: other libraries' means, by their titles.
+    library_means: Callable[[str, str, str], Mapping[str, float]]
 
 
 class StudyDescription:

@@ -1,6 +1,7 @@
 """Which tests a report makes, and what they find for one measure."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import TypeAlias
@@ -16,7 +17,7 @@ from glebridge.analysis.rank_tests import (
 )
 from glebridge.analysis.records import MeasureValues
 from glebridge.analysis.result_table import TEST_TITLES, ResultTable
-from glebridge.analysis.text_table import TextTable
+from glebridge.analysis.text_table import TextTable, decimals_for, row_of
 from glebridge.errors import OptionError
 
 Tests: TypeAlias = str | Sequence[str]
@@ -90,10 +91,36 @@ def checked_rope(rope: float) -> float:
     return number("rope", rope, least=0)
 
 
-class MeasureReport:
-    """All that is computed for one measure."""
+def beside_libraries(
+    measured: MeasureValues, library_means: Callable[[str, str, str], Mapping[str, float]]
+) -> list[TextTable]:
+    """One table, or none: our means above those of other libraries, where these differ."""
+    body = []
+    for dataset in measured.datasets:
+        ours = measured.means.loc[dataset]
+        theirs = {name: library_means(measured.measure.name, dataset, name) for name in ours.index}
+        rows = {"glebridge": list(ours)}
+        for title in dict.fromkeys(title for means in theirs.values() for title in means):
+            rows[title] = [theirs[name].get(title, math.nan) for name in ours.index]
+        places = decimals_for(ours.max())
+        texts = {
+            title: ["–" if math.isnan(value) else f"{value:.{places}f}" for value in values]
+            for title, values in rows.items()
+            if not all(map(math.isnan, values))
+        }
+        if len(set(map(tuple, texts.values()))) > 1:
+            body += [row_of(f"{dataset} ({title})", *row) for title, row in texts.items()]
+    title = f"{measured.measure.title} by other libraries' rules for rare labels"
+    return [TextTable(title, row_of("Dataset", *measured.methods), body)] if body else []
 
-    def __init__(self, measured: MeasureValues, how: Testing) -> None:
+
+class MeasureReport:
+    """All that is computed for one measure. `beside` are tables that follow its own."""
+
+    def __init__(
+        self, measured: MeasureValues, how: Testing, beside: Sequence[TextTable] = ()
+    ) -> None:
+        self.beside = beside
         self.title = measured.measure.title
         self.table = ResultTable(measured, how.reference, how.t_test, how.alpha)
         self.tests = {name: _OVER_DATASETS[name](measured, how) for name in how.over_datasets}
@@ -106,7 +133,8 @@ class MeasureReport:
         """The table, and another for each test that could be made."""
         tests = self.tests.values()
         made = [table for test in tests if not test.explanation for table in test._text_tables()]
-        return [self._with_notes(test.explanation for test in tests if test.explanation), *made]
+        own = self._with_notes(test.explanation for test in tests if test.explanation)
+        return [own, *self.beside, *made]
 
     def _with_notes(self, notes: Iterable[str]) -> TextTable:
         (shown,) = self.table._text_tables()

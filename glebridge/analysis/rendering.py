@@ -104,7 +104,7 @@ class Printable(ABC):
 
 def as_text(tables: Sequence[TextTable]) -> str:
     """Notes that recur word for word under every table of numbers stand once, at the end."""
-    shared = shared_notes([table for table in tables if table.body and not table.last_is_prose])
+    shared = shared_notes([t for t in tables if t.body and t.notes and not t.last_is_prose])
     blocks = [
         _text_block(replace(table, notes=[note for note in table.notes if note not in shared]))
         for table in tables

@@ -56,7 +56,7 @@ def _excerpt(error: str) -> str:
 def brief_tables(
     records: Records, findings: Sequence[MeasureReport], sweeps: Sequence[SweepTable]
 ) -> list[TextTable]:
-    tables = [found.brief() for found in findings]
+    tables = [shown for found in findings for shown in (found.brief(), *found.beside)]
     tables += [shown for sweep in sweeps for shown in sweep._text_tables()]
     return [TextTable(overview(records)), *tables, *_cautions(records)]
 

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from glebridge.experiments.splitters import Splitter
 from glebridge.experiments.store import Cell, Manifest, Outcome, as_plain
 from glebridge.java import SHORT_NAMES, JavaEstimator
 from glebridge.methods import METHODS, make_method, parse_cost, parse_options, split_words
-from glebridge.metrics import get_metric
+from glebridge.metrics import EARLIER_CONVENTION, get_metric
 
 _State = Mapping[Cell, Outcome]
 _PROGRAMS = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn"}
@@ -197,6 +198,7 @@ def study_facts(
         [*_on_options(methods, done), *_on_fits(manifest, done), *_on_sweeps(manifest)],
         list(_on_scoring(manifest, scoring, statistics)),
         dict(versions),
+        partial(scoring.library_means, state),
     )
 
 
@@ -378,6 +380,9 @@ def _on_scoring(
             f"Ties and empty label sets were scored by the rules of {title}{cite(title)}, except "
             "in any tuning."
         )
+    else:
+        fate = "counted 1 in" if scoring.convention == EARLIER_CONVENTION else "was left out of"
+        yield Note(f"A label that was neither true nor predicted {fate} any mean over labels.")
     if partly := [name for name in statistics if statistics[name].rows_with_unknown_labels]:
         fate = "scored on their known labels"
         if manifest.splitting.get("unknown_labels", "drop") == "drop":

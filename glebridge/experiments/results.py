@@ -164,7 +164,7 @@ class Results:
         rules = scoring_rules(pooled, convention)
         if unknown_labels is not None:
             rules["unknown_labels"] = choice("unknown_labels", unknown_labels, ("drop", "skip"))
-        manifest = replace(manifest, splitting=manifest.splitting | rules)
+        manifest = manifest.scored_by(rules)
         outcomes = {
             cell.key: store.read_outcome(cell.key, arrays=False) for cell in manifest.all_cells
         }
@@ -336,11 +336,11 @@ class Results:
 
     def _scored_by(self, pooled: bool | None, convention: str | None) -> "Results":
         """The same cells under other rules of scoring."""
-        rules, own = scoring_rules(pooled, convention), self._manifest.splitting
-        if rules.items() <= (scoring_rules(False, "glebridge") | own).items():
+        rules = scoring_rules(pooled, convention)
+        if rules.items() <= scoring_rules(self._scoring.pooled, self._scoring.convention).items():
             return self
         if (key := repr(rules)) not in self._rescored:
-            manifest = replace(self._manifest, splitting=self._manifest.splitting | rules)
+            manifest = self._manifest.scored_by(rules)
             self._rescored[key] = Results(
                 self._store, manifest, self._outcomes, metrics=self._metrics, inputs=self._inputs
             )

@@ -20,6 +20,8 @@ from glebridge.experiments.names import check_distinct
 from glebridge.experiments.store import Cell, Manifest, Outcome, Store, checksum, dataset_from
 from glebridge.methods import parse_cost
 from glebridge.metrics import (
+    CONVENTIONS,
+    EARLIER_CONVENTION,
     HIERARCHICAL_METRICS,
     MACRO_OF_SETS,
     METRICS,
@@ -45,6 +47,7 @@ from glebridge.metrics import (
 
 MetricChoice = str | Metric | Iterable[str | Metric] | None
 _OF_PRICES = ("miss", "false_alarm", "name", "label_names")
+_OVER_LABELS = (*MACRO_OF_SETS, "macro_auc", "mean_average_precision")
 _Group = tuple[Cell, ...]
 _Outputs = dict[str, NDArray[Any]]  # by the `needs` of a Metric
 
@@ -111,8 +114,8 @@ class Scoring:
         self._methods = manifest.methods
         self._entries = {entry.name: entry for entry in manifest.datasets}
         self._unknown_labels: str = manifest.splitting.get("unknown_labels", "drop")
-        self._convention = convention_name(manifest.splitting.get("convention"))
-        self.library = find_convention(self._convention)
+        self.convention = convention_name(manifest.convention)
+        self.library = find_convention(self.convention)
         self.pooled = bool(manifest.splitting.get("pooled"))
         self._cells = manifest.cells
         self._folded = {cell.dataset for cell in manifest.cells if cell.fold}
@@ -123,6 +126,7 @@ class Scoring:
         self._values: dict[_Group, dict[int, float]] = {}
         self._tallies: dict[_Group, _Tally] = {}
         self._bins: dict[_Group, dict[str, Floats] | None] = {}
+        self._by_library: dict[tuple[_Group, str, str], float] = {}
         self._misread: dict[tuple[Cell, int], bool] = {}
 
     def dataset(self, name: str) -> Dataset:
@@ -207,11 +211,41 @@ class Scoring:
         if new := {id(each): each for each in metrics if id(each) not in values}:
             self._metrics |= new
             test, outputs = self._read(group)
-            found = _measured(test, outputs, new.values(), self._unknown_labels, self._convention)
+            found = _measured(test, outputs, new.values(), self._unknown_labels, self.convention)
             values.update(zip(new, found, strict=True))
             if len(group) == 1 and need_probabilities(new.values()):  # while it is at hand
                 self._bins[group] = _binned(test, outputs, self._unknown_labels)
         return [values[id(metric)] for metric in metrics]
+
+    def library_means(
+        self, state: Mapping[Cell, Outcome], measure: str, dataset: str, method: str
+    ) -> dict[str, float]:
+        """By title, what MEKA and scikit-learn would report, if rare labels can make it differ."""
+        own = {c: o for c, o in state.items() if (c.dataset, c.method) == (dataset, method)}
+        groups = _groups(own, self.pooled)
+        if self.library is not None or measure not in _OVER_LABELS or not all(groups.values()):
+            return {}
+        if not any(self._tallied(group).absent for group in groups):
+            return {}
+        means = {}
+        with suppress(OptionError):  # neither scores partly known rows
+            for name, pooled in [("meka", True), ("sklearn", self.pooled)]:
+                values = [self._library_value(g, measure, name) for g in _groups(own, pooled)]
+                title = CONVENTIONS[name].title
+                if pooled and dataset in self._folded:
+                    title += ", folds pooled"
+                means[title] = float(np.mean(values))
+        return means
+
+    def _library_value(self, group: _Group, measure: str, convention: str) -> float:
+        if (key := (group, measure, convention)) not in self._by_library:
+            test, outputs = self._read(group)
+            if not CONVENTIONS[convention].takes_weights:
+                test = test._replace(weights=None)
+            (self._by_library[key],) = _measured(
+                test, outputs, [get_metric(measure)], self._unknown_labels, convention
+            )
+        return self._by_library[key]
 
     def reliability(self, state: Mapping[Cell, Outcome]) -> pd.DataFrame | None:
         found = {}
@@ -239,7 +273,7 @@ class Scoring:
                     outputs.get("scores"),
                     label_names=test.header.label_names,
                     sample_weight=test.weights,
-                    convention=self._convention,
+                    convention=self.convention,
                     unknown_labels=self._unknown_labels,
                 )
                 reports.setdefault(place, []).append(report)
@@ -263,6 +297,11 @@ class Scoring:
         """How all values were made, where that is not the usual way."""
         if self.library is not None:
             yield f"Ties and empty label sets are scored as {self.library.title} scores them"
+        if self.convention == EARLIER_CONVENTION:
+            yield (
+                "Scored by the rule of glebridge 0.3 and earlier: in a mean over labels, one that "
+                "is neither true nor predicted counts 1. The convention 'glebridge' leaves it out"
+            )
         if self.pooled and self._folded:
             yield "Each value scores the test rows of all of a repeat's folds together (pooled)"
 
@@ -287,15 +326,16 @@ class Scoring:
         tallies = [self._tallied(g) for g, done in _groups(own, self.pooled).items() if done]
         n_labels = len(self.dataset(name).label_names)
         if self.library is None and (most := max((each.unused for each in tallies), default=0)):
+            rule = "Each counts 1" if self.convention == EARLIER_CONVENTION else UNUSED_LABELS_RULE
             yield (
                 f"{name}: up to {most} of {n_labels} labels are neither true nor predicted in a "
-                f"{'repeat' if self.pooled else 'split'}'s test rows. {UNUSED_LABELS_RULE}"
+                f"{'repeat' if self.pooled else 'split'}'s test rows. {rule}"
             )
         most = max((each.absent for each in tallies), default=0)
         if most and name in self._folded and not self.pooled:
             yield (
                 f"{name}: up to {most} of {n_labels} labels have no true row in a fold, so a macro "
-                "measure that is averaged over the folds can be far too low or too high. "
+                "measure that is averaged over the folds can differ from that of all rows. "
                 "pooled=True, or --pooled, scores the folds' rows together, as MEKA's -x does"
             )
 

@@ -35,12 +35,14 @@ from glebridge._arrays import Bools, Floats
 from glebridge._atomic import atomic_write, written_together
 from glebridge.data import Dataset, Header
 from glebridge.errors import DataError, GlebridgeError, OptionError
-from glebridge.metrics import Prices
+from glebridge.metrics import EARLIER_CONVENTION, OWN_CONVENTION, Prices
 from glebridge.storage import TooLarge, check_archive, parse_json, read_array
 
 Status = Literal["done", "failed", "timeout", "pending"]
 _FORMAT = "glebridge-results"
-_VERSION = 2  # version 1, of 0.2.0, lacks `has_costs`, hidden labels and what `_BEFORE_KEPT` names
+# Version 2, of 0.3.0, was scored by `EARLIER_CONVENTION`. So was version 1, of 0.2.0, which also
+# lacks `has_costs`, hidden labels and what `_BEFORE_KEPT` names.
+_VERSION = 3
 _ARRAYS = ("predictions", "scores", "probabilities")
 # Most probabilities equal one of these functions of the scores. Those entries are stored as NaN,
 # which compresses to nothing, in an array whose name says which function gives them back.
@@ -170,6 +172,18 @@ class Manifest:
     setup: dict[str, Any] = field(default_factory=dict, compare=False)  # see setup.py
     points: list[Point] = field(default_factory=list, kw_only=True)
     notes: list[str] = field(default_factory=list, kw_only=True)  # doubts about the splits
+    version: int = field(default=_VERSION, kw_only=True)
+
+    @property
+    def convention(self) -> str:
+        """Whose rules it is scored by. Our own are those of the release that stored it."""
+        named: str = self.splitting.get("convention", OWN_CONVENTION)
+        return EARLIER_CONVENTION if named == OWN_CONVENTION and self.version < 3 else named
+
+    def scored_by(self, rules: Mapping[str, Any]) -> Self:
+        """The same cells under other rules of scoring. A convention is meant as it is today."""
+        version = _VERSION if "convention" in rules else self.version
+        return replace(self, splitting={**self.splitting, **rules}, version=version)
 
     @property
     def all_cells(self) -> list[Cell]:
@@ -180,6 +194,8 @@ class Manifest:
 def study_checksum(manifest: Manifest) -> str:
     facts = asdict(manifest)
     del facts["setup"], facts["notes"]
+    if manifest.version < 3:
+        del facts["version"]
     if not manifest.points:
         del facts["points"]
     for entry in facts["datasets"]:
@@ -233,7 +249,7 @@ class Store:
             with atomic_write(kept) as stream:
                 stream.write(self._manifest.read_bytes())
         content = asdict(manifest) | {"setup": _with_paths(manifest.setup, self._relative)}
-        _write_json(self._manifest, {"format": _FORMAT, "version": _VERSION} | content)
+        _write_json(self._manifest, {"format": _FORMAT} | content)
 
     def replaced(self) -> list[Path]:
         """The files of the studies that others have replaced, for `read_manifest`. Latest first."""
@@ -283,6 +299,7 @@ class Store:
                     for point in stored.get("points", [])
                 ],
                 notes=stored.get("notes", []),
+                version=max(stored["version"], 2),  # as which it would be written
             )
             datasets = {entry.name for entry in manifest.datasets}
             for cell in manifest.all_cells:

@@ -177,9 +177,11 @@ def _per_label(
     assert judged.set_measure is not None
     by_label = replace(judged.set_measure, over="labels")
     sweep = Sweep(by_label, data.Y, data.weights, _entry_costs(judged, data))
-    curves = _quality(judged, by_label.formula(sweep.counts(scores, grid, shared.keep_top)))
+    counts = sweep.counts(scores, grid, shared.keep_top)
+    curves = _quality(judged, by_label.formula(counts))
+    of_all = _quality(judged, by_label.average(counts, data.weights))
     n_true = data.Y.sum(axis=0)[:, None]
-    blended = n_true * curves + _POOLED_ROWS * curves.mean(axis=0)
+    blended = n_true * curves + _POOLED_ROWS * of_all
     smoothed = correlate1d(blended, _BELL, mode="nearest")
     near_best = smoothed >= smoothed.max(axis=1, keepdims=True) - 1e-12 * np.ptp(smoothed)
     distances = np.where(near_best, np.abs(grid.values - shared.threshold), np.inf)

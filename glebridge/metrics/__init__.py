@@ -8,6 +8,7 @@ from glebridge.metrics.confusion import (
 )
 from glebridge.metrics.conventions import (
     CONVENTIONS as CONVENTIONS,
+    EARLIER_CONVENTION as EARLIER_CONVENTION,
     OWN_CONVENTION as OWN_CONVENTION,
     Convention as Convention,
     convention_name as convention_name,

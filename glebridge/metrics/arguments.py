@@ -42,7 +42,7 @@ documented = shared_docs(
         unknown_labels : {"refuse", "drop", "skip"}, default="refuse"
             NaN in the truth is an error, or leaves its row out, or leaves just that entry out.""",
     convention="""
-        convention : {"meka", "mulan", "sklearn"}, default=None
+        convention : {"meka", "mulan", "sklearn", "glebridge-0.3"}, default=None
             Treat ties and empty sets as that library does, and so give its own values.""",
     loss="Returns\n-------\nfloat\n    From 0 to 1; lower is better.",
     gain="Returns\n-------\nfloat\n    From 0 to 1; higher is better.",

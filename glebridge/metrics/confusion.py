@@ -77,10 +77,14 @@ FORMULAS: dict[str, Formula] = {each.__name__: each for each in (hamming, precis
 
 @dataclass(frozen=True)
 class SetMeasure:
-    """A formula, and whether it is averaged over rows, over labels, or applied once to all."""
+    """A formula, and whether it is averaged over rows, over labels, or applied once to all.
+
+    A mean over labels leaves out those that the rows say nothing about, unless `every_label`.
+    """
 
     formula: Formula
     over: Literal["rows", "labels", "all"]
+    every_label: bool = False
 
     def cell_weights(self, weights: Floats, costs: Floats | None, n_labels: int) -> Floats:
         """What each cell adds to a count, (N, K). Row weights enter here or in `average`."""
@@ -91,8 +95,19 @@ class SetMeasure:
         """Reduce counts whose first axis runs over rows (over="rows") or else over labels."""
         if self.over == "all":
             return self.formula(Confusion(*(part.sum(axis=0) for part in counts)))
-        row_weights = weights if self.over == "rows" else None
-        return np.asarray(np.average(self.formula(counts), axis=0, weights=row_weights))
+        if self.over == "rows":
+            return np.asarray(np.average(self.formula(counts), axis=0, weights=weights))
+        values, judged = self.formula(counts), self.judged_labels(counts)
+        n_judged = judged.sum(axis=0)
+        mean = values.sum(axis=0, where=judged) / np.maximum(n_judged, 1)
+        return np.where(n_judged > 0, mean, values.min(axis=0))  # 1 if nothing is predicted either
+
+    def judged_labels(self, counts: Confusion) -> Bools:
+        """Those that enter a mean over labels: the true or predicted ones; for recall, the true."""
+        if self.every_label or self.formula not in (precision, recall, f1):
+            return np.ones(counts.tp.shape, dtype=bool)
+        true = counts.tp + counts.fn > 0
+        return true if self.formula is recall else true | (counts.fp > 0)
 
     def __call__(
         self,

@@ -19,6 +19,7 @@ from glebridge._wording import warn
 from glebridge.errors import OptionError
 from glebridge.metrics import confusion, curves, probabilities, ranking, sets
 from glebridge.metrics.confusion import Confusion, Formula
+from glebridge.metrics.cost_sensitive import CostFunction
 
 Measure = Callable[..., float]
 
@@ -42,6 +43,15 @@ def _zero_if_empty(*functions: sets.SetFunction) -> dict[str, Measure]:
         )
         for each in functions
     }
+
+
+def counting_every_label(function: Measure) -> Measure:
+    """Our measure, but with no label left out of a mean over labels. An unused one counts 1."""
+    if isinstance(function, partial):
+        return partial(counting_every_label(function.func), **function.keywords)
+    if isinstance(function, sets.SetFunction | CostFunction):
+        return replace(function, measure=replace(function.measure, every_label=True))
+    return function
 
 
 def _weka_order(row: list[float]) -> list[int]:
@@ -189,6 +199,10 @@ def _as_ours(*functions: Measure) -> dict[str, Measure]:
     return {each.__name__: each for each in functions}
 
 
+def _of_every_label(*functions: Measure) -> dict[str, Measure]:
+    return {each.__name__: counting_every_label(each) for each in functions}
+
+
 _F1 = sets.example_f1, sets.micro_f1, sets.macro_f1
 _BY_LABEL = sets.micro_precision, sets.micro_recall, sets.macro_precision, sets.macro_recall
 _BY_ROW = sets.example_precision, sets.example_recall
@@ -214,7 +228,8 @@ CONVENTIONS = {
     "mulan": Convention(
         "MULAN",
         {
-            **_as_ours(sets.hamming_loss, sets.subset_loss, sets.jaccard, *_F1),
+            **_as_ours(sets.hamming_loss, sets.subset_loss, sets.jaccard),
+            **_of_every_label(*_F1),
             "ranking_loss": partial(_untied, ranking.ranking_loss, _last_wins),
             "one_error": partial(_untied, ranking.one_error, _last_wins),
             "average_precision": partial(_untied, _precision_of_labelled_rows, _last_wins),
@@ -223,7 +238,7 @@ CONVENTIONS = {
             "micro_auc": curves.micro_auc,
         },
         {
-            **_as_ours(*_BY_LABEL, *_BY_ROW),
+            **_of_every_label(*_BY_LABEL, *_BY_ROW),
             "mean_average_precision": partial(
                 _mean_precision, _precisions_by_row_order, curves.mean_of_defined
             ),
@@ -252,19 +267,21 @@ CONVENTIONS = {
     ),
 }
 OWN_CONVENTION = "glebridge"
+EARLIER_CONVENTION = "glebridge-0.3"  # ours, but `counting_every_label`, as 0.2.0 and 0.3.0 scored
 
 
 def convention_name(given: object) -> str:
-    """A key of `CONVENTIONS`, or `OWN_CONVENTION`, which None stands for too."""
+    """A key of `CONVENTIONS`, `EARLIER_CONVENTION`, or `OWN_CONVENTION`, as which None counts."""
     name = OWN_CONVENTION if given is None else str(given).strip().lower()
     name = "sklearn" if name in ("scikit-learn", "scikit_learn") else name
-    if name not in (*CONVENTIONS, OWN_CONVENTION):
+    if name not in (*CONVENTIONS, OWN_CONVENTION, EARLIER_CONVENTION):
         raise OptionError(
-            f"convention must be 'meka', 'mulan', 'sklearn' or 'glebridge' (ours); got {given!r}"
+            "convention must be 'meka', 'mulan', 'sklearn', 'glebridge' (ours) or "
+            f"{EARLIER_CONVENTION!r} (ours up to that release); got {given!r}"
         )
     return name
 
 
 def find_convention(given: object) -> Convention | None:
-    """None for our own rules."""
+    """None for our own rules, today's or the earlier ones."""
     return CONVENTIONS.get(convention_name(given))

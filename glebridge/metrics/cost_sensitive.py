@@ -110,6 +110,8 @@ class CostFunction:
 
         TP, FP and FN sum the costs of the true positives, false positives and false negatives, so
         either `counts` or `costs` is needed. 0 / 0 is 1 if all three are 0, and otherwise 0.
+        Retrieval leaves out labels that are neither true nor predicted, and its recall all that
+        are never true.
 
         Parameters
         ----------

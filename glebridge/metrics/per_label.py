@@ -13,7 +13,7 @@ from glebridge.errors import DataError
 from glebridge.metrics import confusion
 from glebridge.metrics.arguments import documented
 from glebridge.metrics.confusion import SetMeasure
-from glebridge.metrics.conventions import find_convention
+from glebridge.metrics.conventions import EARLIER_CONVENTION, convention_name, find_convention
 from glebridge.metrics.curves import label_areas
 from glebridge.metrics.entries import scored_entries
 from glebridge.metrics.table import joined_by_label
@@ -46,8 +46,9 @@ def label_report(
     DataFrame
         A row for each label. `support` counts its true rows. Predictions add the counts `tp`, `fp`,
         `fn` and `tn`, and `precision`, `recall` and `f1`. Scores add `auc` and
-        `average_precision`. Rows count by their weights, and what is undefined is NaN. The means
-        of the last five columns are the macro measures and `mean_average_precision`.
+        `average_precision`. Rows count by their weights, and what is undefined is NaN, such as
+        the F1 of a label that is neither true nor predicted. The means of the last five columns,
+        without those, are the macro measures and `mean_average_precision`.
 
     Examples
     --------
@@ -78,9 +79,11 @@ def label_report(
         chosen = as_labels(predictions, "predicted", labels.shape)
         tally = SetMeasure(confusion.f1, "labels").counts(labels, chosen, weights, known * 1.0)
         counts |= tally._asdict()
+        every_label = library is not None or convention_name(convention) == EARLIER_CONVENTION
         for name in ("precision", "recall", "f1"):
             formula = confusion.FORMULAS[name] if library is None else library.formulas[name]
-            values[name] = np.where(cells.any(axis=0), formula(tally), np.nan)
+            judged = SetMeasure(formula, "labels", every_label).judged_labels(tally)
+            values[name] = np.where(judged & cells.any(axis=0), formula(tally), np.nan)
     if scores is not None:
         scores = joined_by_label(scores, truth, predictions)
         values |= label_areas(truth, scores, sample_weight, unknown_labels)._asdict()

@@ -43,7 +43,8 @@ class SetFunction:
 
         TP, FP and FN count true positives, false positives and false negatives. Predicting nothing
         where nothing is true counts as fully right: F1, Jaccard, precision and recall are then 1.
-        Any other 0 / 0 is 0.
+        Any other 0 / 0 is 0. A mean over labels leaves out those that are neither true nor
+        predicted in any row, and macro recall all that are never true.
 
         Parameters
         ----------
@@ -115,8 +116,8 @@ composition_loss = SetFunction(
 
 MACRO_OF_SETS = ("macro_f1", "macro_precision", "macro_recall")
 UNUSED_LABELS_RULE = (
-    "Each counts 1 in macro F1, precision and recall, as in MULAN; with the convention 'sklearn' "
-    "or 'meka' it counts 0"
+    "They are left out of macro F1, precision and recall; with the convention 'sklearn' or 'meka' "
+    "each counts 0"
 )
 
 

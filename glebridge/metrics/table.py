@@ -21,7 +21,13 @@ from glebridge._checks import (
 from glebridge.errors import DataError, OptionError
 from glebridge.metrics import cost_sensitive, curves, ranking, sets
 from glebridge.metrics.arguments import documented
-from glebridge.metrics.conventions import Convention, find_convention
+from glebridge.metrics.conventions import (
+    EARLIER_CONVENTION,
+    Convention,
+    convention_name,
+    counting_every_label,
+    find_convention,
+)
 from glebridge.metrics.costs import Cost, Prices, names_prices, parse_prices
 from glebridge.metrics.entries import scored_entries
 from glebridge.metrics.hierarchy import (
@@ -278,9 +284,10 @@ def evaluate(
     metrics : str, Metric or list of them, default=None
         See `get_metric`. By default, all in `METRICS` that the other arguments allow.
     $amounts $sample_weight
-    convention : {"meka", "mulan", "sklearn"}, default=None
+    convention : {"meka", "mulan", "sklearn", "glebridge-0.3"}, default=None
         Give that library's own values. Measures that it lacks are then left out of the default,
-        and naming one is an error.
+        and naming one is an error. The last is our rules, except that a label which is neither
+        true nor predicted counts 1 in a mean over labels.
     $unknown_labels
     hierarchy : Header, mapping from child to parent, or (child, parent) pairs, default=None
         For the hierarchical measures, which then join the default. A dataset's `header` holds
@@ -357,6 +364,8 @@ def evaluate(
         if pair[0] != pair[1] and any(isinstance(each, Cost | Prices) for each in pair):
             raise OptionError(f"two measures are called {metric.name!r}; give each cost a name")
         function = metric.function if library is None else in_convention(metric, library)
+        if convention_name(convention) == EARLIER_CONVENTION:
+            function = counting_every_label(function)
         if lacking(metric):
             raise DataError(f"{metric.name} needs {lacking(metric)}, but none were given")
         extra = dict(amounts) if metric.uses_counts else {}

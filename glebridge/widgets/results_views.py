@@ -68,7 +68,7 @@ class _AnalysisForm(w.VBox):  # type: ignore[misc]
             parts.field("Test", self.test, 210),
             parts.field("Level", self.alpha, 70),
             parts.field("Score folds", self.pooled, 150),
-            parts.field("Convention", self.convention, 110),
+            parts.field("Convention", self.convention, 150),
         )
         included = parts.stack(
             parts.captioned("Datasets", self.datasets), parts.captioned("Methods", self.methods)

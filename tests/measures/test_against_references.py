@@ -32,8 +32,10 @@ def test_set_measures_equal_scikit_learns(case):
         "jaccard": reference.jaccard_score(**common, average="samples", zero_division=1),
         "example_f1": reference.f1_score(**common, average="samples", zero_division=1),
         "micro_f1": reference.f1_score(**common, average="micro", zero_division=1),
-        "macro_f1": reference.f1_score(**common, average="macro", zero_division=1),
+        "macro_f1": reference.f1_score(**common, average="macro", zero_division=np.nan),
     }
+    if not (truth + predicted).any():
+        expected["macro_f1"] = 1
     expected["composition_loss"] = 1 + 5 * expected["hamming_loss"] - expected["example_f1"]
     found = metrics.evaluate(truth, predicted, metrics=expected, sample_weight=weights)
     assert found == pytest.approx(expected, abs=1e-12)
@@ -110,6 +112,7 @@ def test_cost_matrices_equal_the_costs_of_single_pairs(case):
 def test_cost_sensitive_measures_are_the_usual_ones_with_weighted_cells(case):
     truth, predicted, scores, _ = case
     costs = scores + 2
+    truth[0, 0] = 1
     for task, lines in [
         ("annotation", (truth, predicted, costs)),
         ("retrieval", (truth.T, predicted.T, costs.T)),
@@ -124,7 +127,9 @@ def test_cost_sensitive_measures_are_the_usual_ones_with_weighted_cells(case):
             getattr(metrics, f"{task}_{kind}")(truth, predicted, costs=costs)
             for kind in ("precision", "recall", "f")
         ]
-        assert found == pytest.approx(np.mean(each, axis=0))
+        used, true = (truth + predicted).any(axis=0), truth.any(axis=0)
+        judged = np.c_[used, true, used] if task == "retrieval" else True
+        assert found == pytest.approx(np.mean(each, axis=0, where=judged))
 
 
 @given(cases(), st.randoms())

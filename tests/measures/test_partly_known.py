@@ -59,6 +59,12 @@ def test_each_measure_is_the_ordinary_one_on_the_known_entries(seed):
         ordinary(BY_LABEL, lambda t, k=k, j=j: t[k, j][:, None], "costs", sample_weight=weights[k])
         for j, k in zip(labels, known.T[labels], strict=True)
     ]
+    for j, values in zip(labels, by_label, strict=True):  # a label that is left out
+        is_true, is_said = (table[known[:, j], j].any() for table in (truth, tables["predictions"]))
+        for at, name in enumerate(BY_LABEL):
+            is_used = is_said or name.endswith("at_3")
+            if not is_true and (name.endswith(("recall", "at_truth")) or not is_used):
+                values[at] = np.nan
     pooled = ordinary(POOLED, lambda t: t[known][:, None], "counts", sample_weight=cells[known])
     expected = [*np.average(by_row, 0, weights[rows]), *np.nanmean(by_label, axis=0), *pooled]
     names = [*BY_ROW, *BY_LABEL, *POOLED]

@@ -83,16 +83,17 @@ def test_our_own_rules_from_their_definitions(seed):
     used = np.ones(20, bool) if weights is None else weights > 0
     unused = ~(truth | predicted)[used].any(axis=0)
     bonus = {"example": np.average(~(truth | predicted).any(axis=1), weights=weights)}
-    bonus |= {"macro": unused.mean(), "micro": 0}
     expected = of_sets(truth, predicted, **same)
-    expected = {name: value + bonus[name.split("_")[0]] for name, value in expected.items()}
+    expected = {name: value + bonus.get(name.split("_")[0], 0) for name, value in expected.items()}
+    occurs = truth[used].any(axis=0)
+    for name, judged in [("precision", ~unused), ("recall", occurs), ("f1", ~unused)]:
+        expected[f"macro_{name}"] /= judged.mean()
 
     def recall(true, row):
         orders = [list(order) for order in permutations(range(5))]
         falling = [order for order in orders if (np.diff(row[order]) <= 0).all()]
         return np.mean([true[order[:2]].sum() for order in falling]) / max(true.sum(), 1)
 
-    occurs = truth[used].any(axis=0)
     expected |= {
         "recall_at_2": np.average(list(map(recall, truth, scores)), weights=weights),
         "ndcg_at_2": reference.ndcg_score(truth, scores, k=2, **same),

@@ -21,7 +21,7 @@ def test_negative_cells_share_the_total_of_the_positive_ones():
     [
         ("annotation_recall_at_1", (6 / 7 + 1) / 2),
         ("annotation_precision_at_truth", (6 / 9 + 1) / 2),
-        ("retrieval_recall_at_1", (1 + 2 / 3 + 0) / 3),
+        ("retrieval_recall_at_1", (1 + 2 / 3) / 2),
         ("retrieval_f_at_truth", 1),
         ("mean_cost", (1 + 3) / 2),
         ("high_count_fnr", 0),

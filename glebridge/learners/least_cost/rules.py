@@ -53,11 +53,12 @@ def best_f(chances: Floats, weights: Floats, miss: Floats | float, alarm: Floats
 
 
 def f1_cuts(chances: Floats, weights: Floats) -> Floats:
-    """For each column, the chance at which predicting the label leaves its expected F1 as it is.
+    """For each column, the chance at which predicting the label leaves the macro F1 as it is.
 
-    For a common label that is half of its F1. A rare one may have no true row and no prediction,
-    which counts as an F1 of 1, so its cut is nearer to ½. The hits and mistakes on as many new rows
-    as these are taken to be Poisson, and 1 / n = ∫ exp(−n u) du gives the expected ratios.
+    For a common label that is half of its F1. A rare one may have no true row and no prediction.
+    It is then left out, which is as if its F1 were the others' mean, and its cut is higher. The
+    hits and mistakes on as many new rows as these are taken to be Poisson, and
+    1 / n = ∫ exp(−n u) du gives the expected ratios.
     """
     u = np.geomspace(1e-8, 40, 200)[:, None]
     z, du = np.exp(-u), u * np.log(u[1] / u[0])
@@ -70,7 +71,9 @@ def f1_cuts(chances: Floats, weights: Floats) -> Floats:
             (2 * (hit + hits * z**2) * z ** (2 * hit + mistake) * mass).sum(axis=0)
             for hit, mistake in ((0, 0), (1, 0), (0, 1))
         )
-        gain, loss = with_hit - with_mistake, as_it_is + np.exp(-hits - mistakes) - with_mistake
+        unused = np.exp(-hits - mistakes)
+        mean = as_it_is.sum() / max((1 - unused).sum(), 1e-300)
+        gain, loss = with_hit - with_mistake, as_it_is + unused * mean - with_mistake
         cuts = (cuts + loss / (gain + loss)) / 2
     return cuts
 

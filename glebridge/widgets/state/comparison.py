@@ -15,7 +15,7 @@ from glebridge.experiments import (
     stored_study,
 )
 from glebridge.methods import COST_OPTIONS
-from glebridge.metrics import CONVENTIONS, OWN_CONVENTION, Metric, Prices
+from glebridge.metrics import CONVENTIONS, EARLIER_CONVENTION, OWN_CONVENTION, Metric, Prices
 from glebridge.widgets.state.methods import MethodEntry, plain_prices
 
 FIGURES = {
@@ -23,7 +23,11 @@ FIGURES = {
     "time": "Quality against time",
     "critical-difference": "Critical differences",
 }
-CONVENTION_TITLES = {OWN_CONVENTION: "glebridge"} | {k: c.title for k, c in CONVENTIONS.items()}
+CONVENTION_TITLES = {
+    OWN_CONVENTION: "glebridge",
+    **{name: library.title for name, library in CONVENTIONS.items()},
+    EARLIER_CONVENTION: "glebridge up to 0.3",
+}
 _CHARACTERS_ACROSS = 130  # of a table on a laptop
 
 
@@ -34,8 +38,8 @@ def measures_of(results: Results) -> dict[str, str]:
 
 def rules_of(results: Results) -> tuple[bool, str]:
     """Whether the study pools its folds, and its convention."""
-    rules = stored_study(results)[1].splitting
-    return bool(rules.get("pooled")), rules.get("convention", OWN_CONVENTION)
+    manifest = stored_study(results)[1]
+    return bool(manifest.splitting.get("pooled")), manifest.convention
 
 
 def first_measure(results: Results) -> str:
@@ -95,7 +99,8 @@ class ComparisonSummary:
         )
 
     def table_html(self) -> str:
-        return self.table._html_within(_CHARACTERS_ACROSS)
+        own = self.table._html_within(_CHARACTERS_ACROSS)
+        return own + self.analysis._libraries_html(self.settings.metric)
 
     def differences(self) -> dict[str, dict[str, Difference]]:
         """How the reference stands against each other method, on each dataset."""
