@@ -173,7 +173,7 @@ def test_score_tells_scores_from_predicted_labels(run):
 def test_score_takes_probabilities_and_no_scores_for_them(run):
     write_scores("p.arff", DATA[50:], Y[50:] * 0.5 + 0.25)
     write_scores("s.arff", DATA[50:], Y[50:] * 0 - 1)
-    command = "score toy-test.arff toy-test.arff"
+    command = "score toy-test.arff toy-test.arff --prefix="
     assert json.loads(run(f"{command} --probabilities p.arff --json").out)["brier_score"] == 1 / 16
     assert "needs probabilities" in run(f"{command} --scores p.arff --metric log_loss").err
     assert "in row 1 is -1, but a probability" in run(f"{command} --probabilities s.arff").err
@@ -255,7 +255,7 @@ def test_no_command_overwrites_its_input(run, line):
         ("fit toy-train.arff -o m -m least-cost --cost annotation_f", "--counts"),
         ("fit toy-train.arff -o m --counts toy-test-counts.csv", "toy-test-counts.csv"),
         ("apply toy-train.arff toy-test.arff -o out", "not a glebridge model"),
-        ("score toy-test.arff toy-test.arff --metric coverage", "needs scores"),
+        ("score toy-test.arff toy-test.arff --prefix= --metric coverage", "needs scores"),
         ("info toy-train.arff --labels nope", "nope"),
         ("info toy-train.arff --encoding klingon", "klingon"),
     ],
@@ -356,7 +356,8 @@ def test_score_compares_ids_and_tells_of_unused_labels(run):
     Path("one.arff").write_text(header + "@data\n1,0,x\n0,0,y\n")
     Path("other.arff").write_text(header + "@data\n0,0,y\n1,0,x\n")
     assert "row 1 has another 'id'" in run("score one.arff other.arff").err
-    assert "1 of 2 labels are neither true nor predicted" in run("score one.arff one.arff").err
+    remarks = run("score one.arff one.arff --prefix=").err
+    assert "1 of 2 labels are neither true nor predicted" in remarks
 
 
 def test_a_counts_file_may_have_its_own_encoding(run):

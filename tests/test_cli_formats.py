@@ -38,7 +38,7 @@ def test_posts_from_fit_to_csv_predictions(run):
     options = "--tags topics --text-features body --drop url --id id -m least-cost"
     assert run(f"fit train.csv -o m {options}").code == 0
     assert run("apply m new.csv -o out --probabilities").code == 0
-    assert [path.name for path in Path("out").iterdir()] == ["new.csv"]
+    assert [path.name for path in Path("out").glob("[!.]*")] == ["new.csv"]
     table = pd.read_csv("out/new.csv", dtype={"id": str})
     assert list(table) == ["id", *WORDS, *(f"probability_{name}" for name in WORDS)]
     assert table.iloc[:, :4].to_numpy().tolist() == [["030", 0, 1, 0], ["031", 1, 0, 1]]
@@ -91,11 +91,10 @@ def test_a_predicted_tag_that_is_never_true_is_a_mistake(run, name, text):
     assert hamming(run, f"truth.csv {name} --tags tags") == pytest.approx(1 / 6)
 
 
-def test_a_true_tag_that_could_not_be_predicted_is_named(run):
+def test_a_true_tag_that_could_not_be_predicted_is_missed(run):
     Path("truth.csv").write_text("x,tags\n1,a;new\n2,b\n")
     Path("p.csv").write_text("a,b\n1,1\n0,1\n")
-    assert hamming(run, "truth.csv p.csv --tags tags") == 1 / 4
-    assert "no label 'new'" in run("score truth.csv p.csv --tags tags").err
+    assert hamming(run, "truth.csv p.csv --tags tags") == pytest.approx(2 / 6)
 
 
 def test_predictions_without_some_features_are_scored(run):

@@ -26,7 +26,7 @@ from glebridge.arff.writing import format_table
 from glebridge.data import Attribute, Dataset, Table, dense_columns, relation_name
 from glebridge.errors import DataError
 
-_WRITTEN = re.compile(r"rows ([0-9a-f]{12}) order ([0-9a-f]{12})")
+_WRITTEN = re.compile(r"rows ([0-9a-f]{12}) order ([0-9a-f]{12})(?: columns ([0-9a-f]{8}))?")
 _BLOCK_CELLS = 2**20
 
 
@@ -51,7 +51,8 @@ def write_scores(path: StrPath, dataset: Dataset, scores: Any) -> Path:
     if not values.size:
         raise DataError(f"{path}: there are no scores to write")
     rows, order = _fingerprint(dataset)
-    relation = f"{relation_name(dataset.header.relation)}-scores: rows {rows} order {order}"
+    checksums = f"rows {rows} order {order} columns {_declarations_checksum(dataset)}"
+    relation = f"{relation_name(dataset.header.relation)}-scores: {checksums}"
     table = Table(relation, tuple(map(Attribute, names)), values)
     write_text(path, format_table(table, as_sparse=False))
     return path
@@ -166,10 +167,15 @@ def scores_in(
     if theirs is None or not truth.shape[1]:
         return values, ["the order of the rows in the scores file cannot be checked"]
     rows, order = _fingerprint(truth)
+    if theirs[1] != rows and theirs[3] == _declarations_checksum(truth):
+        raise DataError(
+            f"{path} was written for other rows than those of {truth_name}. If they were only "
+            f"rounded since, remove {shown(theirs[0][:17])} from its first line"
+        )
     if theirs[1] != rows:
         return values, [
-            f"{path} was written for other features than those of {truth_name}; unless they were "
-            "only rounded or declared otherwise, these are the scores of other rows"
+            f"{path} was written for other features than those of {truth_name}, so whether it has "
+            "the same rows cannot be checked"
         ]
     if theirs[2] != order:
         raise DataError(f"{path} was written for the rows of {truth_name} in another order")
@@ -189,6 +195,12 @@ def checked_probabilities(path: Path, values: Floats, truth: Dataset) -> Floats:
 def _in_order(values: Floats, names: list[str], truth: Dataset) -> Floats:
     positions = {name: column for column, name in enumerate(names)}
     return values[:, [positions[name] for name in truth.label_names]]
+
+
+def _declarations_checksum(dataset: Dataset) -> str:
+    """Where this is equal, so is the fingerprint of equal rows."""
+    features = sorted((each.name, each.values) for each, _ in dataset.header.encoding)
+    return f"{zlib.crc32(ascii(features).encode()):08x}"
 
 
 def _fingerprint(dataset: Dataset) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Writing an ARFF file with its XML and counts, without harming the files beside it."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from glebridge._arrays import Floats, Matrix, Texts
-from glebridge._atomic import written_together
-from glebridge._label_xml import format_label_xml, is_written_by_us, read_label_xml
+from glebridge._atomic import is_own_output, own_outputs, written_together
+from glebridge._label_xml import format_label_xml, read_label_xml
 from glebridge._wording import warn
 from glebridge.arff.counts import format_counts, read_counts
 from glebridge.arff.discovery import find_xml, marked_labels, xml_names
@@ -45,7 +46,8 @@ _BATCH_CELLS = 2**17
 
 _Spelling = Callable[[str, bool], str]
 
-_ADVICE = "choose another name or folder"
+_ADVICE = "move it away, or choose another name or folder"
+_COUNTS = "tag counts"
 
 
 def write_arff(
@@ -81,7 +83,8 @@ def write_arff(
     Raises
     ------
     DataError
-        If the file would read back wrongly or change how another file in the folder is read.
+        If the file would read back wrongly, change how another file in the folder is read, or
+        need the place of an XML or counts file that glebridge did not write or that was edited.
 
     Examples
     --------
@@ -103,12 +106,12 @@ def write_arff(
     companions = _xml_companion(path, header, wanted=style != "meka" or bool(header.label_parents))
     if dataset.costs is not None:
         warn(f"{path}: the dataset's costs are not written")
-    companions |= counts_companion(path, arff_stem(path), dataset, header.label_names)
     with written_together():
+        counts = counts_companion(path, arff_stem(path), dataset, header.label_names)
         write_text(path, format_table(table, dataset.is_sparse if sparse is None else sparse))
         for companion, text in companions.items():
             write_text(companion, [text])
-    return [path, *companions]
+    return [path, *companions, *counts]
 
 
 def check_writable(path: Path, dataset: Dataset) -> None:
@@ -214,14 +217,15 @@ def _xml_companion(path: Path, header: Header, *, wanted: bool) -> dict[Path, st
     current = find_xml(path)
     if not labels or (current is None and not wanted):
         return {}
-    if current is not None and _labels_in(current) == labels:
+    if current is not None and _describes(current, header):
         return {}
     own = path.with_name(xml_names(path)[0])
     if current is not None and current.name.lower() == own.name.lower():
         own = current
-        if not is_written_by_us(own):
+        if not _is_sealed(own):
             raise DataError(
-                f"{path}: {own.name} is there already and does not name these labels; {_ADVICE}"
+                f"{path}: {own.name} is there already and does not name these labels, or nests "
+                f"them otherwise; {_ADVICE}"
             )
     for neighbour in _neighbours(path, own.stem):
         if _would_use(neighbour, own) and _labels_of(neighbour) != labels:
@@ -230,11 +234,21 @@ def _xml_companion(path: Path, header: Header, *, wanted: bool) -> dict[Path, st
                 raise DataError(f"{path}: {clash}; {_ADVICE}")
             warn(f"{path}: it gets a -C but no XML, because {clash}")
             return {}
-    return {own: format_label_xml(header.label_names, dict(header.label_parents))}
+    return {own: _sealed(format_label_xml(header.label_names, dict(header.label_parents)))}
 
 
-def counts_companion(path: Path, stem: str, dataset: Dataset, names: list[str]) -> dict[Path, str]:
-    """Return the CSV of counts to write. One that exists is replaced only along with its data."""
+def _sealed(xml: str) -> str:
+    """Append a checksum, which tells later whether the file is still as we wrote it."""
+    return f"{xml}<!-- Checksum {zlib.crc32(xml.encode()):08x} -->\n"
+
+
+def _is_sealed(path: Path) -> bool:
+    text = path.read_text("utf-8", "replace")
+    return text == _sealed(text.rpartition("<!--")[0])
+
+
+def counts_companion(path: Path, stem: str, dataset: Dataset, names: list[str]) -> list[Path]:
+    """Write the CSV of counts, if need be. Only our own is replaced, and along with its data."""
     own, counts = path.with_name(f"{stem}-counts.csv"), dataset.counts
     if counts is None:
         if own.exists() and path.exists():
@@ -242,13 +256,16 @@ def counts_companion(path: Path, stem: str, dataset: Dataset, names: list[str]) 
                 f"{path}: {own.name} has the tag counts of the file that is replaced, and the new "
                 "data has none; delete it unless the rows and labels are the same"
             )
-        return {}
+        return []
     if own.exists():
         if _holds_counts(own, dataset_to_table(dataset), names, counts):
-            return {}
-        if not path.exists() or any(arff_stem(other) == stem for other in _neighbours(path, stem)):
+            return []
+        is_shared = any(arff_stem(other) == stem for other in _neighbours(path, stem))
+        if is_shared or not path.exists() or not is_own_output(own, _COUNTS):
             raise DataError(f"{path}: {own.name} is there already with other counts; {_ADVICE}")
-    return {own: format_counts(names, counts)}
+    with own_outputs([own], _COUNTS):
+        write_text(own, [format_counts(names, counts)])
+    return [own]
 
 
 def _neighbours(path: Path, start: str) -> list[Path]:
@@ -269,11 +286,14 @@ def _would_use(arff: Path, xml: Path) -> bool:
     return current is None or names.index(xml.name.lower()) <= names.index(current.name.lower())
 
 
-def _labels_in(xml: Path) -> set[str] | None:
+def _describes(xml: Path, header: Header) -> bool:
+    """Whether it names just these labels, and nests them as the header does, if that does."""
     try:
-        return set(read_label_xml(xml).lines)
+        found = read_label_xml(xml)
     except DataError:
-        return None
+        return False
+    parents = dict(header.label_parents)
+    return set(found.lines) == set(header.label_names) and parents in ({}, found.parents)
 
 
 def _labels_of(arff: Path) -> set[str] | None:

@@ -1,14 +1,12 @@
 """The command that converts files."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from glebridge._atomic import written_together
 from glebridge._wording import warn
 from glebridge.cli.arguments import (
     FileOrFolder,
@@ -21,6 +19,7 @@ from glebridge.cli.arguments import (
 from glebridge.cli.console import naming_flags, say
 from glebridge.cli.inputs import for_test_file, read
 from glebridge.cli.outputs import (
+    Overwrite,
     Target,
     check_output,
     for_each_file,
@@ -53,6 +52,7 @@ def convert(
     keep_text: Annotated[
         bool, typer.Option("--keep-text", help="Keep text and date columns for MEKA or MULAN.")
     ] = False,
+    overwrite: Overwrite = False,
     *,
     reading: Reading,
 ) -> None:
@@ -94,7 +94,7 @@ def convert(
             if format == "arff" and not _is_paired(source, datasets):
                 _warn_if_declared_apart(source, pieces[0].header, declared)
         test = pieces.pop() if len(pieces) > len(targets) else None
-        with naming_flags(), written_together():
+        with naming_flags():
             for target, piece in zip(targets, pieces, strict=True):
                 written = write_data(
                     target,
@@ -110,7 +110,7 @@ def convert(
                 if format == "arff" and written[-1].suffix == ".csv":  # the others warn of it
                     say(f"The tag counts of {source} are in {written[-1]}")
 
-    for_each_file(files, output.parent if is_single else output, names, work, inputs)
+    for_each_file(files, output, names, work, inputs, kind="converted data", overwrite=overwrite)
 
 
 def _is_paired(source: Path, datasets: dict[str, dict[str, Path]]) -> bool:
@@ -139,7 +139,7 @@ def _declared_with_partner(
         return _with_counts(source, reading)
     train = _with_counts(pair["train"], reading)
     try:
-        test = _test_file(pair["test"], reading, train)
+        test = _with_counts(pair["test"], for_test_file(pair["test"], reading), train.header)
         header = Dataset.concat([each.with_counts(None) for each in (train, test)]).header
     except (DataError, OSError):
         if role == "test":
@@ -160,14 +160,6 @@ def _warn_if_declared_apart(
                 f"{first} and {source} get different categories or labels, so Weka cannot learn "
                 "from one and test on the other. For that, name them NAME-train and NAME-test"
             )
-
-
-def _test_file(path: Path, reading: Reading, train: "Dataset") -> "Dataset":
-    if "labels" in train.header.background.unlisted:  # read by itself, it keeps its new tags
-        nominal = [attribute.name for attribute, _ in train.header.encoding if attribute.values]
-        with suppress(DataError):
-            return _with_counts(path, replace(reading, nominal=nominal, as_text=list(train.text)))
-    return _with_counts(path, for_test_file(path, reading), train.header)
 
 
 def _with_counts(source: Path, reading: Reading, training: "Header | None" = None) -> "Dataset":

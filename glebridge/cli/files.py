@@ -47,6 +47,7 @@ def info(
 ) -> None:
     """Show a dataset's size, cardinality, density, label sets, imbalance and repeated rows."""
     from glebridge._arrays import rows_among
+    from glebridge.data import Dataset, telling_apart
 
     if file.is_dir() or table is not None:
         others = {"TEST": test, "--per-label": per_label, "--json": as_json and table}
@@ -59,7 +60,8 @@ def info(
     overlap: dict[str, int] = {}
     if test is not None:
         other = read(test, for_test_file(test, reading), "test", data.header)
-        seen = rows_among(other.aligned_to(data).X, data.X)
+        both = telling_apart(Dataset.concat(each.with_counts(None) for each in (data, other)))
+        seen = rows_among(both[len(data) :], both[: len(data)])
         overlap = {"test_rows": len(seen), "test_rows_in_training": int(seen.sum())}
     if as_json:
         typer.echo(json.dumps(_plain(statistics) | {"sparse": data.is_sparse} | overlap))
@@ -168,6 +170,13 @@ def score(
             metavar="TEXT", help="What precedes each label's name in PREDICTED, if several could."
         ),
     ] = None,
+    columns: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATTERN|NAME",
+            help="In place of --prefix: the predicted columns, such as '*_pred', or one of tags.",
+        ),
+    ] = None,
     per_label: Annotated[
         bool, typer.Option("--per-label", help="Also measure each label by itself.")
     ] = False,
@@ -176,6 +185,8 @@ def score(
     reading: Reading,
 ) -> None:
     """Measure predictions against the truth."""
+    import numpy as np
+
     from glebridge._checks import choice, known_rows
     from glebridge.arff import checked_probabilities, predicted_labels
     from glebridge.formats import named_scores, read_predictions, with_predicted_label_set
@@ -199,15 +210,22 @@ def score(
     # What glebridge writes is UTF-8, whatever the input was.
     with naming_flags():
         occurring = set(actual.label_names)
-        actual = with_predicted_label_set(actual, predicted, prefix)
+        graded = [file for file in (scores, probabilities) if file is not None]
+        actual = with_predicted_label_set(actual, predicted, prefix, columns, graded)
         if added := [name for name in actual.label_names if name not in occurring]:
             say(f"Labels of {predicted} that no row of {truth} has, scored too: {listed(added)}")
-        predictions = read_predictions(predicted, actual, prefix=prefix)
+        predictions = read_predictions(predicted, actual, prefix=prefix, columns=columns)
     guessed = predicted_labels(predictions, actual, str(truth))
-    values, doubts = (None, []) if scores is None else named_scores(scores, actual, str(truth))
-    chances = None
+    if prefix is None and columns is None and np.array_equal(guessed, actual.Y):
+        say(f"Every label in {predicted} is right, as it would be in a copy of {truth}")
+    values = chances = None
+    doubts: list[str] = []
+    if scores is not None:
+        values, doubts = named_scores(scores, actual, str(truth), predictions=predictions)
     if probabilities is not None:
-        chances, more = named_scores(probabilities, actual, str(truth), "probabilities")
+        chances, more = named_scores(
+            probabilities, actual, str(truth), "probabilities", predictions=predictions
+        )
         chances, doubts = checked_probabilities(probabilities, chances, actual), doubts + more
     for doubt in dict.fromkeys(doubts):
         say(f"warning: {doubt}")

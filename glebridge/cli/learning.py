@@ -23,6 +23,7 @@ from glebridge.cli.console import naming_flags, progress_bars, say, show_table
 from glebridge.cli.inputs import for_test_file, read
 from glebridge.cli.outputs import (
     TABLES,
+    Overwrite,
     check_output,
     for_each_file,
     format_of,
@@ -225,6 +226,23 @@ def _write(
                 write_scores(path, data, values[kinds[0]])
 
 
+def _to_be_labelled(path: Path, reading: Reading, training: "Header | None") -> "Dataset":
+    """Read a file so that its true tags leave no trace, not even in the order of the labels."""
+    import numpy as np
+
+    data = read(path, reading, "test", training)
+    if training is None:
+        return data
+    names = training.label_names
+    if "labels" not in data.header.background.unlisted and set(data.label_names) == set(names):
+        return data
+    features = [data.header.attributes[column] for column in data.header.feature_columns]
+    attributes = (*features, *(training.attributes[column] for column in training.label_columns))
+    columns = tuple(range(len(features), len(attributes)))
+    header = replace(data.header, attributes=attributes, label_columns=columns)
+    return replace(data, header=header, Y=np.full((len(data), len(names)), np.nan), counts=None)
+
+
 def _check_numbering(output: Path, data: "Dataset") -> None:
     if change := renumbering(format_of(output), data):
         raise OptionError(f"{output}: {change}, so it would not match its input; write CSV instead")
@@ -277,7 +295,7 @@ def predict(
     others = [*named_files(reading.labels, reading.counts), *_prices_files(cost, settings)]
     plan = _planned(output, scores, probabilities, [train, test, *others])
     training = _training_data(train, reading)
-    testing = read(test, for_test_file(test, reading), "test", training.header)
+    testing = _to_be_labelled(test, for_test_file(test, reading), training.header)
     with naming_flags():
         testing.aligned_to(training)  # a mismatch is refused now, not after the fit
     _check_numbering(output, testing)
@@ -343,6 +361,7 @@ def apply(
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="The same for NAME-probabilities.arff.")
     ] = False,
+    overwrite: Overwrite = False,
     trust: Trust = False,
     counts: CountsInLabels = None,
     *,
@@ -368,13 +387,13 @@ def apply(
         return [first, *(f"{stem}-{kind}.arff" for kind in kinds if format not in TABLES)]
 
     def work(source: Path, targets: list[Path], _: list[Path]) -> None:
-        data = read(source, reading, "test", getattr(learner, "header_", None))
+        data = _to_be_labelled(source, reading, getattr(learner, "header_", None))
         _check_numbering(targets[0], data)
         held = [["labels", *kinds]] if len(targets) == 1 else [[k] for k in ("labels", *kinds)]
         _write_predictions(learner, data, dict(zip(targets, held, strict=True)), reading.id)
 
-    folder = output.parent if is_single else output
-    for_each_file(files, folder, names, work, [model, *_prices_files(cost)])
+    inputs = [model, *_prices_files(cost)]
+    for_each_file(files, output, names, work, inputs, kind="predictions", overwrite=overwrite)
 
 
 @reading_flags(*_FIXED_BY_MODEL, encoding="utf-8")

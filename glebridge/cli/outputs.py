@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Container, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from glebridge._atomic import file_identity, try_writing
+from glebridge._atomic import file_identity, is_own_output, own_outputs, try_writing
 from glebridge.cli.console import describe, progress_bars, say
 from glebridge.cli.inputs import ending_of
 from glebridge.errors import GlebridgeError, OptionError
@@ -19,6 +19,12 @@ if TYPE_CHECKING:
     from glebridge.data import Dataset
 
 TABLES = ("csv", "tsv")
+Overwrite = Annotated[
+    bool,
+    typer.Option(
+        "--overwrite", help="Also replace files in FOLDER that are not this command's own output."
+    ),
+]
 
 
 class Target(StrEnum):
@@ -139,23 +145,36 @@ def _side_tables(files: Sequence[Path]) -> list[Path]:
 
 def for_each_file(
     arguments: Sequence[Path],
-    folder: Path,
+    output: Path,
     names: Callable[[Path], list[str]],
     work: Callable[[Path, list[Path], list[Path]], None],
     other_inputs: Sequence[Path],
+    *,
+    kind: str,
+    overwrite: bool,
 ) -> None:
-    """Call `work(source, targets, all_sources)` for each file, with `names(source)` in `folder`.
+    """Call `work(source, targets, all_sources)` for each file, with `names(source)` as targets.
 
+    They are in the folder `output`, or beside it if that is a file. Any other file than that is
+    replaced only if it is earlier output of this `kind`, or on `overwrite`.
     Failures are listed at the end, and make the command exit with 1.
     """
     from glebridge.arff import listing_folders_once
+
+    folder = output.parent if is_one_file(output, arguments) else output
+
+    def is_from_last_time(file: Path) -> bool:
+        is_there = file_identity(file.parent) == file_identity(folder)
+        return is_there and is_own_output(file, kind) and file.name in names(file)
 
     if folder.is_file():
         raise OptionError(f"{folder} is a file; -o takes a folder here")
     by_place: dict[str, Path] = {}
     failures, optional = [], set()
     for argument in arguments:
-        found = _datasets_in(argument) if argument.is_dir() else [argument]
+        found = [argument]
+        if argument.is_dir():
+            found = [file for file in _datasets_in(argument) if not is_from_last_time(file)]
         optional |= set(_side_tables(found)) - set(arguments)
         for source in found:
             by_place.setdefault(os.path.realpath(source), source)
@@ -167,17 +186,21 @@ def for_each_file(
     inputs = set(map(file_identity, [*sources, *other_inputs]))
     with progress_bars(), listing_folders_once():
         for source in track(sources, "Files", len(sources)):
+            may_be_skipped = source in optional
             try:
                 targets = [folder / name for name in names(source)]
                 for target in targets:
                     _check_output(target, inputs, is_model=False)
                     if earlier := taken.get(target.name.lower()):
                         raise OptionError(f"{target} already holds the result of {earlier}")
-                work(source, targets, sources)
+                may_be_skipped = False  # or the user's file would pass for this one's result
+                with own_outputs(set(targets) - {output}, kind, overwrite=overwrite):
+                    may_be_skipped = source in optional
+                    work(source, targets, sources)
             except Exception as error:
                 cause = describe(error)
                 cause = cause if str(source) in cause else f"{source}: {cause}"
-                if source in optional and isinstance(error, GlebridgeError):
+                if may_be_skipped and isinstance(error, GlebridgeError):
                     say(f"warning: a table beside the ARFF files is skipped. {cause}")
                 else:
                     failures.append(cause)

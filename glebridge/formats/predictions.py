@@ -1,21 +1,26 @@
 """Predictions as a table for people, and predictions and scores from files of any format."""
 
+import filecmp
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
-from statistics import multimode
 from typing import Any, Literal
 
 import numpy as np
 
 from glebridge._arrays import Floats
+from glebridge._atomic import file_identity
 from glebridge._checks import as_names, first_bad_label, per_label
-from glebridge._wording import listed, shown
+from glebridge._wording import folded, listed, shown
 from glebridge.arff import (
     StrPath,
     check_length,
     check_writable,
     find_xml,
+    is_scores_file,
     marked_labels,
     predictions_in,
     scores_in,
@@ -23,6 +28,7 @@ from glebridge.arff import (
 from glebridge.data import (
     Attribute,
     Dataset,
+    Header,
     Table,
     binary_label,
     dataset_to_table,
@@ -38,6 +44,9 @@ from glebridge.formats.table import data_stem, format_to_read, format_to_write
 
 _ROW = "row"
 _PREFIXES = {"scores": "score_", "probabilities": "probability_"}
+_TRUE = re.compile(
+    r"\A(y_)?(true|truth|actual|gold)[_. -]|[_. -](true|truth|actual|gold)\Z", re.IGNORECASE
+)
 _DELIMITERS = {"csv": ",", "tsv": "\t"}
 
 
@@ -120,73 +129,247 @@ def _id_columns(table: Table, dataset: Dataset) -> Sequence[str]:
 
 
 def read_predictions(
-    path: Path, truth: Dataset, *, prefix: str | None = None, format: str | None = None
+    path: Path,
+    truth: Dataset,
+    *,
+    prefix: str | None = None,
+    columns: str | None = None,
+    format: str | None = None,
 ) -> Dataset:
     """Read a file of predicted labels, for `predicted_labels`.
 
-    The columns are named as the labels, or all with one `prefix`, such as "Prediction ".
+    The columns are named as the labels, or all with one `prefix`, such as "Prediction ". Or
+    `columns` names them, with * for the label, or names one column of tags. A true tag that has
+    no column is never predicted.
     """
-    table, is_arff = _read(path, truth, format)
-    families = _families(table, truth)
-    if prefix is None:
-        marks = {p: columns for p, columns in families.items() if p not in _PREFIXES.values()}
-        prefix = _only_prefix([p for p in marks if _are_labels(table, marks[p])] or [*marks], table)
-    # A feature may have been dropped, or kept as text, when the model was fitted.
-    features = [attribute.name for attribute, _ in truth.header.encoding]
-    has_all = all(name in table.positions and name not in table.text for name in features)
-    has_some = not has_all and any(name in table.positions for name in features)
-    if prefix or len(families) > 1 or not is_arff or (has_some and families):
-        table = _with_labels_at(table, truth, prefix or "", families)
-        if not has_all:
+    whole, table, is_arff = _read_labels(path, truth, prefix, columns, format)
+    if table.labels is not None or not is_arff:
+        table = _with_labels_of(table, truth)
+        # A feature may have been dropped, or kept as text, when the model was fitted.
+        features = [attribute.name for attribute, _ in truth.header.encoding]
+        if not all(name in table.positions and name not in table.text for name in features):
             _check_ids(table, truth, "the truth")
             table = table.without(truth.feature_names)
         table = table.without({_ROW} - {*truth.feature_names, *truth.label_names})
-    return predictions_in(table, path, data_stem(path), truth)
+    guessed = predictions_in(table, path, data_stem(path), truth)
+    if prefix is None and columns is None:
+        _check_not_the_truth(whole, guessed, truth)
+    return guessed
 
 
-def with_predicted_label_set(truth: Dataset, path: Path, prefix: str | None = None) -> Dataset:
-    """Give a truth that shows only the labels that occur in it the labels of the predictions.
+def with_predicted_label_set(
+    truth: Dataset,
+    path: Path,
+    prefix: str | None = None,
+    columns: str | None = None,
+    scores: Sequence[Path] = (),
+) -> Dataset:
+    """Add the labels of the predictions, and of their `scores`, that the truth does not show.
 
-    Otherwise a label that is predicted but never true would not count as a mistake.
+    A file of tags shows only those that occur. One that is predicted but never true is a mistake.
     """
-    background = truth.header.background
-    if "labels" not in background.unlisted:
+    table = _read_labels(path, truth, prefix, columns, None)[1]
+    if not (_has_tags(truth.header) or _has_tags(table)):
         return truth
-    table, is_arff = _read(path, truth, None)
-    if background.tag_column in table.positions:
-        table = split_tags(table, background.tag_column or "", background.tag_separator, None)
-    if "labels" in table.background.unlisted:
-        names = list(dict.fromkeys([*truth.label_names, *(table.labels or ())]))
+    names = [*(table.labels or ())]
+    if _has_tags(truth.header) and _has_tags(table):  # neither lists all that a model has ranked
+        names += [name for file in scores for name in _scored_labels(file, truth)]
+    if set(names) <= set(truth.label_names):
+        return truth
+    added = [name for name in dict.fromkeys(names) if name not in truth.label_names]
+    attributes = (*truth.header.attributes, *map(binary_label, added))
+    places = (*truth.header.label_columns, *range(len(truth.header.attributes), len(attributes)))
+    widening = [(0, 0), (0, len(added))]
+    Y = np.pad(truth.Y, widening)
+    Y[np.isnan(truth.Y).all(axis=1)] = np.nan
+    return replace(
+        truth,
+        header=replace(truth.header, attributes=attributes, label_columns=places),
+        Y=Y,
+        counts=None if truth.counts is None else np.pad(truth.counts, widening),
+    )
+
+
+def _has_tags(file: Header | Table) -> bool:
+    return "labels" in file.background.unlisted
+
+
+def _read_labels(
+    path: Path, truth: Dataset, prefix: str | None, columns: str | None, format: str | None
+) -> tuple[Table, Table, bool]:
+    """Return the file, the same with its predictions as `labels`, and whether it is ARFF."""
+    if prefix is not None and columns is not None:
+        raise OptionError("give --prefix or --columns, not both")
+    tags = columns if columns is not None and "*" not in columns else None
+    whole, is_arff = _read(path, truth, format, tags)
+    if prefix is None and columns is None and truth.header.background.tag_column in whole.positions:
+        tags = truth.header.background.tag_column
+    if tags is not None:
+        return whole, _with_tags_as_labels(whole, truth, tags), is_arff
+    if prefix is None and columns is None:
+        marked = marked_labels(whole, find_xml(path)) if is_arff else whole.labels or ()
+        names = [name for name in marked if name in whole.positions]
+        return whole, _with_likely_labels(whole, truth, names), is_arff
+    before, _, after = (prefix, "", "") if prefix is not None else str(columns).partition("*")
+    table = _with_labels_named(whole, truth, before, after)
+    if not set(table.labels or ()) & set(truth.label_names):
+        raise DataError(f"{path}: there is no column {shown(before + _stems(truth)[0] + after)}")
+    return whole, table, is_arff
+
+
+def _with_tags_as_labels(table: Table, truth: Dataset, column: str) -> Table:
+    table.check_named([column], "--columns")
+    background, features = truth.header.background, set(truth.feature_names)
+    table = table.without(set(table.positions) - {column, *features, _ROW})
+    table = split_tags(table, column, background.tag_separator, truth.header)
+    tags = {name: name.removeprefix(f"{column}=") for name in table.labels or ()}
+    return _with_labels_from(
+        table,
+        {name: f"{background.tag_column}={t}" if t in features else t for name, t in tags.items()},
+    )
+
+
+def _with_likely_labels(table: Table, truth: Dataset, marked: list[str]) -> Table:
+    """Find the predictions unaided. `marked` are the columns that the file calls its labels."""
+    labels = set(truth.label_names)
+    if _has_tags(table):
+        return table
+    if _has_tags(truth.header):
+        names = _unexplained(table, truth)
+        ends = Counter(n.removesuffix(end) for n in names for end in labels if n.endswith(end))
+        most = max(ends.values(), default=0)
+        # "football" beside "ball" is another tag, but "pred_ball" is another set of columns.
+        prefixes = [p for p in ends if ends[p] == most and (most > 1 or not p[-1:].isalnum())]
     else:
-        names = marked_labels(table, find_xml(path)) if is_arff else list(table.labels or ())
-        if prefix is not None or not set(names) & set(truth.label_names):
-            names = _label_columns(table, truth, prefix)
-    if not set(names) & set(truth.label_names) or set(names) == set(truth.label_names):
-        return truth
-    features = tuple(truth.header.attributes[column] for column in truth.header.feature_columns)
-    attributes = features + tuple(map(binary_label, names))
-    columns = tuple(range(len(features), len(attributes)))
-    return truth.aligned_to(replace(truth.header, attributes=attributes, label_columns=columns))
+        families = _families(table, truth)
+        prefixes = [p for p in families if p not in _PREFIXES.values()]
+        prefixes = [p for p in prefixes if _are_labels(table, families[p])] or prefixes
+    prefix = _only_prefix([p for p in prefixes if p not in _PREFIXES.values()], table)
+    if not prefix and labels & set(marked) and (prefix is not None or _has_tags(truth.header)):
+        others = set(truth.feature_names)
+        names = [name for name in table.positions if name in labels or name in marked]
+        return replace(table, labels=tuple(name for name in names if name not in others))
+    if prefix is None and not labels & set(table.positions):
+        return replace(table, labels=None)
+    return _with_labels_named(table, truth, prefix or "", "")
 
 
-def _label_columns(table: Table, truth: Dataset, prefix: str | None) -> list[str]:
-    """Name the columns of 0 and 1 that the truth does not explain otherwise, less their prefix."""
+def _unexplained(table: Table, truth: Dataset) -> list[str]:
+    """Name the columns of 0 and 1 that are not among the truth's other columns."""
     others = {*truth.feature_names, *truth.header.background.dropped, _ROW} - {*truth.label_names}
-    names = [
-        name
-        for name, column in table.positions.items()
-        if name not in others and not table.attributes[column].is_text
-        if len(table.attributes[column].values) <= 2 and _are_labels(table, [column])
-    ]
-    names = [
-        name
-        for name in names
-        if not any(name.startswith(p) and name[len(p) :] in names for p in _PREFIXES.values())
-    ]
-    if prefix is None:
-        ends = (n.removesuffix(end) for n in names for end in truth.label_names if n.endswith(end))
-        prefix = next(iter(multimode(ends)), "")
-    return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+    return [name for name in table.positions if name not in others and _is_binary(table, name)]
+
+
+def _is_binary(table: Table, name: str) -> bool:
+    attribute = table.attributes[column := table.positions[name]]
+    return not attribute.is_text and len(attribute.values) <= 2 and _are_labels(table, [column])
+
+
+def _stems(truth: Dataset) -> list[str]:
+    """The labels' names, without a word that calls them all the truth, as in `true_oak`."""
+    stems = [_TRUE.sub("", name) for name in truth.label_names]
+    return truth.label_names if set(stems) & set(truth.label_names) else stems
+
+
+def _with_labels_named(table: Table, truth: Dataset, before: str, after: str) -> Table:
+    """Take for labels the columns that have these words around a label's name."""
+    names = {before + name + after: name for name in truth.label_names}
+    if not names.keys() & table.positions.keys():
+        stems = zip(_stems(truth), truth.label_names, strict=True)
+        names = {before + stem + after: name for stem, name in stems}
+    if _has_tags(truth.header):
+        # A file that holds the truth too has the predicted columns among the truth's features.
+        holds_both = names.keys() & truth.feature_names
+        free = table.positions if holds_both else _unexplained(table, truth)
+        tags = {
+            name: name.removeprefix(before).removesuffix(after)
+            for name in free
+            if name.startswith(before) and name.endswith(after) and _is_binary(table, name)
+        }
+        graded = {prefix + name for prefix in _PREFIXES.values() for name in tags}
+        names = {name: tag for name, tag in tags.items() if name not in graded} | names
+    return _with_labels_from(table, {n: names[n] for n in table.positions if n in names})
+
+
+def _with_labels_from(table: Table, names: dict[str, str]) -> Table:
+    """Rename these columns, in place of any that have the new names, and make them the labels."""
+    table = table.without(set(names.values()) - names.keys())
+    attributes = tuple(
+        replace(each, name=names[each.name]) if each.name in names else each
+        for each in table.attributes
+    )
+    text = {names.get(name, name): values for name, values in table.text.items()}
+    return replace(table, attributes=attributes, text=text, labels=tuple(names.values()))
+
+
+def _with_labels_of(table: Table, truth: Dataset) -> Table:
+    """Keep the truth's own columns. Tags that the table does not show are not predicted."""
+    labels = set(truth.label_names)
+    strangers = [name for name in table.labels or () if name not in labels]
+    if used := [
+        name for name in strangers if set(table.column_as_text(table.positions[name])) - {"0"}
+    ]:
+        raise DataError(
+            f"{table.origin}: it predicts {listed(used)}, but the true labels are only "
+            f"{listed(truth.label_names)}"
+        )
+    table = table.without(set(table.positions) - {*labels, *truth.feature_names, _ROW})
+    if table.labels and _has_tags(truth.header) and not _has_tags(table):
+        lacking = [name for name in truth.label_names if name not in table.positions]
+        table = table.extended(map(Attribute, lacking), np.zeros((len(table), len(lacking))))
+    return table if _has_tags(table) else replace(table, labels=tuple(truth.label_names))
+
+
+def _check_not_the_truth(table: Table, guessed: Dataset, truth: Dataset) -> None:
+    """Refuse labels that are the true ones, if the predictions may well be elsewhere."""
+    occurring = (truth.Y == 1).any(axis=0)
+    position = {name: label for label, name in enumerate(guessed.label_names)}
+    order = [position[name] for name in truth.label_names]
+    true = truth.Y[:, occurring]
+    if not np.array_equal(guessed.Y[:, order][:, occurring], true, equal_nan=True):
+        return
+    start = f"{table.origin}: the labels that were read from it are the true ones"
+    tags = truth.header.background.tag_column
+    own = f"--columns {tags}" if tags in table.positions else "--prefix ''"
+    stems = list(compress(_stems(truth), occurring))
+    if others := _other_labels(table, stems, true) or _other_tags(table, stems, tags):
+        raise DataError(
+            f"{start}, and it has other columns that look like predictions. Remove one or the "
+            f"other, or choose: {others} scores those, and {own} these"
+        )
+    if truth.source is not None and file_identity(truth.source) == file_identity(
+        Path(table.origin)
+    ):
+        raise DataError(
+            f"{start}, as it is the same file. Give the file of predictions, or say with --prefix "
+            f"or --columns which of its columns they are; {own} scores the truth against itself"
+        )
+
+
+def _other_labels(table: Table, stems: list[str], true: Floats) -> str | None:
+    """Return the option that picks a column of 0 and 1 for each label, if those are not `true`."""
+    for name in table.positions if stems else ():
+        before, found, after = name.rpartition(stems[0])
+        names = [before + stem + after for stem in stems]
+        if found and all(each in table.positions and _is_binary(table, each) for each in names):
+            cells = dense_columns(table, [table.positions[each] for each in names])
+            is_same = np.array_equal(cells == 1, true == 1) or np.array_equal(cells == 0, true == 1)
+            if not is_same:  # nominal values may be declared in either order
+                return f"--columns '{before}*{after}'" if after else f"--prefix '{before}'"
+    return None
+
+
+def _other_tags(table: Table, stems: list[str], tag_column: str | None) -> str | None:
+    """Return the option that picks a further column in which most cells list true tags."""
+    for name, column in table.positions.items():
+        attribute = table.attributes[column]
+        if name not in (tag_column, *stems) and (attribute.is_text or len(attribute.values) > 1):
+            cells = set(table.text[name] if attribute.is_text else attribute.values)
+            cells -= {None, "", "0", "1"}
+            lists = [re.split(r"\s*[,;|\[\]'\"]\s*", cell) for cell in cells]
+            if 2 * sum(not set(stems).isdisjoint(each) for each in lists) > len(lists):
+                return f"--columns '{name}'"
+    return None
 
 
 def named_scores(
@@ -195,42 +378,103 @@ def named_scores(
     truth_name: str,
     kind: Literal["scores", "probabilities"] = "scores",
     *,
+    predictions: Dataset | None = None,
     prefix: str | None = None,
     format: str | None = None,
 ) -> tuple[Floats, list[str]]:
     """The scores in a file, in the truth's label order, and any doubts about their rows.
 
-    They may stand beside other columns, as in a file from `write_predictions`.
+    They may stand beside other columns, as in a file from `write_predictions`. A true tag that
+    has no column, and is not among the `predictions` either, ranks last.
     """
     table, is_arff = _read(path, truth, format)
-    families = _families(table, truth)
-    if prefix is None and is_arff and not any(families):
-        return scores_in(table, path, truth, truth_name)
-    if prefix is None and _PREFIXES[kind] in families:
-        prefix = _PREFIXES[kind]
-    elif prefix is None:
-        others = [p for p in families if p not in _PREFIXES.values()]
-        graded = [p for p in others if not _are_labels(table, families[p])]
-        if families and not graded and (len(families) > 1 or _ROW in table.positions):
-            raise DataError(
-                f"{path} has no {kind}, such as {_PREFIXES[kind]}{truth.label_names[0]}"
-            )
-        prefix = _only_prefix(graded or others, table)
-    table = _with_labels_at(table, truth, prefix or "", families)
-    is_checked = _check_ids(table, truth, truth_name)
-    table = table.without(set(table.positions) - set(truth.label_names))
-    values, doubts = scores_in(table, path, truth, truth_name)
-    return values, [] if is_checked else doubts
+    unseen = []
+    if _has_tags(truth.header) and predictions is not None:
+        predicted = set(compress(predictions.label_names, (predictions.Y == 1).any(axis=0)))
+        unseen = _without_columns(table, truth, predicted, _PREFIXES[kind])
+    has_labels = _is_copy(path, truth) or _is_copy(path, predictions)
+    seen = truth.without(unseen) if unseen else truth
+    families = _families(table, seen, among_features=_is_copy(path, truth))
+    if prefix is None and is_arff and not any(families) and not has_labels:
+        values, doubts = scores_in(table, path, seen, truth_name)
+    else:
+        if prefix is None:
+            prefix = _graded_prefix(table, families, kind, seen, has_labels)
+        table = _with_labels_at(table, seen, prefix or "", families)
+        is_checked = _check_ids(table, seen, truth_name)
+        table = table.without(set(table.positions) - set(seen.label_names))
+        values, doubts = scores_in(table, path, seen, truth_name)
+        doubts = [] if is_checked else doubts
+    last = np.minimum(values.min(axis=1) - 1, -1) if kind == "scores" else np.zeros(len(values))
+    position = {name: label for label, name in enumerate(seen.label_names)}
+    order = [position.get(name, -1) for name in truth.label_names]
+    return np.column_stack([values, last])[:, order], doubts
 
 
-def _read(path: Path, truth: Dataset, format: str | None) -> tuple[Table, bool]:
-    entry = format_to_read(path, format)
-    return entry.read(path, FileOptions(labels=truth.header)), entry.name == "arff"
+def _is_copy(path: Path, data: Dataset | None) -> bool:
+    """Whether this is the file that the data came from, or has the same bytes."""
+    if data is None or data.source is None or not data.source.is_file():
+        return False
+    return filecmp.cmp(data.source, path, shallow=False)
 
 
-def _families(table: Table, truth: Dataset) -> dict[str, list[int]]:
-    """Find each prefix under which every label has a column, other than the truth's features."""
-    labels, features = truth.label_names, set(truth.feature_names)
+def _without_columns(table: Table, truth: Dataset, predicted: set[str], usual: str) -> list[str]:
+    """List the tags that have no scores, under the prefix that most have, and are not predicted."""
+    names = truth.label_names
+    ends = Counter(n.removesuffix(end) for n in table.positions for end in names if n.endswith(end))
+    if not ends:
+        return []
+    prefix = max(ends, key=lambda p: (ends[p], p == usual, -len(p)))
+    return [n for n in names if prefix + n not in table.positions and n not in predicted]
+
+
+def _scored_labels(path: Path, truth: Dataset) -> list[str]:
+    """Name the labels of a file of scores, where they can be told from its other columns."""
+    table, is_arff = _read(path, truth, None)
+    for prefix in [*_PREFIXES.values(), *([""] if is_arff and is_scores_file(path) else [])]:
+        names = [name.removeprefix(prefix) for name in table.positions if name.startswith(prefix)]
+        if set(names) & set(truth.label_names):
+            return names
+    return []
+
+
+def _graded_prefix(
+    table: Table, families: dict[str, list[int]], kind: str, truth: Dataset, has_labels: bool
+) -> str | None:
+    """Choose the columns of scores. In a file that `has_labels`, those of 0 and 1 are not."""
+    if _PREFIXES[kind] in families:
+        return _PREFIXES[kind]
+    others = [p for p in families if p not in _PREFIXES.values()]
+    graded = [p for p in others if not _are_labels(table, families[p])]
+    if families and not graded and (has_labels or len(families) > 1 or _ROW in table.positions):
+        raise DataError(
+            f"{table.origin} has no {kind}, such as {_PREFIXES[kind]}{truth.label_names[0]}. "
+            f"Labels of 0 and 1 cannot stand in for them; --{kind} of `predict` writes them"
+        )
+    return _only_prefix(graded or others, table)
+
+
+def _read(
+    path: Path, truth: Dataset, format: str | None, tags: str | None = None
+) -> tuple[Table, bool]:
+    """Read a file's columns. One that is a label but for letter case gets the label's name."""
+    entry, labels = format_to_read(path, format), truth.label_names
+    has_numbers = any(parse_number(name) is not None for name in labels)
+    options = FileOptions(labels=truth.header, tags=tags, heading=has_numbers or None)
+    table = entry.read(path, options)
+    known = {*labels, *truth.feature_names}
+    lacking = {folded(name): name for name in labels if name not in table.positions}
+    twins = {n: lacking[folded(n)] for n in table.positions.keys() - known if folded(n) in lacking}
+    if twins and len(set(twins.values())) == len(twins) and not _has_tags(truth.header):
+        table = replace(_with_labels_from(table, twins), labels=table.labels)
+    return table, entry.name == "arff"
+
+
+def _families(
+    table: Table, truth: Dataset, *, among_features: bool = False
+) -> dict[str, list[int]]:
+    """Find each prefix under which every label has a column."""
+    labels, features = truth.label_names, set(() if among_features else truth.feature_names)
     columns = {name: column for name, column in table.positions.items() if name not in features}
     prefixes = [
         name.removesuffix(labels[0]) for name in columns if labels and name.endswith(labels[0])
@@ -260,19 +504,13 @@ def _only_prefix(prefixes: list[str], table: Table) -> str | None:
 def _with_labels_at(
     table: Table, truth: Dataset, prefix: str, families: dict[str, list[int]]
 ) -> Table:
-    """Keep the truth's own columns, and those of this prefix under the labels' names."""
+    """Give the columns of this prefix the labels' names."""
     if prefix and prefix not in families:
         absent = [
             prefix + name for name in truth.label_names if prefix + name not in table.positions
         ]
         raise DataError(f"{table.origin}: there is no column {listed(absent or [prefix])}")
-    names = {prefix + name: name for name in truth.label_names}
-    kept = {*names, *truth.feature_names, _ROW, truth.header.background.tag_column}
-    kept -= {_ROW} & {*truth.label_names} - {*names}
-    table = table.without(set(table.positions) - kept)
-    attributes = tuple(replace(a, name=names.get(a.name, a.name)) for a in table.attributes)
-    text = {names.get(name, name): values for name, values in table.text.items()}
-    return replace(table, attributes=attributes, text=text, labels=tuple(truth.label_names))
+    return _with_labels_from(table, {prefix + name: name for name in truth.label_names})
 
 
 def _check_ids(table: Table, truth: Dataset, truth_name: str) -> bool:
@@ -280,13 +518,14 @@ def _check_ids(table: Table, truth: Dataset, truth_name: str) -> bool:
     check_length(Path(table.origin), len(table), truth, truth_name)
     source, checked = dataset_to_table(truth), False
     for name, column in table.positions.items():
-        theirs = table.column_as_text(column)
         if name in truth.feature_names:
             ours = source.column_as_text(source.positions[name])
         elif name == _ROW and name not in source.positions:
-            ours = (np.arange(len(truth)) + ("0" not in theirs)).astype(str).astype(object)
+            first = "0" not in table.column_as_text(column)
+            ours = (np.arange(len(truth)) + first).astype(str).astype(object)
         else:
             continue
+        theirs = table.column_as_text(column)
         for row in np.flatnonzero(ours != theirs).tolist():
             a, b = parse_number(str(ours[row])), parse_number(str(theirs[row]))
             if name in truth.text or a is None or b is None or abs(a - b) > 1e-6:  # Weka rounds

@@ -8,9 +8,9 @@ import numpy as np
 
 from glebridge._atomic import written_together
 from glebridge._wording import listed, warn
-from glebridge.arff import StrPath, check_writable, counts_companion, write_text
+from glebridge.arff import StrPath, check_writable, counts_companion
 from glebridge.data import Dataset
-from glebridge.errors import OptionError
+from glebridge.errors import DataError, OptionError
 from glebridge.formats.options import WriteOptions
 from glebridge.formats.table import data_stem, format_to_write
 
@@ -79,6 +79,12 @@ def write_data(
     list of Path
         The files written, the data first.
 
+    Raises
+    ------
+    DataError
+        If some labels are known and others unknown, and the format cannot tell them apart; or as
+        for `write_arff`.
+
     Examples
     --------
     >>> from tempfile import TemporaryDirectory
@@ -97,6 +103,12 @@ def write_data(
             f"{path}: {entry.title} has no parts; write the test data to its own file"
         )
     check_writable(path, dataset)
+    unknown = np.isnan(dataset.Y)
+    if "unknown" not in entry.keeps and unknown.any() and not unknown.all():
+        raise DataError(
+            f"{path}: row {unknown.any(axis=1).argmax() + 1} has unknown labels, which would read "
+            f"back from {entry.title} as absent; write ARFF, CSV or MATLAB, which keep them"
+        )
     if style is not None and dataset.text and not keep_text:
         warn(
             f"{path}: the text of {listed(dataset.text)} is left out, so that the file runs in "
@@ -106,14 +118,11 @@ def write_data(
     losses = [lost(dataset) for key, lost in _LOSSES.items() if key not in entry.keeps]
     if any(losses):
         warn(f"{path}: {entry.title} cannot keep {'; '.join(map(str, filter(None, losses)))}")
-    companions = {}
-    if "counts" not in entry.keeps:
-        names = dataset.label_names
-        if "names" not in entry.keeps:
-            names = [f"y:{label}" for label in range(len(names))]
-        companions = counts_companion(path, data_stem(path), dataset, names)
+    names, counts = dataset.label_names, []
+    if "names" not in entry.keeps:
+        names = [f"y:{label}" for label in range(len(names))]
     with written_together():
+        if "counts" not in entry.keeps:
+            counts = counts_companion(path, data_stem(path), dataset, names)
         others = entry.write(path, dataset, WriteOptions(sparse, style, test)) or ()
-        for companion, text in companions.items():
-            write_text(companion, [text])
-    return [path, *others, *companions]
+    return [path, *others, *counts]

@@ -24,6 +24,11 @@ data = read_arff('toy.arff', counts='toy-counts.csv')
 results = Results.load({str(TESTS / "experiments" / "stored-v1")!r})
 Path('out').mkdir(exist_ok=True)
 """
+# Leaves files that are ours, and so may be replaced, but have other labels and counts.
+EARLIER = """
+data = Dataset.from_arrays(data.X, data.Y, counts=data.counts*2, label_names=[*'abc'], name='toy')
+"""
+RECORD = ".glebridge-outputs"
 PREDICT = "predict toy.arff toy.arff -m br-kernel -o out/a.arff --scores out/s.arff"
 
 # The code, and whether its files belong together so that none may be replaced alone.
@@ -50,7 +55,8 @@ WRITES = {
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.name != "lock")
+    skipped = "lock", RECORD
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name not in skipped)
     return {path: path.read_bytes() for path in files if path.suffix != ".part"}
 
 
@@ -80,9 +86,10 @@ def test_the_old_files_stay(case, confined, tmp_path):
     folder = tmp_path / "out"
     assert confined(SETUP + code) == "done"
     new = contents(folder)
-    if case != "store":  # which is not written over unless it can be read
-        for path in new:
-            path.write_bytes(b"<!-- Written by glebridge -->" if path.suffix == ".xml" else b"old")
+    if "data" in code:
+        assert confined(SETUP + EARLIER + code) == "done"
+    for name in {"a.model", "s.arff", "a.arff"} & {path.name for path in new}:
+        (folder / name).write_bytes(b"old")
     old, largest = contents(folder), max(map(len, new.values()))
     for size, kill in [(0, False), (largest - 1, False), (largest // 2, True)]:
         left = interrupt(confined, folder, SETUP + code, size, kill)
@@ -153,4 +160,4 @@ def test_a_draft_that_failed_is_not_put_in_place_with_the_others(tmp_path):
         with atomic_write(tmp_path / "good") as stream:
             stream.write(b"whole")
         assert not (tmp_path / "good").exists()
-    assert [path.name for path in tmp_path.glob("[.bg]*")] == ["good"]
+    assert [path.name for path in tmp_path.glob("[.bg]*") if path.name != RECORD] == ["good"]

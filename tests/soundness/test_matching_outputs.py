@@ -27,10 +27,11 @@ def score(tmp_path, monkeypatch, capsys):
     """Score the first 15 rows with the scores file as it is; return the output and the messages."""
     monkeypatch.chdir(tmp_path)
     write_arff("truth.arff", DATA[:15], style="meka", sparse=True)
+    write_arff("p.arff", DATA[:15].with_labels(1 - Y[:15]))
 
     def score():
         with pytest.raises(SystemExit):
-            main(["score", "truth.arff", "truth.arff", "--scores", "s.arff", "--json"])
+            main(["score", "truth.arff", "p.arff", "--scores", "s.arff", "--json"])
         return capsys.readouterr()
 
     return score
@@ -51,9 +52,15 @@ def test_scores_for_the_rows_in_another_order_are_refused(score):
     )
 
 
-def test_scores_for_another_fold_of_the_same_size_get_a_warning(score):
+def test_scores_for_another_fold_of_the_same_size_are_refused(score):
     write_scores("s.arff", DATA[15:], Y[15:])
-    assert "warning: s.arff was written for other features" in score().err
+    out, err = score()
+    assert (out, "other rows" in err) == ("", True)
+
+
+def test_scores_from_fewer_features_are_taken(score):
+    write_scores("s.arff", DATA[:15].without(["x0"]), Y[:15])
+    assert json.loads(score().out)["ranking_loss"] == 0
 
 
 def test_scores_from_elsewhere_are_taken_with_a_warning(score, tmp_path):
