@@ -159,3 +159,10 @@ def test_info_counts_rows_with_the_text_of_a_training_row(run, number):
         Path(f"{name}.csv").write_text(f"{heading}\n{rows}")
     outcome = run("info a.csv b.csv --tags tags --text-features body --json")
     assert json.loads(outcome.out)["test_rows_in_training"] == 2
+
+
+def test_macro_f1_leaves_out_unused_labels_and_gives_the_others_figure(run):
+    save(t_csv="a,b,c,d\n1,0,0,0\n0,1,0,0\n", p_csv="a,b,c,d\n1,0,0,0\n0,0,0,0\n")
+    outcome = run("score t.csv p.csv --labels 4 --metric macro_f1")
+    assert outcome.out.split() == ["macro_f1", "0.5000"]
+    assert "0.2500" in outcome.err

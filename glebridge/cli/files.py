@@ -193,7 +193,9 @@ def score(
     from glebridge.methods import parse_cost
     from glebridge.metrics import (
         MACRO_OF_SETS,
+        OWN_CONVENTION,
         UNUSED_LABELS_RULE,
+        convention_name,
         count_unused_labels,
         evaluate,
         find_convention,
@@ -258,11 +260,20 @@ def score(
         **rules,
     )
     unused = count_unused_labels(actual.Y, guessed[known], actual.weights, unknown)
-    if unused and results.keys() & MACRO_OF_SETS and library is None:
+    if unused and results.keys() & MACRO_OF_SETS and convention_name(convention) == OWN_CONVENTION:
         say(
             f"{unused} of {len(actual.label_names)} labels are neither true nor predicted in any "
             f"row. {UNUSED_LABELS_RULE}."
         )
+        if "macro_f1" in results and known_rows(actual.Y).all():
+            (theirs,) = evaluate(
+                *tables[:2],
+                metrics=["macro_f1"],
+                sample_weight=actual.weights,
+                convention="sklearn",
+            ).values()
+            who = "MEKA and scikit-learn" if actual.weights is None else "scikit-learn"
+            say(f"In {who}, macro F1 is {_figure(theirs)}")
     labels: dict[Any, Any] = {}
     if per_label:
         names, weights = actual.label_names, actual.weights

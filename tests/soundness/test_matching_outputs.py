@@ -93,10 +93,11 @@ def test_a_frame_with_a_renamed_label_is_not_scored_in_the_wrong_order():
         evaluate(truth, renamed[["b", "a", "C"]])
 
 
-def test_unused_labels_are_those_that_raise_macro_f1():
+def test_unused_labels_are_those_that_the_earlier_rule_counted_as_right():
     truth = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [np.nan, 0, 1, 0]])
     predicted, weights = np.array([[0, 0, 0, 1], [0, 0, 0, 0], [0, 0, 1, 0]]), np.array([1, 0, 1])
-    value = evaluate(truth[:2], predicted[:2], sample_weight=weights[:2])["macro_f1"]
+    rows = {"sample_weight": weights[:2], "convention": "glebridge-0.3"}
+    value = evaluate(truth[:2], predicted[:2], **rows)["macro_f1"]
     assert count_unused_labels(truth, predicted, weights) == 4 * value == 2
 
 
