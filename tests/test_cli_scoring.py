@@ -166,3 +166,24 @@ def test_macro_f1_leaves_out_unused_labels_and_gives_the_others_figure(run):
     outcome = run("score t.csv p.csv --labels 4 --metric macro_f1")
     assert outcome.out.split() == ["macro_f1", "0.5000"]
     assert "0.2500" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("predicted", "named", "f1"),
+    [("a\n1\n", "'c'", 0.5), ("a,b,c,d\n1,1,0,0\n", "'b'", 0.4), ("b,a\n1,1\n", "'b'", 0.4)],
+)
+def test_label_columns_that_only_one_file_has(run, predicted, named, f1):
+    save(t_csv="x,a,c,d\n5,1,1,1\n", p_csv=predicted)
+    cause = refusal(run, "t.csv p.csv --labels -3")
+    assert named in cause
+    assert "--columns '*'" in cause
+    assert measured(run, "t.csv p.csv --labels -3 --columns *", "example_f1") == f1
+
+
+def test_other_columns_are_not_taken_for_labels(run):
+    save(t_csv="a,b,c\n1,0,1\n0,1,1\n", p_csv="ph,wet,a,b,c\n6.5,1,1,1,0\n7,0,0,1,0\n")
+    assert measured(run, "t.csv p.csv --labels 3") == 0.5
+    save(p_csv="p_a,p_b,p_c\n1,1,0\n0,1,1\n")
+    for option in "", "--columns p_*":
+        assert measured(run, f"t.csv p.csv --labels 2 {option}") == 0.25
+    assert "none of the true labels" in refusal(run, "t.csv p.csv --labels 3 --columns p_a")

@@ -14,7 +14,7 @@ import numpy as np
 from glebridge._arrays import Floats
 from glebridge._atomic import file_identity
 from glebridge._checks import as_names, first_bad_label, per_label
-from glebridge._wording import folded, listed, shown
+from glebridge._wording import folded, listed, nearest_hint, shown
 from glebridge.arff import (
     StrPath,
     check_length,
@@ -167,16 +167,20 @@ def with_predicted_label_set(
     """Add the labels of the predictions, and of their `scores`, that the truth does not show.
 
     A file of tags shows only those that occur. One that is predicted but never true is a mistake.
+    With `columns`, any truth is taken for such a file.
     """
+    if columns is not None:
+        unlisted = (*truth.header.background.unlisted, "labels")
+        background = replace(truth.header.background, unlisted=unlisted)
+        truth = replace(truth, header=replace(truth.header, background=background))
     table = _read_labels(path, truth, prefix, columns, None)[1]
     if not (_has_tags(truth.header) or _has_tags(table)):
         return truth
     names = [*(table.labels or ())]
     if _has_tags(truth.header) and _has_tags(table):  # neither lists all that a model has ranked
         names += [name for file in scores for name in _scored_labels(file, truth)]
-    if set(names) <= set(truth.label_names):
+    if not (added := sorted(set(names) - set(truth.label_names))):
         return truth
-    added = [name for name in dict.fromkeys(names) if name not in truth.label_names]
     attributes = (*truth.header.attributes, *map(binary_label, added))
     places = (*truth.header.label_columns, *range(len(truth.header.attributes), len(attributes)))
     widening = [(0, 0), (0, len(added))]
@@ -222,11 +226,21 @@ def _with_tags_as_labels(table: Table, truth: Dataset, column: str) -> Table:
     background, features = truth.header.background, set(truth.feature_names)
     table = table.without(set(table.positions) - {column, *features, _ROW})
     table = split_tags(table, column, background.tag_separator, truth.header)
-    tags = {name: name.removeprefix(f"{column}=") for name in table.labels or ()}
-    return _with_labels_from(
-        table,
-        {name: f"{background.tag_column}={t}" if t in features else t for name, t in tags.items()},
-    )
+    tags = _as_labels({name: name.removeprefix(f"{column}=") for name in table.labels or ()}, truth)
+    if tags and column != background.tag_column and {*tags.values()}.isdisjoint(truth.label_names):
+        raise DataError(
+            f"{table.origin}: column {shown(column)} lists none of the true labels. To name "
+            "columns of 0 and 1, put * for the label's name"
+        )
+    return _with_labels_from(table, tags)
+
+
+def _as_labels(tags: dict[str, str], truth: Dataset) -> dict[str, str]:
+    """Name each column's tag as the truth does. A label that was made a feature is left out."""
+    features, column = set(truth.feature_names), truth.header.background.tag_column
+    if column is None:
+        return {name: tag for name, tag in tags.items() if tag not in features}
+    return {name: f"{column}={tag}" if tag in features else tag for name, tag in tags.items()}
 
 
 def _with_likely_labels(table: Table, truth: Dataset, marked: list[str]) -> Table:
@@ -251,7 +265,25 @@ def _with_likely_labels(table: Table, truth: Dataset, marked: list[str]) -> Tabl
         return replace(table, labels=tuple(name for name in names if name not in others))
     if prefix is None and not labels & set(table.positions):
         return replace(table, labels=None)
-    return _with_labels_named(table, truth, prefix or "", "")
+    named = _with_labels_named(table, truth, prefix or "", "")
+    if _has_tags(truth.header):
+        return named
+    return replace(
+        named, labels=(*(named.labels or ()), *_further_labels(named, truth, prefix or ""))
+    )
+
+
+def _further_labels(table: Table, truth: Dataset, prefix: str) -> list[str]:
+    """Name the columns that may be labels which the truth lacks, rather than features or IDs."""
+    known = {*truth.label_names, *truth.feature_names, *truth.header.background.dropped, _ROW}
+    names = [
+        name
+        for name, column in table.positions.items()
+        if name.startswith(prefix) and not name.startswith(tuple(_PREFIXES.values()))
+        if known.isdisjoint([name, name.removeprefix(prefix)])
+        if not (table.attributes[column].is_text or is_id_name(name))
+    ]
+    return names if all(_is_binary(table, name) for name in names) else []
 
 
 def _unexplained(table: Table, truth: Dataset) -> list[str]:
@@ -287,7 +319,7 @@ def _with_labels_named(table: Table, truth: Dataset, before: str, after: str) ->
             if name.startswith(before) and name.endswith(after) and _is_binary(table, name)
         }
         graded = {prefix + name for prefix in _PREFIXES.values() for name in tags}
-        names = {name: tag for name, tag in tags.items() if name not in graded} | names
+        names = _as_labels({n: tag for n, tag in tags.items() if n not in graded}, truth) | names
     return _with_labels_from(table, {n: names[n] for n in table.positions if n in names})
 
 
@@ -310,12 +342,19 @@ def _with_labels_of(table: Table, truth: Dataset) -> Table:
         name for name in strangers if set(table.column_as_text(table.positions[name])) - {"0"}
     ]:
         raise DataError(
-            f"{table.origin}: it predicts {listed(used)}, but the true labels are only "
-            f"{listed(truth.label_names)}"
+            f"{table.origin}: it seems to predict {listed(used)}, but the true labels are only "
+            f"{listed(truth.label_names)}. Remove those columns, or choose: in `score`, --columns "
+            "'*' counts them as false alarms, and --prefix '' leaves them out. Put any prefix of "
+            "the columns between the quotes"
+        )
+    lacking = [name for name in truth.label_names if name not in table.positions]
+    if table.labels and lacking and not (_has_tags(truth.header) or _has_tags(table)):
+        raise DataError(
+            f"{table.origin}: it lacks {listed(lacking)}{nearest_hint(lacking[0], table.positions)}"
+            ". If they were never predicted, --columns '*' of `score` counts them as misses"
         )
     table = table.without(set(table.positions) - {*labels, *truth.feature_names, _ROW})
-    if table.labels and _has_tags(truth.header) and not _has_tags(table):
-        lacking = [name for name in truth.label_names if name not in table.positions]
+    if table.labels and not _has_tags(table):
         table = table.extended(map(Attribute, lacking), np.zeros((len(table), len(lacking))))
     return table if _has_tags(table) else replace(table, labels=tuple(truth.label_names))
 
