@@ -63,7 +63,6 @@ def best_cut(said: Sequence[Outcome], rows: Dataset, metric: Metric, per_label: 
         counts=rows.counts,
         costs=rows.costs,
         unknown_labels="skip",
-        can_skip=True,
         label_names=rows.label_names,
     )
     search = CutSearch.from_options(metric, "per_label" if per_label else "auto", "auto", data)

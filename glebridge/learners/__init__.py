@@ -1,11 +1,14 @@
 """The learners: scikit-learn estimators that know no file and no Java."""
 
 from glebridge.learners import rivals as rivals
-from glebridge.learners.base import (
-    MultiLabelLearner,
+from glebridge.learners.arguments import (
     Seed as Seed,
     checked_features as checked_features,
     make_rng as make_rng,
+    take_groups as take_groups,
+)
+from glebridge.learners.base import (
+    MultiLabelLearner,
     predict_with_scores,
     scores_as_it_predicts as scores_as_it_predicts,
 )

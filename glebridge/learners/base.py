@@ -9,42 +9,30 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import check_n_jobs, column_names, lined_up
 from glebridge.data import Dataset, Header
 from glebridge.errors import DataError, OptionError
-from glebridge.learners.cleaning import (
-    OwnPart,
-    cleaned_for_the_kernel,
-    in_form,
-    prefers_sparse,
-    within_range,
+from glebridge.learners.arguments import (
+    Seed as Seed,
+    checked_features,
+    make_rng,
+    take_groups,
 )
+from glebridge.learners.cleaning import OwnPart, in_form, prefers_sparse, without_repeats
 from glebridge.learners.docs import learner_docs
-from glebridge.learners.hierarchy import capped, parent_pairs, warn_of_orphans, without_orphans
+from glebridge.learners.hierarchy import capped, parent_pairs, without_orphans
 from glebridge.learners.text import Vocabulary, with_words
 from glebridge.learners.training import TrainingSet, training_set
+from glebridge.learners.unknown import whole_rows
+from glebridge.learners.wild import Caps, capped_training_rows, within_range
 from glebridge.metrics import Prices, bound_cost, get_scorer
 
-Seed = int | np.random.RandomState | None
-
 _MARGIN = 1e-6
-_LARGEST_FEATURE = 1e100  # its square, summed over all cells, is still a number
-
-
-def make_rng(random_state: Seed) -> np.random.Generator:
-    try:
-        source = check_random_state(random_state)
-    except ValueError:
-        raise OptionError(
-            f"random_state must be a whole number from 0 to 2**32 - 1 or None; got {random_state!r}"
-        ) from None
-    return np.random.default_rng(source.randint(2**31, size=4))
 
 
 def squeezed(chances: Floats) -> Floats:
@@ -52,40 +40,6 @@ def squeezed(chances: Floats) -> Floats:
     inside = np.clip(chances, _MARGIN, 1 - _MARGIN)
     beyond = chances - inside
     return np.asarray(inside + _MARGIN * beyond / (_MARGIN + np.abs(beyond)))
-
-
-def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
-    """X as float64, an array or canonical CSR, with its columns recorded or checked."""
-    dataset = X if isinstance(X, Dataset) else None
-    if dataset is not None and not dataset.shape[1]:
-        raise DataError(
-            f"{dataset.source or dataset.name}: no feature is numeric or nominal. To learn from a "
-            "string column, name it in text_features"
-        )
-    X = validate_data(
-        estimator,
-        X if dataset is None else dataset.X,
-        reset=reset,
-        accept_sparse="csr",
-        dtype=np.float64,
-        ensure_all_finite=False,
-    )
-    if sparse.issparse(X):
-        # Built anew so that the indices are the 32-bit ones that LIBSVM and the trees insist on.
-        X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
-        X.sum_duplicates()
-    rows, columns = (abs(X) > _LARGEST_FEATURE).nonzero()
-    if rows.size:
-        row, column = rows[0], columns[0]
-        where = f"X[{row}, {column}]"
-        if dataset is not None:
-            name = dataset.encoded_names[column]
-            where = f"{dataset.source or dataset.name}: {name!r} in row {row + 1}"
-        raise DataError(
-            f"{where} is {X[row, column]:g}, but a feature must be missing or a finite number "
-            f"within ±{_LARGEST_FEATURE:g}"
-        )
-    return X
 
 
 @learner_docs
@@ -130,20 +84,26 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
     array([[1, 0]])
     """
 
+    # With metadata routing on, it reaches `fit` without the user having to ask.
+    __metadata_request__fit: ClassVar = {"groups": True}
     # For a subclass that has neither among its options.
-    unknown_labels: str = "drop"
+    unknown_labels: str = "skip"
     random_state: Seed = None
     header_: Header | None
-    _skips_unknown_labels: ClassVar[bool] = False  # whether `_fit` heeds `data.known`
+    _skips_unknown_labels: ClassVar[bool] = (
+        False  # whether `_fit` heeds `data.known`, or else gets whole rows
+    )
     _takes_hierarchy: ClassVar[bool] = False  # in a user's class that name may mean anything
-    # For a learner without that option, and for models from before these existed.
-    hierarchy: Any = False
+    hierarchy: Any = "auto"
+    # For models from before these existed.
     parent_pairs_: Ints = np.empty((0, 2), dtype=int)
     prefers_sparse_: bool | None = None
     tame_range_: Floats | None = None
+    caps_: Caps | None = None
+    group_column_: str | None = None  # a feature that gave the groups, and so was left out
     vocabularies_: Sequence[Vocabulary] = ()
 
-    def __init__(self, *, unknown_labels: str = "drop", random_state: Seed = None) -> None:
+    def __init__(self, *, unknown_labels: str = "skip", random_state: Seed = None) -> None:
         self.unknown_labels = unknown_labels
         self.random_state = random_state
 
@@ -172,19 +132,24 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
 
     @learner_docs
     def fit(
-        self, X: Dataset | Matrix, y: Matrix | None = None, sample_weight: ArrayLike | None = None
+        self,
+        X: Dataset | Matrix,
+        y: Matrix | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | str | None = None,
     ) -> Self:
         """Learn from a Dataset, or from features and labels.
 
         Parameters
         ----------
-        $training_X $y $sample_weight
+        $training_X $y $sample_weight $groups
 
         Returns
         -------
         self
         """
-        with self._fitting(X, y, sample_weight) as (data, rng):
+        with self._fitting(X, y, sample_weight, groups=groups) as (data, rng):
             self._fit(data, rng)
         return self
 
@@ -196,11 +161,17 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         sample_weight: ArrayLike | None,
         counts: Matrix | None = None,
         costs: Matrix | None = None,
+        groups: ArrayLike | str | None = None,
     ) -> Iterator[tuple[TrainingSet, np.random.Generator]]:
         """Yield what `_fit` takes. The learner counts as fitted once the block has ended well."""
         self.__dict__.pop("n_labels_", None)  # a failed refit must not leave a mix of two models
-        header, self.vocabularies_ = None, []
+        header, self.vocabularies_, self.group_column_ = None, [], None
         if isinstance(X, Dataset):
+            if isinstance(groups, str) and groups in X.text:
+                groups = take_groups(X, groups)[1]
+            elif isinstance(groups, str):
+                self.group_column_ = groups
+                X, groups = take_groups(X, groups)
             header = X.header
             self.vocabularies_ = [Vocabulary.fit(X, column) for column in header.text_features]
             X = with_words(X, self.vocabularies_)
@@ -216,11 +187,6 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
                 "give the labels, or a Dataset"
             )
         check_n_jobs(getattr(self, "n_jobs", None))
-        if self.unknown_labels == "skip" and not self._skips_unknown_labels:
-            raise OptionError(
-                f"{type(self).__name__} needs whole rows of labels, so unknown_labels must be "
-                "'drop' or 'absent'. LeastCost(estimator) can fill the unknown ones in for it"
-            )
         names = column_names(y) if header is None else header.label_names
         y, counts, costs = (lined_up(table, names) for table in (y, counts, costs))
         data = training_set(
@@ -231,26 +197,29 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
             counts=counts,
             costs=costs,
             unknown_labels=self.unknown_labels,
-            can_skip=self._skips_unknown_labels,
             label_names=names,
+            groups=groups,
         )
         self.header_, self.label_names_ = header, names
         self.n_training_rows_ = len(data)
-        if self._takes_hierarchy and (self.hierarchy is not False or len(self.parent_pairs_)):
-            self.parent_pairs_ = parent_pairs(self.hierarchy, header, names, data.Y.shape[1])
-        yield self._cleaned(data), make_rng(self.random_state)
+        hierarchy = self.hierarchy if self._takes_hierarchy else "auto"
+        self.parent_pairs_ = parent_pairs(hierarchy, data)
+        data, rng = self._cleaned(data), make_rng(self.random_state)
+        yield data if self._skips_unknown_labels else whole_rows(data, rng), rng
         self.n_labels_ = data.Y.shape[1]
 
     def _cleaned(self, data: TrainingSet) -> TrainingSet:
         """Other estimators get the rows as they are, so that they give what they would alone."""
         part = self._own_part()
-        self.prefers_sparse_ = self.tame_range_ = None
-        if part is not None:
-            self.prefers_sparse_ = prefers_sparse(data.X)
-            data = replace(data, X=in_form(data.X, self.prefers_sparse_))
+        self.prefers_sparse_ = self.tame_range_ = self.caps_ = None
+        if part is None:
+            return data
+        self.prefers_sparse_ = prefers_sparse(data.X)
+        data = replace(data, X=in_form(data.X, self.prefers_sparse_))
         if part is OwnPart.KERNEL:
-            data, self.tame_range_ = cleaned_for_the_kernel(data)
-        return data
+            data = without_repeats(data)
+        X, self.tame_range_, self.caps_ = capped_training_rows(data.X, data.positions, data.header)
+        return replace(data, X=X)
 
     @learner_docs
     def predict(self, X: Dataset | Matrix) -> Ints:
@@ -293,8 +262,8 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         Returns
         -------
         float array of shape (N, K)
-            In the order of the scores. `LeastCost`'s are calibrated probabilities; those of other
-            learners need not be. Cutting them at ½ need not give `predict`.
+            The class says whether they are calibrated probabilities. Cutting them at ½ need not
+            give `predict`.
         """
         return self._in_order_of(X, self._chances(*self._scored(X)))
 
@@ -311,8 +280,8 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         Returns
         -------
         float
-            From 0 to 1. Rows with unknown labels are left out, with a warning, unless the
-            learner skips unknown labels: then their known ones count.
+            From 0 to 1. Only known labels count, or, unless `unknown_labels` is "skip", only the
+            rows that have no unknown one.
         """
         unknown = "skip" if self.unknown_labels == "skip" else "drop"
         return 1 + get_scorer("subset_loss", unknown_labels=unknown)(
@@ -323,6 +292,8 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         """The checked features, in the training columns' order."""
         check_is_fitted(self)
         if isinstance(X, Dataset) and self.header_ is not None:
+            if self.group_column_ is not None and self.group_column_ in X.feature_names:
+                X = X.without([self.group_column_])
             X = with_words(X.aligned_to(self.header_), self.vocabularies_)
         elif self.vocabularies_:
             raise DataError("the model learned from text, so new rows must come as a Dataset")
@@ -336,7 +307,7 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         header = X.header if isinstance(X, Dataset) else None
         X = checked_features(self, X, reset=False)
         X = X if self.prefers_sparse_ is None else in_form(X, self.prefers_sparse_)
-        return within_range(X, self.tame_range_, header)
+        return within_range(X, self.tame_range_, self.caps_, header)
 
     def _scored(self, X: Dataset | Matrix) -> tuple[Floats, Any]:
         """The one pass over the rows: their scores, and the work that those came from."""
@@ -351,8 +322,6 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         """The predictions, the scores, and a call that gives `predict_proba` from the same work."""
         scores, shared = self._scored(X)
         chosen = without_orphans(self._decide(scores, shared), self.parent_pairs_)
-        if self.header_ is not None and self.header_.label_parents and not len(self.parent_pairs_):
-            warn_of_orphans(chosen, self.header_, self._takes_hierarchy)
 
         def probabilities() -> Floats:
             if type(self).predict_proba is not MultiLabelLearner.predict_proba:
@@ -435,8 +404,7 @@ def predict_with_scores(model: Any, X: Dataset | Matrix) -> tuple[Ints, Floats]:
 class TakesCosts(MultiLabelLearner):
     """The base of learners whose `fit` also takes tag counts or costs."""
 
-    # With metadata routing on, both reach `fit` without the user having to ask.
-    __metadata_request__fit: ClassVar = {"counts": True, "costs": True}
+    __metadata_request__fit: ClassVar = {"counts": True, "costs": True, "groups": True}
     cost: Prices | str | None = None  # also for models from before it was an option
 
     def _own_prices(self) -> Prices | None:
@@ -458,6 +426,7 @@ class TakesCosts(MultiLabelLearner):
         *,
         counts: Matrix | None = None,
         costs: Matrix | Prices | None = None,
+        groups: ArrayLike | str | None = None,
     ) -> Self:
         """Learn from a Dataset, or from features and labels, with either tag counts or costs.
 
@@ -469,11 +438,12 @@ class TakesCosts(MultiLabelLearner):
         costs : array of shape (N, K) or Prices, default=None
             The cost of getting each label of each row wrong. None takes the Dataset's, unless
             there are `counts`.
+        $groups
 
         Returns
         -------
         self
         """
-        with self._fitting(X, y, sample_weight, counts, costs) as (data, rng):
+        with self._fitting(X, y, sample_weight, counts, costs, groups) as (data, rng):
             self._fit(data, rng)
         return self

@@ -12,28 +12,12 @@ from glebridge.learners.docs import learner_docs
 from glebridge.learners.gle import GLE, Grid, Weighting, tilt
 from glebridge.learners.hierarchy import Hierarchy
 from glebridge.learners.thresholds import Scoring
-from glebridge.learners.training import TrainingSet
+from glebridge.learners.training import TrainingSet, mean_costs
 from glebridge.metrics import Prices
 
 _POWERS = (1.0, 0.5, 0.0)  # the first wins a tie
 _MAX_ODDS = 1e6
 _MAX_COST = 1e140  # the equations sum the costs' squares, which must not overflow
-
-
-def mean_costs(
-    Y: Bools, costs: Floats, weights: Floats, known: Bools | None = None
-) -> tuple[Floats, Floats]:
-    """For each label, the mean cost of missing it and the mean cost of adding it wrongly.
-
-    Each mean also counts one row at the mean over all labels, which steadies rare labels.
-    """
-
-    def mean_cost(cells: Bools) -> Floats:
-        totals, sizes = weights @ (costs * cells), weights @ cells
-        overall = totals.sum() / sizes.sum() if sizes.any() else costs.mean()
-        return np.asarray((totals + weights.mean() * overall) / (sizes + weights.mean()))
-
-    return mean_cost(Y), mean_cost(~Y if known is None else known & ~Y)
 
 
 def cost_ratios(Y: Bools, costs: Floats, weights: Floats, known: Bools | None = None) -> Floats:
@@ -108,8 +92,8 @@ class CostSensitiveGLE(TakesCosts, GLE):
         scoring: Scoring = "annotation_f",
         inner_folds: int = 3,
         paper: bool = False,
-        unknown_labels: str = "drop",
-        hierarchy: Hierarchy = False,
+        unknown_labels: str = "skip",
+        hierarchy: Hierarchy = "auto",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -158,5 +142,12 @@ class CostSensitiveGLE(TakesCosts, GLE):
         self.cost_power_, self.label_odds_ = chosen.power, chosen.odds
         self.tuning_curve_["cost_power"] = np.array([each.power for each in tried])
 
-    def _scores(self, X: Matrix) -> Floats:
-        return tilt(super()._scores(X), self.label_odds_)
+    def _shared_work(self, X: Matrix) -> Floats:
+        return super()._scores(X)
+
+    def _scores(self, votes: Floats) -> Floats:
+        return tilt(votes, self.label_odds_)
+
+    def _probabilities(self, scores: Floats, votes: Floats) -> Floats:
+        """The costs tilt the scores, but do not change how likely a label is."""
+        return super()._probabilities(scores if self.calibration_ is None else votes, votes)

@@ -19,13 +19,17 @@ learner_docs = shared_docs(
     sample_weight : array of shape (N,), default=None
         How much each row counts. None takes the Dataset's weights, or else 1 for each row.""",
     unknown_labels="""
-    unknown_labels : {"drop", "absent", "skip"}, default="drop"
-        Leave out the training rows that have an unknown label, read it as 0, or skip that entry
-        and learn from every known one.""",
+    unknown_labels : {"skip", "drop", "absent"}, default="skip"
+        Learn from every known label, leave out the rows with an unknown one, or read it as 0.""",
+    groups="""
+    groups : array of shape (N,) or str, default=None
+        Rows that belong together, such as one patient's visits. Tuning then holds out whole
+        groups. A name takes them from that column of the Dataset, which is not learned from.""",
     hierarchy="""
-    hierarchy : bool or dict, default=False
+    hierarchy : "auto", bool or dict, default="auto"
         True predicts no label without its parent in the Dataset's hierarchy, and scores none above
-        it. A dict gives each child's parent, by name or, for labels without names, by position.""",
+        it. "auto" does so wherever the training rows keep to the hierarchy. A dict gives each
+        child's parent, by name or, for labels without names, by position.""",
     n_jobs="""
     n_jobs : int, default=None
         The number of workers; None is one and -1 all cores. The result does not depend on it.""",

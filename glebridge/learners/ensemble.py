@@ -11,6 +11,7 @@ from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.kernels.ridge import importances
 from glebridge.learners.labelsets import default_count, default_size, draw_labelsets, possible_count
+from glebridge.learners.least_cost.calibration import Calibration, chances_from
 from glebridge.learners.members import make_trainer, own_part
 from glebridge.learners.members.base import BLOCK_ROWS, Members, Trainer
 from glebridge.learners.memory import require_memory
@@ -43,6 +44,7 @@ class LabelsetEnsemble(MultiLabelLearner):
     members_: Members
     weights_: Floats
     normalize_: bool
+    calibration_: Calibration | None = None  # the papers' methods have none, nor older models
 
     def _option(self, name: str, in_paper: Any) -> Any:
         """An option's value, where `paper=True` turns "auto" into the paper's choice."""
@@ -67,7 +69,8 @@ class LabelsetEnsemble(MultiLabelLearner):
         size = min(size, n_labels)
         count = default_count(n_labels, size) if is_auto(count) else whole("n_labelsets", count)
         self.n_labelsets_, self.labelset_size_ = possible_count(n_labels, size, count), size
-        needed = self._least_memory(len(data), tunes_threshold=search.threshold is None)
+        self.calibration_ = None
+        needed = self._least_memory(len(data), search.threshold is None or not self.paper)
         require_memory(needed, f"the votes of {self.n_labelsets_:,} members", "lower n_labelsets")
         self.labelsets_ = draw_labelsets(n_labels, size, count, rng)
         estimator = self._option("estimator", "svm")
@@ -83,9 +86,9 @@ class LabelsetEnsemble(MultiLabelLearner):
         """The size of all members' votes on so many rows, in single precision."""
         return 4 * self.n_labelsets_ * self.labelset_size_ * n_rows
 
-    def _least_memory(self, n_rows: int, tunes_threshold: bool) -> int:
+    def _least_memory(self, n_rows: int, holds_out: bool) -> int:
         """The votes that are tuned on, or those on a block of new rows in double precision."""
-        tuning = self._vote_bytes(min(n_rows, TUNING_ROWS)) if tunes_threshold else 0
+        tuning = self._vote_bytes(min(n_rows, TUNING_ROWS)) if holds_out else 0
         return max(tuning, 2 * self._vote_bytes(min(n_rows, BLOCK_ROWS)))
 
     @property
@@ -111,6 +114,9 @@ class LabelsetEnsemble(MultiLabelLearner):
                     normalize=self.normalize_,
                 )[0]
         return scores
+
+    def _probabilities(self, scores: Floats, X: Matrix) -> Floats:
+        return chances_from((scores + 1) / 2, self.calibration_)
 
     def _decide(self, scores: Floats, X: Matrix) -> Bools:
         return self._cut_at(scores, self.threshold_)

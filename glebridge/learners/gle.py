@@ -17,6 +17,7 @@ from glebridge.learners.base import Seed
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS, LabelsetEnsemble
 from glebridge.learners.hierarchy import Hierarchy
+from glebridge.learners.least_cost.calibration import Calibration
 from glebridge.learners.members.base import Trainer, all_votes
 from glebridge.learners.parallel import one_blas_thread
 from glebridge.learners.thresholds import Cut, CutSearch, Scoring, as_metric
@@ -71,7 +72,7 @@ class GLE(LabelsetEnsemble):
     minimise ½‖Y − H‖² + (γ/2)‖β‖² + (ν/2) tr(HᵀLH), where H is the weighted sum of the members'
     votes and L is the Laplacian of the label hypergraph. A label is predicted when its score is
     above `threshold_`; with `keep_top_` the row's best label is predicted too. `predict_proba`
-    is (score + 1) / 2, kept within 0 and 1.
+    is calibrated on held-out scores, or with `paper=True` is (score + 1) / 2.
 
     Parameters
     ----------
@@ -123,8 +124,8 @@ class GLE(LabelsetEnsemble):
         scoring: Scoring = "example_f1",
         inner_folds: int = 3,
         paper: bool = False,
-        unknown_labels: str = "drop",
-        hierarchy: Hierarchy = False,
+        unknown_labels: str = "skip",
+        hierarchy: Hierarchy = "auto",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -161,7 +162,7 @@ class GLE(LabelsetEnsemble):
     def _holds_out(self) -> bool:
         return choice("held_out", self.held_out, (True, False), not self.paper)
 
-    def _least_memory(self, n_rows: int, tunes_threshold: bool) -> int:
+    def _least_memory(self, n_rows: int, holds_out: bool) -> int:
         """The votes that β is fitted to, and the blocks they are joined from or ten M × M sums."""
         votes = self._vote_bytes(min(n_rows, TUNING_ROWS) if self._holds_out() else n_rows)
         return votes + max(0 if self._holds_out() else votes, 10 * 8 * self.n_labelsets_**2)
@@ -203,9 +204,15 @@ class GLE(LabelsetEnsemble):
         tunes = can_hold_out(data) and (
             search.threshold is None or len(gammas) * len(nus) * len(weightings) > 1
         )
+        calibrates = can_hold_out(data) and not self.paper
         costs = [each.costs for each in weightings]
         equations, trials = sum_up(
-            collected, folds if tunes else (), self.labelsets_, data, costs, self.n_jobs
+            collected,
+            folds if tunes or calibrates else (),
+            self.labelsets_,
+            data,
+            costs,
+            self.n_jobs,
         )
         tried = list(self._try_all(trials, data, search, weightings, nus)) if tunes else []
         untuned = _Candidate(0, nus[0], gammas[0], search.untuned())
@@ -217,6 +224,10 @@ class GLE(LabelsetEnsemble):
         with one_blas_thread():
             self.weights_ = equations[best.which].solve([best.gamma], best.nu)[0]
         self._adopt(best.cut)
+        if calibrates:
+            (scores,) = self._held_out_scores(trials, best.which, [best.gamma], best.nu, data)
+            rows = np.concatenate([trial.check.rows for trial in trials])
+            self.calibration_ = Calibration.fit([(scores + 1) / 2], rows, data, rng)
         sign = 1 if search.metric.greater_is_better else -1
         self.tuning_curve_ = {
             "gamma": np.array([each.gamma for each in tried]),

@@ -1,33 +1,40 @@
 """Keeping scores and predictions consistent with a hierarchy of labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from glebridge._arrays import Bools, Floats, Ints
-from glebridge._checks import choice
-from glebridge._wording import counted, warn
-from glebridge.data import Header
+from glebridge._checks import choice, is_auto
 from glebridge.errors import OptionError
+from glebridge.learners.training import TrainingSet
 from glebridge.metrics import parent_columns
 
-Hierarchy = bool | Mapping[Any, Any]
+Hierarchy = bool | str | Mapping[Any, Any]
 
 
-def parent_pairs(
-    hierarchy: Hierarchy, header: Header | None, names: Sequence[Any] | None, n_labels: int
-) -> Ints:
-    """The (child, parent) positions that a `hierarchy` option stands for, from the top down."""
+def parent_pairs(hierarchy: Hierarchy, data: TrainingSet) -> Ints:
+    """The (child, parent) positions that a `hierarchy` option stands for, from the top down.
+
+    "auto" leaves out a pair that the training rows contradict.
+    """
     given: Any = hierarchy
     if not isinstance(hierarchy, Mapping):
-        given = header if choice("hierarchy", hierarchy, (True, False)) else ()
-        if hierarchy and (header is None or not header.label_parents):
+        is_nested = data.header is not None and bool(data.header.label_parents)
+        wanted = choice("hierarchy", hierarchy, (True, False), is_nested)
+        if wanted and not is_nested:
             raise OptionError(
                 "hierarchy=True needs a Dataset whose labels are nested, as in MULAN's XML; "
                 "otherwise give a dict from each child to its parent"
             )
-    return np.array(parent_columns(given, n_labels, names)[::-1], dtype=int).reshape(-1, 2)
+        given = data.header if wanted else ()
+    found = parent_columns(given, data.Y.shape[1], data.label_names)
+    pairs = np.array(found[::-1], dtype=int).reshape(-1, 2)
+    if not (is_auto(hierarchy) and len(pairs)):
+        return pairs
+    absent = ~data.Y if data.known is None else ~data.Y & data.known
+    return pairs[~(data.Y[:, pairs[:, 0]] & absent[:, pairs[:, 1]]).any(axis=0)]
 
 
 def capped(scores: Floats, pairs: Ints) -> Floats:
@@ -48,15 +55,3 @@ def without_orphans(chosen: Bools, pairs: Ints) -> Bools:
     for child, parent in pairs[::-1]:
         more[:, parent] |= more[:, child]
     return np.where(fewer.any(axis=1, keepdims=True), fewer, more)
-
-
-def warn_of_orphans(chosen: Bools, header: Header, has_option: bool) -> None:
-    children, parents = parent_pairs(True, header, header.label_names, chosen.shape[1]).T
-    if (orphans := chosen[:, children] > chosen[:, parents]).any():
-        example = np.argwhere(orphans)[0, 1]
-        child, parent = (header.label_names[each[example]] for each in (children, parents))
-        warn(
-            f"the predictions for {counted(orphans.any(axis=1).sum(), 'row')} have a label without "
-            f"its parent, such as {child!r} without {parent!r}"
-            + ("; set hierarchy=True to prevent that" if has_option else "")
-        )

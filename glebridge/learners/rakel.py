@@ -8,6 +8,7 @@ from glebridge.learners.base import Seed
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS, LabelsetEnsemble
 from glebridge.learners.hierarchy import Hierarchy
+from glebridge.learners.least_cost.calibration import Calibration
 from glebridge.learners.thresholds import Scoring
 from glebridge.learners.training import TrainingSet, can_hold_out, sample_rows
 from glebridge.learners.weights import label_scores
@@ -52,8 +53,8 @@ class RAkEL(LabelsetEnsemble):
         scoring: Scoring = "example_f1",
         inner_folds: int = 3,
         paper: bool = False,
-        unknown_labels: str = "drop",
-        hierarchy: Hierarchy = False,
+        unknown_labels: str = "skip",
+        hierarchy: Hierarchy = "auto",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -75,7 +76,7 @@ class RAkEL(LabelsetEnsemble):
         trainer, search = self._prepare(data, rng)
         member_rng, rng = rng.spawn(2)
         self.weights_, self.normalize_ = np.ones(self.n_labelsets_), True
-        if search.threshold is not None or not can_hold_out(data):
+        if (self.paper and search.threshold is not None) or not can_hold_out(data):
             self.members_ = trainer.fit(data, member_rng)
             self._adopt(search.untuned())
             return
@@ -85,5 +86,8 @@ class RAkEL(LabelsetEnsemble):
         )
         scores = label_scores(
             self.labelsets_, votes, self.weights_[None], data.Y.shape[1], normalize=True
-        )
-        self._adopt(search.best(scores[0], data.take(rows)))
+        )[0]
+        tunes = search.threshold is None
+        self._adopt(search.best(scores, data.take(rows)) if tunes else search.untuned())
+        if not self.paper:
+            self.calibration_ = Calibration.fit([(scores + 1) / 2], rows, data, rng)

@@ -17,6 +17,7 @@ from glebridge.learners.members.ridge import RidgeMembers
 from glebridge.learners.rakel import RAkEL
 from glebridge.learners.rivals import inputs, links
 from glebridge.learners.text import Vocabulary
+from glebridge.learners.wild import Caps
 
 CLASSES: dict[str, type] = {
     "gle": GLE,
@@ -43,6 +44,7 @@ CLASSES: dict[str, type] = {
     "most_frequent_set": rivals.MostFrequentSet,
     "shared_ridge": ridge.SharedRidge,
     "shared_svm": svm.SharedSVM,
+    "caps": Caps,
     "imputer": imputation.Imputer,
     "feeder": foreign.Feeder,
     "scaler": scaling.Scaler,

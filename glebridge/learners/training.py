@@ -11,6 +11,7 @@ from glebridge._checks import as_amounts, as_table, as_weights, choice, known_ro
 from glebridge._wording import listed, warn
 from glebridge.data import Header
 from glebridge.errors import DataError
+from glebridge.learners.arguments import group_numbers
 from glebridge.metrics import Metric, Prices, cell_costs, costs_from_counts, evaluate
 
 
@@ -37,9 +38,12 @@ class TrainingSet:
     positions : int array of shape (N,), default=None
         Where each row stood in the data that `fit` was given.
     known : bool array of shape (N, K), default=None
-        Which labels are known, with `unknown_labels="skip"`. None if all are.
+        Which labels are known. None if all are, or if the unknown ones have been filled in.
     groups : int array of shape (N,), default=None
-        A number that rows with equal features share. None if they need not be held out together.
+        A number that the rows share which must be held out together: those of one of the `groups`
+        that `fit` was given, or else those with equal features. None if there are no such rows.
+    has_given_groups : bool, default=False
+        Whether they are the former.
     """
 
     X: Matrix
@@ -53,6 +57,7 @@ class TrainingSet:
     positions: Ints | None = None
     known: Bools | None = None
     groups: Ints | None = None
+    has_given_groups: bool = False
 
     def __len__(self) -> int:
         return len(self.Y)
@@ -61,6 +66,11 @@ class TrainingSet:
     def row_groups(self) -> Ints:
         """For each row, the number of the group that it is held out with."""
         return np.arange(len(self)) if self.groups is None else self.groups
+
+    @property
+    def given_groups(self) -> Ints | None:
+        """The groups, if `fit` was given them."""
+        return self.groups if self.has_given_groups else None
 
     @property
     def entry_weights(self) -> Floats:
@@ -143,8 +153,8 @@ def training_set(
     counts: Matrix | None,
     costs: Matrix | Prices | None,
     unknown_labels: str,
-    can_skip: bool,
     label_names: list[Any] | None = None,
+    groups: ArrayLike | None = None,
 ) -> TrainingSet:
     """Check the labels and what goes with them, and leave out the rows that cannot be used."""
     choice("unknown_labels", unknown_labels, ("drop", "absent", "skip"))
@@ -182,12 +192,7 @@ def training_set(
     if unknown_labels == "drop" and not (known := known_rows(labels)).all():
         usable &= known
         found = f"{(~known).sum()} of {len(labels)} training rows have unknown labels"
-        advice = "set unknown_labels='absent' to read an unknown label as 0"
-        if can_skip:
-            advice = (
-                "set unknown_labels='skip' to learn from every known label, or 'absent' to read an "
-                "unknown one as 0"
-            )
+        advice = "the default unknown_labels='skip' learns from every known label"
         if not usable.any():
             raise DataError(f"{found}, which leaves none to learn from; {advice}")
         warn(f"{found} and were left out; {advice}")
@@ -203,7 +208,37 @@ def training_set(
             unknown[:, blank] = False
         data = replace(data, known=~unknown if unknown[usable].any() else None)
     data = data if usable.all() else data.take(np.flatnonzero(usable))
-    return replace(data, groups=repeat_groups(data.X))
+    given = usable_groups(groups, usable)
+    if given is None:
+        return replace(data, groups=repeat_groups(data.X))
+    return replace(data, groups=given, has_given_groups=True)
+
+
+def usable_groups(groups: ArrayLike | None, usable: Bools) -> Ints | None:
+    """The groups of the usable rows as numbers, if one of them can be held out."""
+    if groups is None:
+        return None
+    numbers = group_numbers(groups, len(usable))[usable]
+    if not np.ptp(numbers):
+        warn("the training rows are all of one group, so single rows are held out for tuning")
+        return None
+    return numbers
+
+
+def mean_costs(
+    Y: Bools, costs: Floats, weights: Floats, known: Bools | None = None
+) -> tuple[Floats, Floats]:
+    """For each label, the mean cost of missing it and the mean cost of adding it wrongly.
+
+    Each mean also counts one row at the mean over all labels, which steadies rare labels.
+    """
+
+    def mean_cost(cells: Bools) -> Floats:
+        totals, sizes = weights @ (costs * cells), weights @ cells
+        overall = totals.sum() / sizes.sum() if sizes.any() else costs.mean()
+        return np.asarray((totals + weights.mean() * overall) / (sizes + weights.mean()))
+
+    return mean_cost(Y), mean_cost(~Y if known is None else known & ~Y)
 
 
 def first_rows(groups: Ints) -> Ints:

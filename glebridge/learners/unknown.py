@@ -21,7 +21,7 @@ from glebridge._wording import warn
 from glebridge.learners.kernels.ridge import SharedRidge
 from glebridge.learners.kernels.solvers import Inverse
 from glebridge.learners.labelsets import distinct_rows, indicator, with_fewer_sets
-from glebridge.learners.training import TrainingSet, split_folds
+from glebridge.learners.training import TrainingSet, mean_costs, split_folds
 from glebridge.progress import track
 
 _FOLDS = 3
@@ -97,7 +97,9 @@ class LabelRidge:
     ) -> None:
         self._data, self._most_sets, known = data, most_sets or len(data), data.known
         labels = data.Y if known is None else with_frequencies(data.Y, known, data.weights)
-        self.model = ridge.unsolved_model(data.X, labels, data.weights, rng)
+        self.model = ridge.unsolved_model(
+            data.X, labels, data.weights, rng, groups=data.given_groups
+        )
         self.filled = Filled(data.Y, data.Y)
         if known is not None:
             self._rng, self._inverse = rng, self.model.inverse()
@@ -126,17 +128,21 @@ class LabelRidge:
         self, targets_of: Callable[[Filled], Matrix], rows: Ints, n_jobs: int | None = None
     ) -> list[HeldOut]:
         """Solve the model for these targets, and give its held-out outputs for `rows`."""
-        data, model = self._data, self.model
+        data, model, groups = self._data, self.model, self._data.given_groups
         model.targets = targets_of(self.filled)
         if data.known is None:
-            return [HeldOut(slice(None), self.filled, model.solve(rows, n_jobs))]
+            return [HeldOut(slice(None), self.filled, model.solve(rows, n_jobs, groups))]
         parts, folds = [], split_folds(data.row_groups, _FOLDS, self._rng)
         for _, fold in track(folds, "Filling in unknown labels", len(folds)):
             if len(places := np.flatnonzero(np.isin(rows, fold))):
                 used = data.known.copy()
                 used[fold] = False
                 filled = self._bounded(self._filled_from(used, _FOLD_TOLERANCE))
-                outputs = self._inverse.left_out(targets_of(filled), rows[places], data.row_groups)
+                asked = targets_of(filled), rows[places]
+                if groups is None:
+                    outputs = self._inverse.left_out(*asked, data.row_groups)
+                else:
+                    outputs = model.without_groups(*asked, groups, self._inverse)
                 parts.append(HeldOut(places, filled, outputs))
         model.solve_with(self._inverse)
         return parts or [
@@ -152,3 +158,21 @@ def completed(
         return data, data.Y
     filled = LabelRidge(ridge or SharedRidge(), data, rng).filled
     return replace(data, Y=filled.drawn), filled.chances
+
+
+def whole_rows(data: TrainingSet, rng: np.random.Generator) -> TrainingSet:
+    """Completed rows, for an estimator that cannot skip an entry.
+
+    A drawn entry gets its label's mean count or cost.
+    """
+    if (known := data.known) is None:
+        return data
+    drawn = completed(data, rng)[0].Y
+
+    def filled(table: Floats | None) -> Floats | None:
+        if table is None:
+            return None
+        means = mean_costs(data.Y, table, data.weights, known)
+        return np.where(known, table, np.where(drawn, *means))
+
+    return replace(data, Y=drawn, counts=filled(data.counts), costs=filled(data.costs), known=None)

@@ -18,7 +18,7 @@ from glebridge.errors import DataError, GlebridgeError, ModelFileError
 from glebridge.storage import unpacking
 from glebridge.storage.encoding import Array, Decoder, Encoder
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _FORMAT = "glebridge-model"
 _JAVA_SERIALISED = b"\xac\xed\0\5"

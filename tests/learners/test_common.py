@@ -92,11 +92,11 @@ def test_weights_decide_between_rows_that_contradict_each_other(name):
         assert (scores[:, heavy] > scores[:, 1 - heavy]).all()
 
 
-def test_rows_with_unknown_labels_are_left_out_and_counted():
+def test_rows_with_unknown_labels_can_be_left_out_and_are_counted():
     unknown = Y.astype(float)
     unknown[:3, 1] = np.nan
     with pytest.warns(GlebridgeWarning, match="3 of 60 training rows"):
-        model = GLE(random_state=0).fit(X, unknown)
+        model = GLE(unknown_labels="drop", random_state=0).fit(X, unknown)
     assert model.n_training_rows_ == 57
     assert np.array_equal(outputs(model, NEW), outputs(clone(model).fit(X[3:], Y[3:]), NEW))
 
@@ -184,7 +184,7 @@ def test_data_frames_are_matched_by_name_with_datasets():
 
 
 def test_a_scorer_leaves_out_rows_with_unknown_labels():
-    model, unknown = GLE(random_state=0).fit(X, Y), Y.astype(float)
+    model, unknown = GLE(unknown_labels="drop", random_state=0).fit(X, Y), Y.astype(float)
     unknown[:2, 0] = np.nan
     with pytest.warns(GlebridgeWarning, match="2 of 60 rows"):
         assert model.score(Dataset.from_arrays(X, unknown)) == model.score(X[2:], Y[2:])

@@ -79,7 +79,7 @@ def test_counts_are_split_with_the_rows():
 def test_counts_stay_with_their_rows_when_others_are_dropped():
     unknown = Y.astype(float)
     unknown[:7, 0] = np.nan
-    model = CostSensitiveGLE(random_state=0)
+    model = CostSensitiveGLE(unknown_labels="drop", random_state=0)
     expected = model.fit(X[7:], Y[7:], counts=COUNTS[7:]).weights_
     with pytest.warns(UserWarning, match="7 of 400"):
         assert np.array_equal(model.fit(X, unknown, counts=COUNTS).weights_, expected)

@@ -1,11 +1,9 @@
-"""Unknown labels, repeated rows, wild values, noise, sparse files, hierarchies and rare labels."""
+"""Unknown labels, repeated rows, noise, sparse files, hierarchies and rare labels."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.kernel_ridge import KernelRidge
@@ -24,12 +22,12 @@ from glebridge import (
     SharedRidge,
     evaluate,
     load_model,
+    read_data,
     save_model,
 )
 from glebridge._arrays import repeat_groups, row_groups
 from glebridge.errors import OptionError
 from glebridge.learners import TrainingSet
-from glebridge.learners.cleaning import without_wild_values
 from glebridge.learners.clems.forest import grow_forest
 from glebridge.learners.rivals import BinaryRelevance, KernelBinaryRelevance
 from glebridge.learners.thresholds import CutSearch
@@ -110,11 +108,11 @@ def test_equal_rows_are_left_out_together_as_real_refits_would(rank):
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_every_method_skips_unknown_labels(name):
+def test_every_method_learns_from_the_known_entries(name):
     """Half of the labels are mostly unknown, and no row is whole."""
     labels = hidden(Y, [0.7, 0.1, 0.7, 0.1])
     labels[np.arange(200), np.arange(200) % 4] = np.nan
-    model = quick_method(name).set_params(unknown_labels="skip").fit(dataset(X, labels))
+    model = quick_method(name).fit(dataset(X, labels))
     chances = model.predict_proba(NEW)
     if name in ("all-labels", "frequent-set"):
         assert chances[0] == pytest.approx(np.nanmean(labels, axis=0))
@@ -157,16 +155,32 @@ def test_a_threshold_is_tuned_on_known_entries_only(scoring):
 
 def test_the_messages_about_unknown_labels():
     with pytest.warns(GlebridgeWarning, match="unknown_labels='skip'"):
-        GLE().fit(X[:60], hidden(Y[:60], 0.1))
+        GLE(unknown_labels="drop").fit(X[:60], hidden(Y[:60], 0.1))
     with pytest.warns(GlebridgeWarning, match="no training row says anything of the label '3'"):
         model = GLE(unknown_labels="skip").fit(X[:60], hidden(Y[:60], [0, 0.2, 0, 1]))
     assert not model.predict(NEW)[:, 3].any()
 
-    class Whole(MultiLabelLearner):
-        _fit = _scores = None
 
-    with pytest.raises(OptionError, match="Whole needs whole rows of labels"):
-        Whole(unknown_labels="skip").fit(X, Y)
+def test_a_learner_that_needs_whole_rows_gets_the_unknown_entries_filled_in():
+    class Whole(MultiLabelLearner):
+        _scores = None
+
+        def _fit(self, data, rng):
+            self.data_ = data
+
+    labels = hidden(Y, [0.5, 0.5, 0.5, 0])
+    data, unknown = Whole(random_state=0).fit(dataset(X, labels)).data_, np.isnan(labels)
+    assert data.known is None
+    assert np.array_equal(data.Y[~unknown], Y[~unknown])
+    assert (data.Y == Y)[unknown].mean() > 0.68
+    assert np.array_equal(data.counts > 0, data.Y)
+
+
+def test_one_unknown_label_does_not_cost_its_row(shared):
+    train, test = (read_data(shared / f"data/medical/medical-{n}.arff") for n in ("train", "test"))
+    model = GLE(random_state=0).fit(train.with_labels(hidden(train.Y, 0.05)))
+    assert model.n_training_rows_ == len(train)
+    assert evaluate(test.Y, model.predict(test))["example_f1"] > 0.79
 
 
 @pytest.mark.parametrize("name", [*ON_THE_KERNEL, "lp", "plst"])
@@ -194,35 +208,6 @@ def test_features_with_few_values_are_learned_from_their_repeats():
     labels = np.c_[features.sum(axis=1) % 2, features[:, 0] ^ features[:, 1]]
     for name in ("gle", "least-cost"):
         assert np.array_equal(quick_method(name).fit(features, labels).predict(features), labels)
-
-
-@pytest.mark.parametrize("name", ON_THE_KERNEL)
-@pytest.mark.parametrize("value", [1e20, -9999])
-def test_a_wild_value_is_named_and_taken_as_missing(name, value):
-    wild, missing = X[:80].copy(), X[:80].copy()
-    wild[17, 2], missing[17, 2] = value, np.nan
-    weights = np.arange(80) > 3
-    with pytest.warns(GlebridgeWarning, match=r"'x2' in training row 18 is (1e\+20|-9999)"):
-        model = quick_method(name).fit(dataset(wild, Y[:80], weights=weights))
-    assert wild[17, 2] == value
-    expected = quick_method(name).fit(dataset(missing, Y[:80], weights=weights))
-    assert np.array_equal(outputs(model), outputs(expected))
-
-
-@given(st.integers(0, 10**6), st.sampled_from([np.array, sparse.csr_matrix]), st.integers(0, 3))
-def test_only_values_beyond_a_gap_are_wild(seed, form, n_wild):
-    rng = np.random.default_rng(seed)
-    rare = (rng.random((60, 2)) < 0.05) * rng.uniform(0.01, 5, (60, 2))
-    tame = np.c_[rng.lognormal(0, 1, 60), 1e9 + rng.normal(size=60), rng.poisson(1, 60), rare]
-    tame[rng.integers(60), 0] = np.nan
-    places = rng.choice(60, n_wild, replace=False), rng.integers(5, size=n_wild)
-    wild, expected = tame.copy(), tame.copy()
-    wild[places], expected[places] = 1e20, np.nan
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        found = without_wild_values(form(wild), lambda row, column: "here")
-    assert len(caught) == (n_wild > 0)
-    assert np.array_equal(sparse.csr_matrix(found).toarray(), expected, equal_nan=True)
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -273,7 +258,7 @@ def nested(rows):
 @pytest.mark.parametrize("name", ON_THE_KERNEL)
 def test_no_label_stands_above_its_parent(name, tmp_path):
     train, test = nested(slice(80)), nested(slice(80, None))
-    save_model(tmp_path / "m.model", quick_method(name).set_params(hierarchy=True).fit(train))
+    save_model(tmp_path / "m.model", quick_method(name).fit(train))
     model = load_model(tmp_path / "m.model")
     for table in (model.predict(test), model.decision_function(test), model.predict_proba(test)):
         assert (np.diff(table[:, 1:]) >= 0).all()
@@ -283,10 +268,24 @@ def test_no_label_stands_above_its_parent(name, tmp_path):
     assert np.array_equal(by_position.predict(test.X), model.predict(test))
 
 
-def test_a_child_without_its_parent_is_reported():
+@pytest.mark.parametrize("name", sorted(set(METHODS) - set(ON_THE_KERNEL)))
+def test_no_rival_predicts_a_label_without_its_parent(name):
+    predicted = quick_method(name).fit(nested(slice(80))).predict(nested(slice(80, None)))
+    assert (np.diff(predicted[:, 1:]) >= 0).all()
+
+
+def test_a_hierarchy_holds_unless_it_is_turned_off_or_the_training_rows_break_it():
     train, test = nested(slice(80)), nested(slice(80, None))
-    with pytest.warns(GlebridgeWarning, match="without its parent, such as .*set hierarchy=True"):
-        KernelBinaryRelevance(threshold=-0.9).fit(train).predict(test)
+
+    def orphans(data, **options):
+        predicted = KernelBinaryRelevance(threshold=-0.9, **options).fit(data).predict(test)
+        return (np.diff(predicted[:, 1:]) < 0).any(axis=0).tolist()
+
+    assert orphans(train) == [False, False]
+    assert orphans(train, hierarchy=False) == [True, True]
+    broken = train.with_labels(np.vstack([[0, 1, 0, 1], train.Y[1:]])).with_counts(None)
+    assert orphans(broken) == [True, False]
+    assert orphans(broken, hierarchy=True) == [False, False]
     with pytest.raises(OptionError, match="needs a Dataset whose labels are nested"):
         CLEMS(hierarchy=True).fit(X, Y)
     tuned = GLE(scoring="hierarchical_f", hierarchy=True, gamma=100).fit(train)
@@ -342,45 +341,6 @@ def test_a_label_known_in_one_row_is_not_certain():
     chances = LeastCost(n_trees=0, random_state=0).fit(X[:60], labels).predict_proba(NEW)
     assert chances[:, 2].mean() > 0.1
     assert chances[:, 3].mean() < 0.9
-
-
-@pytest.mark.parametrize("kind", [GLE, SharedRidge])
-@pytest.mark.parametrize("filled", [1, 0.08])
-def test_a_wild_value_in_a_new_row_is_missing_too(kind, filled, tmp_path):
-    """In one column the training rows have it too, and in the other they do not."""
-    features = ALL_X[:260] * (np.random.default_rng(0).random(ALL_X[:260].shape) < filled)
-    features[:40, :2] = ALL_X[:40, :2]
-    features = np.c_[features, np.zeros((260, 6))]
-    cells = [17, 203, 205], [0, 0, 1]
-    wild, missing = features.copy(), features.copy()
-    wild[cells], missing[cells] = [-400, -400, 1e20], np.nan
-    with pytest.warns(GlebridgeWarning, match=r"X\[17, 0\] is -400"):
-        model = kind(random_state=0).fit(wild[:200], Y)
-    if kind is GLE:
-        save_model(tmp_path / "m.model", model)
-        model = load_model(tmp_path / "m.model")
-    scores = getattr(model, "decision_function", model.predict)
-    for form in (np.array, sparse.csr_matrix):
-        with pytest.warns(GlebridgeWarning, match=r"X\[3, 0\] is -400.* 1 more such value"):
-            assert scores(form(wild[200:])) == pytest.approx(scores(missing[200:]))
-
-
-@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
-def test_rare_measurements_are_not_wild(form):
-    rng, rare = np.random.default_rng(0), np.arange(200) < 15
-    amounts = rare * rng.uniform(2e6, 9e6, 200)
-    jittered = (np.arange(200) < 5) + rng.normal(0, 1e-4, 200)
-    features = np.c_[X, amounts, jittered]
-    found = without_wild_values(form(features), lambda row, column: "here")
-    assert np.array_equal(sparse.csr_matrix(found).toarray(), features)
-
-
-def test_inner_folds_do_not_name_other_rows_as_wild():
-    wild = X[:60].copy()
-    wild[47, 2] = 1e20
-    with pytest.warns(GlebridgeWarning) as caught:
-        LeastCost(KernelBinaryRelevance(), inner_folds=3, random_state=0).fit(wild, Y[:60])
-    assert [str(each.message)[:8] for each in caught] == ["X[47, 2]"]
 
 
 def test_an_explanation_keeps_to_the_hierarchy():

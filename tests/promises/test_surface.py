@@ -1,4 +1,7 @@
-"""A program written against a release keeps working: `released/` has what each one offered."""
+"""A program written against a release keeps working: `released/` has what each one offered.
+
+A default may change if the upgrade page shows the old one, as in `name="old"` or `--flag old`.
+"""
 
 import json
 from pathlib import Path
@@ -8,6 +11,7 @@ from promises.surface import surface
 
 NOW = json.loads(json.dumps(surface()))
 RELEASES = sorted((Path(__file__).parent / "released").glob("*.json"))
+UPGRADING = (Path(__file__).parents[2] / "docs" / "upgrading.md").read_text("utf-8")
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
@@ -15,8 +19,20 @@ def released(request):
     return json.loads(request.param.read_text("utf-8"))
 
 
+def with_upgrade_steps(old, new):
+    """The old arguments, with the new default wherever the upgrade page shows the old one."""
+    now = {each.partition("=")[0]: each for each in new}
+    return [
+        now.get(each.partition("=")[0], each)
+        if "=" in each and f"`{each.partition(' ')[2]}`".replace("'", '"') in UPGRADING
+        else each
+        for each in old
+    ]
+
+
 def accepts_the_same_calls(old, new):
     """Arguments keep their names, defaults and places, and new ones are optional."""
+    old = with_upgrade_steps(old, new)
 
     def by_position(arguments):
         return [each for each in arguments if each.startswith("positional")]
@@ -58,7 +74,9 @@ def test_every_command_takes_the_same_arguments_and_flags(released):
         new = NOW["commands"][name]
         assert new["arguments"][: len(old["arguments"])] == old["arguments"], name
         assert not any(required for _, required in new["arguments"][len(old["arguments"]) :]), name
-        assert old["flags"].items() <= new["flags"].items(), name
+        for flag, default in old["flags"].items() - new["flags"].items():
+            assert flag in new["flags"], name
+            assert f"`{flag} {default}`".replace("'", "") in UPGRADING, name
         added = new["flags"].keys() - old["flags"].keys()
         assert "required" not in [new["flags"][flag] for flag in added], name
 

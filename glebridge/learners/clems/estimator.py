@@ -12,7 +12,7 @@ from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import as_labels, choice, is_auto, lined_up, number, whole
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
-from glebridge.learners.base import MultiLabelLearner, Seed, squeezed
+from glebridge.learners.base import MultiLabelLearner, Seed
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.clems.embedding import Embedding, costs_among, smacof, spectral
 from glebridge.learners.clems.regressors import Regressor, fit_blend, fit_users_regressor
@@ -20,6 +20,7 @@ from glebridge.learners.docs import learner_docs
 from glebridge.learners.hierarchy import Hierarchy
 from glebridge.learners.kernels.ridge import SharedRidge, importances
 from glebridge.learners.labelsets import distinct_rows
+from glebridge.learners.least_cost.calibration import Calibration, chances_from
 from glebridge.learners.members import own_part
 from glebridge.learners.memory import require_memory
 from glebridge.learners.training import TrainingSet
@@ -39,7 +40,8 @@ class CLEMS(MultiLabelLearner):
     Each candidate label set has a point t as the truth and a point p as a prediction, with
     ‖t_i − p_j‖ ≈ √cost(y_i, y_j). A regressor learns t, and `predict` returns the candidate whose
     p is nearest to its output: a whole label set, not a cut of the scores. `decision_function`
-    estimates each label's chance, for ranking; `predict_proba` keeps that within 0 and 1.
+    estimates each label's chance, for ranking; `predict_proba` calibrates that on held-out rows,
+    unless the regressor is your own.
 
     Parameters
     ----------
@@ -103,6 +105,7 @@ class CLEMS(MultiLabelLearner):
     _takes_hierarchy = True
 
     regressor_: Regressor
+    calibration_: Calibration | None = None  # older models have none
 
     def __init__(
         self,
@@ -116,8 +119,8 @@ class CLEMS(MultiLabelLearner):
         n_trees: int = 100,
         max_iter: int = 1000,
         tol: float = 1e-6,
-        unknown_labels: str = "drop",
-        hierarchy: Hierarchy = False,
+        unknown_labels: str = "skip",
+        hierarchy: Hierarchy = "auto",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -149,10 +152,10 @@ class CLEMS(MultiLabelLearner):
         points = self.embedding_.truth_points[index]
         if built_in is None:
             fitted = fit_users_regressor(self.regressor, data, points, self.n_jobs, rng)
-            self.regressor_, squares = fitted
+            (self.regressor_, squares), self.calibration_ = fitted, None
         else:
             ridge, n_trees = built_in
-            self.regressor_, squares = fit_blend(
+            self.regressor_, squares, self.calibration_ = fit_blend(
                 data, points, chances, ridge=ridge, n_trees=n_trees, n_jobs=self.n_jobs, rng=rng
             )
         self.regression_error_ = squares.pop("model") ** 0.5
@@ -274,4 +277,4 @@ class CLEMS(MultiLabelLearner):
         return self.candidates_[self.embedding_.nearest(outputs[0])].astype(bool)
 
     def _probabilities(self, scores: Floats, outputs: tuple[Floats, Floats]) -> Floats:
-        return squeezed(scores)
+        return chances_from(scores, self.calibration_)

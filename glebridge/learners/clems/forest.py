@@ -83,9 +83,9 @@ class _Tree(NamedTuple):
 def _grow(
     X: Matrix, targets: Floats, weights: Floats, groups: Ints, most_tried: int, seed: int
 ) -> _Tree:
-    """Rows with equal features are in the bag together, or out of it."""
+    """The rows of a group are in the bag together, or out of it."""
     n_groups = int(groups.max()) + 1
-    size = min(int(np.ceil(_BAG_SHARE * n_groups)), _BAG_ROWS)
+    size = min(int(np.ceil(_BAG_SHARE * n_groups)), max(1, n_groups - 1), _BAG_ROWS)
     bag = np.flatnonzero(np.isin(groups, sample_rows(n_groups, size, np.random.default_rng(seed))))
     tried = min(-(-X.shape[1] // 3), most_tried)
     if sparse.issparse(X):

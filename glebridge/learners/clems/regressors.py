@@ -10,6 +10,7 @@ from glebridge._arrays import Bools, Floats, Matrix
 from glebridge.learners.clems.forest import Forest, grow_forest, out_of_bag
 from glebridge.learners.foreign import RegressorCopies
 from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge
+from glebridge.learners.least_cost.calibration import Calibration
 from glebridge.learners.training import TrainingSet, sample_rows
 
 _HELD_OUT_ROWS = 4000
@@ -59,31 +60,48 @@ def fit_blend(
     n_trees: int,
     n_jobs: int | None,
     rng: np.random.Generator,
-) -> tuple[Blend, dict[str, float]]:
-    """The blend, and the held-out mean squared distance to the points for it and its parts."""
+) -> tuple[Blend, dict[str, float], Calibration | None]:
+    """The blend, its held-out errors, and the calibration of its estimates of the labels.
+
+    The errors are mean squared distances to the points, for the blend and for its parts.
+    """
     rows = sample_rows(len(data), _HELD_OUT_ROWS, rng)
     targets = np.hstack([points, labels], dtype=float)
-    forest, model, errors = None, None, {}
+    forest, model, held_out = None, None, {}
     if ridge is not None:
-        model = ridge.unsolved_model(data.X, targets, data.weights, rng, tuned_for=points)
-        errors["ridge"] = model.solve(rows)[: points.shape[1]].T - points[rows]
+        groups = data.given_groups
+        model = ridge.unsolved_model(
+            data.X, targets, data.weights, rng, tuned_for=points, groups=groups
+        )
+        held_out["ridge"] = model.solve(rows, groups=groups).T
     if n_trees:
         forest, found = grow_forest(data, points, rows, n_trees=n_trees, n_jobs=n_jobs, rng=rng)
-        errors["trees"] = out_of_bag(found, points) - points[rows]
-    known = ~np.isnan(sum(error[:, 0] for error in errors.values()))
-    errors = {name: error[known] for name, error in errors.items()}
-    weights = data.weights[rows][known]
+        held_out["trees"] = out_of_bag(found, targets)
+    known = ~np.isnan(sum(outputs[:, 0] for outputs in held_out.values()))
+    rows, dimension = rows[known], points.shape[1]
+    errors = {name: each[known, :dimension] - points[rows] for name, each in held_out.items()}
+    weights = data.weights[rows]
     share = float(model is None)
     if len(errors) == 2:
         share = tree_share(errors["trees"], errors["ridge"], weights)
-    errors["model"] = np.add(share * errors.get("trees", 0), (1 - share) * errors.get("ridge", 0))
+    blended = np.add(share * held_out.get("trees", 0), (1 - share) * held_out.get("ridge", 0))[
+        known
+    ]
+    errors["model"] = blended[:, :dimension] - points[rows]
+    calibration = None
+    if len(rows) > 1:
+        calibration = Calibration.fit([blended[:, dimension:]], rows, data, rng)
     blend = Blend(
         forest if share > 0 else None,
         model if share < 1 else None,
         share,
         targets if share == 1 else None,
     )
-    return blend, {name: _mean_square(error, weights) for name, error in errors.items()}
+    return (
+        blend,
+        {name: _mean_square(error, weights) for name, error in errors.items()},
+        calibration,
+    )
 
 
 def _mean_square(errors: Floats, weights: Floats) -> float:

@@ -8,6 +8,7 @@ from scipy import sparse
 from glebridge._arrays import Floats, Ints, Matrix
 from glebridge.learners.kernels.scaling import Scaler
 from glebridge.learners.kernels.search import Settings
+from glebridge.learners.training import split_folds
 
 _BLOCK = 4096  # columns
 _LEAST_ROWS = 20
@@ -60,6 +61,7 @@ def proven_weights(
     X: Matrix,
     targets: Floats,
     weights: Floats,
+    groups: Ints | None,
     search: Callable[[Ints, Floats | None], Settings],
     most_rows: int,
     rng: np.random.Generator,
@@ -71,7 +73,10 @@ def proven_weights(
     equal, errors = np.ones(X.shape[1]), np.zeros(3)
     if len(weights) < _LEAST_ROWS:
         return equal
-    halves = np.array_split(rng.permutation(len(weights)), 2)
+    order = rng.permutation(len(weights))
+    halves = np.array_split(order, 2)
+    if groups is not None:
+        halves = [order[np.isin(order, half)] for half in split_folds(groups, 2, rng)[0]]
     for learned, judged in (halves, halves[::-1]):
         found = _candidates(X[learned], targets[learned], weights[learned]) or [equal] * 2
         errors += [search(judged[:most_rows], each).error for each in (equal, *found)]

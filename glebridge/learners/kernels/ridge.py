@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,14 +15,8 @@ from glebridge._arrays import Floats, Ints, Matrix, repeat_groups
 from glebridge._checks import as_weights, candidates, choice, is_auto, number, whole
 from glebridge._wording import warn
 from glebridge.errors import DataError
-from glebridge.learners.base import Seed, checked_features, make_rng
-from glebridge.learners.cleaning import (
-    in_form,
-    prefers_sparse,
-    tame_range,
-    within_range,
-    without_wild_values,
-)
+from glebridge.learners.arguments import Seed, checked_features, make_rng
+from glebridge.learners.cleaning import in_form, prefers_sparse
 from glebridge.learners.imputation import Imputer
 from glebridge.learners.kernels.kernel import KERNELS, Kernel, Points
 from glebridge.learners.kernels.low_rank import LowRank
@@ -38,13 +32,15 @@ from glebridge.learners.kernels.solvers import (
 )
 from glebridge.learners.labelsets import MAX_LABEL_SETS
 from glebridge.learners.memory import require_memory
-from glebridge.learners.training import first_rows, sample_rows
+from glebridge.learners.training import first_rows, sample_rows, usable_groups
+from glebridge.learners.wild import Caps, capped_training_rows, within_range
 from glebridge.progress import report
 
 # The search is cubic in its rows, and on a third of them takes about as long as solving for all.
 _SEARCH_ROWS = 600, 1500
 _AUTO_RANK = 3000
 _SINGLE_COEFFICIENTS = 2**21
+_GROUP_FOLDS = 3
 _NO_ROWS = np.empty(0, dtype=int)
 
 
@@ -89,26 +85,33 @@ class RidgeModel:
             advice += ", or its max_label_sets"
         require_memory(8 * cells, f"a kernel of rank {rank:,} with {n_outputs:,} outputs", advice)
 
-    def solve(self, held_out: Ints = _NO_ROWS, n_jobs: int | None = None) -> Floats:
+    def solve(
+        self, held_out: Ints = _NO_ROWS, n_jobs: int | None = None, groups: Ints | None = None
+    ) -> Floats:
         """Find the coefficients; return the leave-one-out predictions, (outputs, held out).
 
-        Rows with equal features are left out together.
+        The rows of a group are left out together, or without `groups` those with equal features.
         """
         report("Solving the kernel", 0, 1)
         self._require_memory(len(held_out))
+        if groups is not None and len(held_out):
+            inverse = self.inverse() if self.centres is None else None
+            self.solve_with(inverse)
+            report("Solving the kernel", 1, 1)
+            return self.without_groups(self.targets, held_out, groups, inverse)
         X, problem = self.X, (self.targets, self.weights, self.alpha, held_out)
-        if (groups := repeat_groups(X)) is not None:
+        if (repeats := repeat_groups(X)) is not None:
             # One row with their mean target and summed weight gives the same function as equal
             # rows do, and leaving it out leaves them all out.
-            X, (means, weights) = X[first_rows(groups)], group_means(groups, self.weights)
-            problem = means @ self.targets, weights, self.alpha, groups[held_out]
+            X, (means, weights) = X[first_rows(repeats)], group_means(repeats, self.weights)
+            problem = means @ self.targets, weights, self.alpha, repeats[held_out]
         solution = None
         if self.centres is None:
             if self.tries_single_precision:
                 solution = solve_in_single_precision(self.kernel, X, *problem, n_jobs)
                 self.tries_single_precision = solution is not None
             coefficients, left_out = solution or solve_exact(self.kernel, X, *problem, n_jobs)
-            self.coefficients = _for_each_row(coefficients, groups, self.weights, n_jobs)
+            self.coefficients = _for_each_row(coefficients, repeats, self.weights, n_jobs)
         else:
             space = LowRank(self.kernel, self.X[self.centres])
             if self.tries_single_precision:
@@ -126,8 +129,28 @@ class RidgeModel:
         centres = None if self.centres is None else self.X[self.centres]
         return Inverse(self.kernel, self.X, centres, self.weights, self.alpha)
 
-    def solve_with(self, inverse: Inverse) -> None:
+    def without_groups(
+        self, targets: Matrix, rows: Ints, groups: Ints, inverse: Inverse | None
+    ) -> Floats:
+        """The predictions for `rows` by models that saw none of their group, (outputs, rows).
+
+        An exact kernel needs only its `inverse`. A low-rank one is solved again in a few folds.
+        """
         if self.centres is None:
+            assert inverse is not None
+            return inverse.without_groups(targets, rows, groups)
+        space = LowRank(self.kernel, self.X[self.centres])
+        folds = np.unique(groups, return_inverse=True)[1] % _GROUP_FOLDS
+        predictions = np.empty((targets.shape[1], len(rows)))
+        for fold in np.unique(folds[rows]):
+            rest, asked = np.flatnonzero(folds != fold), folds[rows] == fold
+            problem = self.X[rest], targets[rest], self.weights[rest], self.alpha, _NO_ROWS
+            coefficients = (space.solve_quickly(*problem) or space.solve(*problem))[0]
+            predictions[:, asked] = coefficients @ self.kernel(space.centres, self.X[rows[asked]])
+        return predictions
+
+    def solve_with(self, inverse: Inverse | None) -> None:
+        if self.centres is None and inverse is not None:
             self.coefficients = inverse(self.targets).T
         else:
             self.solve()
@@ -230,8 +253,8 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     model_ : RidgeModel
         Has the chosen `kernel`, `scaling`, `width` and `alpha`.
     leave_one_out_ : array shaped like y
-        Each row's prediction by the model fitted without it and any rows with the same features;
-        NaN for a row of weight 0.
+        Each row's prediction by the model fitted without its group, or without it and any rows
+        with the same features; NaN for a row of weight 0.
 
     Examples
     --------
@@ -243,6 +266,8 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     feature_weights: bool = False  # for pickles from before it was an option
     max_label_sets: int = MAX_LABEL_SETS
     tame_range_: Floats | None = None
+    caps_: Caps | None = None
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -279,6 +304,7 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         rng: np.random.Generator,
         *,
         tuned_for: Matrix | None = None,
+        groups: Ints | None = None,
     ) -> RidgeModel:
         """Choose the settings for a learner that builds on the ridge. This object stays as it is.
 
@@ -294,6 +320,8 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             Picks the rows for the search and the low-rank kernel.
         tuned_for : array of shape (N, columns), default=None
             The values whose leave-one-out error chooses the settings, if not the targets.
+        groups : int array of shape (N,), default=None
+            A `TrainingSet`'s `given_groups`, which are then left out whole.
 
         Returns
         -------
@@ -310,8 +338,8 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         X, goal = imputer(X), targets if tuned_for is None else tuned_for
         rows_of: Ints = np.arange(len(weights))
         distinct, summed = X, weights
-        if (groups := repeat_groups(X)) is not None:
-            rows_of, (means, summed) = first_rows(groups), group_means(groups, weights)
+        if groups is None and (repeats := repeat_groups(X)) is not None:
+            rows_of, (means, summed) = first_rows(repeats), group_means(repeats, weights)
             distinct, goal = X[rows_of], means @ goal
         weights, summed = weights / summed.mean(), summed / summed.mean()
         rank, most = self._rank(len(summed)), self._search_rows(len(summed))
@@ -327,13 +355,14 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 scalers=[replace(each, importances=importances) for each in scalers],
                 widths=widths,
                 alphas=alphas,
+                groups=None if groups is None else groups[rows],
                 needs_error=learns_weights,
             )
 
         rows, importances = sample_rows(len(summed), most, rng), None
         centres = rows_of[sample_rows(len(summed), rank, rng)] if rank < len(summed) else None
         if learns_weights:
-            importances = proven_weights(distinct, goal, summed, search, most, rng)
+            importances = proven_weights(distinct, goal, summed, groups, search, most, rng)
         _, scaler, width, kernel, alpha = search(rows, importances)
         X = scaler(X).copy()  # the caller may change its own array later
         fields = imputer, scaler, kernel, width, alpha, X, weights, targets, centres
@@ -360,7 +389,14 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         )
         return rank
 
-    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Choose the settings, and solve.
 
         Parameters
@@ -371,6 +407,8 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             The targets.
         sample_weight : array of shape (N,), default=None
             How much each row counts.
+        groups : array of shape (N,), default=None
+            Rows that belong together, such as one patient's visits, and are left out together.
 
         Returns
         -------
@@ -384,12 +422,12 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         weights = as_weights(sample_weight, len(targets))
         used = np.flatnonzero(weights)
         given = in_form(X[used], prefers_sparse(X[used]))
-        X = without_wild_values(given, lambda row, column: f"X[{used[row]}, {column}]")
-        self.tame_range_ = tame_range(X, given)
-        table = targets.reshape(len(targets), -1)[used]
-        self.model_ = self.unsolved_model(X, table, weights[used], make_rng(self.random_state))
+        X, self.tame_range_, self.caps_ = capped_training_rows(given, used)
+        table, numbers = targets.reshape(len(targets), -1)[used], usable_groups(groups, weights > 0)
+        rng = make_rng(self.random_state)
+        self.model_ = self.unsolved_model(X, table, weights[used], rng, groups=numbers)
         self.leave_one_out_ = np.full(targets.shape, np.nan)
-        left_out = self.model_.solve(np.arange(len(used))).T
+        left_out = self.model_.solve(np.arange(len(used)), groups=numbers).T
         self.leave_one_out_[used] = left_out.reshape(-1, *targets.shape[1:])
         return self
 
@@ -406,7 +444,7 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         float array of shape (N,) or (N, outputs)
         """
         check_is_fitted(self, "model_")
-        X = within_range(checked_features(self, X, reset=False), self.tame_range_)
+        X = within_range(checked_features(self, X, reset=False), self.tame_range_, self.caps_)
         predictions = self.model_.predict(X)
         return predictions.reshape(-1, *self.leave_one_out_.shape[1:])
 

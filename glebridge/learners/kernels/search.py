@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
-from glebridge._arrays import Floats, Matrix
+from glebridge._arrays import Floats, Ints, Matrix
 from glebridge.learners.kernels.kernel import Kernel, squared_distances, typical_distance
 from glebridge.learners.kernels.scaling import Scaler
+from glebridge.learners.kernels.solvers import group_residuals
 from glebridge.learners.parallel import one_blas_thread
 from glebridge.progress import track
 
@@ -27,9 +28,12 @@ class Settings(NamedTuple):
     alpha: float
 
 
-def leave_one_out_error(gram: Floats, targets: Floats, weights: Floats, alpha: float) -> float:
+def leave_one_out_error(
+    gram: Floats, targets: Floats, weights: Floats, alpha: float, groups: Ints | None = None
+) -> float:
     """The mean squared leave-one-out error; infinite if the penalty is too small to solve with.
 
+    With `groups`, a row is left out with the others of its group.
     Predictions are clipped to the targets' range: overshooting a 0/1 label is no mistake.
     """
     system = gram.T.copy(order="F")
@@ -41,7 +45,11 @@ def leave_one_out_error(gram: Floats, targets: Floats, weights: Floats, alpha: f
     root = invert(factor, lower=True, overwrite_c=True)[0]  # the system's inverse is rootᵀ root
     times = get_blas_funcs("trmm", [root])
     solved = times(1, root, times(1, root, targets, lower=True), lower=True, trans_a=True)
-    predicted = targets - solved / np.einsum("ij,ij->j", root, root)[:, None]
+    if groups is None:
+        predicted = targets - solved / np.einsum("ij,ij->j", root, root)[:, None]
+    else:
+        lower = get_lapack_funcs("lauum", [root])(root, lower=True, overwrite_c=True)[0]
+        predicted = targets - group_residuals(lower + np.tril(lower, -1).T, solved, groups)
     missed = targets - np.clip(predicted, targets.min(), targets.max())
     return float(np.average((missed**2).mean(axis=1), weights=weights))
 
@@ -77,6 +85,7 @@ def choose_settings(
     scalers: Sequence[Scaler],
     widths: Sequence[float],
     alphas: Sequence[float],
+    groups: Ints | None = None,
     needs_error: bool = False,
 ) -> Settings:
     """Compare the scalers, then the shapes, then walk along the widths while the error falls.
@@ -99,7 +108,7 @@ def choose_settings(
         gram = Kernel(shape, width).of_distances(distances.copy())
 
         def with_penalty(place: int) -> Settings:
-            error = leave_one_out_error(gram, targets, weights, alphas[place])
+            error = leave_one_out_error(gram, targets, weights, alphas[place], groups)
             return Settings(error, scaler, width, kernel, alphas[place])
 
         return _walk(with_penalty, int(np.abs(np.log(alphas) - np.log(near)).argmin()), len(alphas))

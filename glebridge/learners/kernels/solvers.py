@@ -156,6 +156,20 @@ def group_means(groups: Ints, weights: Floats) -> tuple[Matrix, Floats]:
     return sparse.csr_matrix(layout), totals
 
 
+def group_residuals(inverse: Floats, solved: Floats, groups: Ints) -> Floats:
+    """Each row's residual when its whole group g is left out: (A⁻¹)_gg⁻¹ (A⁻¹T)_g, (N, outputs).
+
+    `solved` is A⁻¹T, and is overwritten. Groups of one size are solved for at once.
+    """
+    _, index, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    by_group = np.argsort(index, kind="stable")
+    for size in np.unique(sizes):
+        members = by_group[sizes[index[by_group]] == size].reshape(-1, size)
+        blocks = inverse[members[:, :, None], members[:, None, :]]
+        solved[members] = np.linalg.solve(blocks, solved[members])
+    return solved
+
+
 class Inverse:
     """B = (G + α diag(1/w))⁻¹. For a low-rank G it is kept as (diag(w) − PᵀP) / α."""
 
@@ -187,7 +201,7 @@ class Inverse:
         return np.asarray((own - self._matrix @ pulled) / self._alpha)
 
     def left_out(self, targets: Matrix, rows: Ints, groups: Ints) -> Floats:
-        """The predictions for `rows` without the rows of their groups, (outputs, rows)."""
+        """The predictions for `rows` without their groups of equal rows, (outputs, rows)."""
         groups = np.unique(groups, return_inverse=True)[1]
         means, totals = group_means(groups, self._weights)
         means, totals = means[groups[rows]], totals[groups[rows]]
@@ -199,6 +213,11 @@ class Inverse:
             pulled = totals * _dense(means @ targets).T - targets.T @ self._matrix @ summed.T
             diagonal = totals - np.einsum("ij,ij->i", summed, summed)
         return np.asarray(_dense(means @ targets).T - pulled / diagonal)
+
+    def without_groups(self, targets: Matrix, rows: Ints, groups: Ints) -> Floats:
+        """The same for groups of any rows. It needs an exact kernel."""
+        residuals = group_residuals(self._matrix, self(targets), groups)
+        return np.asarray((_dense(targets[rows]) - residuals[rows]).T)
 
     def row_weights(self, x: Matrix) -> Floats:
         """Each training row's weight in the prediction for the one row x."""

@@ -5,7 +5,8 @@ is described by its scores, its label's frequency, and how it stands among the r
 Each label then corrects the result with a level and a slope of its own, as far as its rows allow.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -14,9 +15,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils import gen_batches
 
 from glebridge._arrays import Bools, Floats, Ints
-from glebridge.learners.training import TrainingSet, sample_rows
+from glebridge.learners.base import squeezed
+from glebridge.learners.training import TrainingSet
 
-_MOST_CASES = 10**6
+_FEW_CASES, _MOST_CASES = 10**5, 10**6
+_LEAST_SHARE = 0.03  # of the absent labels with the lowest scores, in a sample of the cases
 _CLIP = 0.003  # of a score, before its logit is taken
 _NEVER_SEEN = 1e-3  # the largest chance of a value that no training row has
 _SMALLEST = 1e-9
@@ -39,16 +42,40 @@ def _describe(tables: list[Floats], frequencies: Floats) -> list[Floats]:
     return inputs
 
 
-def _corrections(margins: Floats, Y: Bools, weights: Floats) -> Floats:
+def _in_blocks(tables: list[Floats], frequencies: Floats) -> Iterator[tuple[slice, list[Floats]]]:
+    for block in gen_batches(len(tables[0]), max(1, _FEW_CASES // len(frequencies))):
+        yield block, _describe([table[block] for table in tables], frequencies)
+
+
+def _sampled(weights: Floats, estimates: Floats, Y: Bools, rng: np.random.Generator) -> Floats:
+    """The cases' weights after most of those that say least have been dropped, if there are many.
+
+    Those are the absent labels with low scores. The cases that stay weigh more to make up for it.
+    """
+    if Y.size <= _FEW_CASES:
+        return weights
+    shares = np.where(Y, 1, (10 * estimates).clip(_LEAST_SHARE, 1))
+    shares *= min(1, _MOST_CASES / shares.sum())
+    return np.where(rng.random(Y.shape) < shares, weights / shares, 0)
+
+
+def _corrections(
+    margins: Floats, truth: Bools, weights: Floats, labels: Ints, n_labels: int
+) -> Floats:
     """Each label's a and b in margin + a + b · margin, by penalised Newton steps on all at once."""
-    variance = weights * expit(margins) * expit(-margins) + 1e-12
-    middle = (variance * margins).sum(axis=0) / variance.sum(axis=0)
-    centred, found = margins - middle, np.zeros((Y.shape[1], 2))
+
+    def by_label(*terms: Floats) -> Floats:
+        return np.column_stack([np.bincount(labels, each, minlength=n_labels) for each in terms])
+
+    variance = weights * expit(margins) * expit(-margins)
+    total, moment = by_label(variance, variance * margins).T
+    middle = moment / (total + 1e-12)
+    centred, found = margins - middle[labels], np.zeros((n_labels, 2))
     for _ in range(8):
-        chances = expit(margins + found[:, 0] + found[:, 1] * centred)
-        wrong, variance = weights * (chances - Y), weights * chances * (1 - chances)
-        gradient = np.c_[wrong.sum(axis=0), (wrong * centred).sum(axis=0)] + _OWN_PENALTIES * found
-        moments = np.stack([(variance * centred**power).sum(axis=0) for power in range(3)], axis=1)
+        chances = expit(margins + found[labels, 0] + found[labels, 1] * centred)
+        wrong, variance = weights * (chances - truth), weights * chances * (1 - chances)
+        gradient = by_label(wrong, wrong * centred) + _OWN_PENALTIES * found
+        moments = by_label(variance, variance * centred, variance * centred**2)
         curvature = moments[:, [[0, 1], [1, 2]]] + np.diag(_OWN_PENALTIES)
         found -= np.linalg.solve(curvature, gradient[:, :, None])[:, :, 0].clip(-0.5, 0.5)
     return np.array([found[:, 0] - found[:, 1] * middle, found[:, 1]])
@@ -81,32 +108,36 @@ class Calibration:
         unsure = (never | always) & ((data.entry_weights > 0).mean(axis=0) < 0.5)
         lowest[unsure] = highest[unsure] = frequencies[unsure]
 
-        rows = sample_rows(len(Y), max(1, _MOST_CASES // Y.shape[1]), rng)
-        inputs = _describe([table[rows] for table in tables], frequencies)
-        cases = np.stack(np.broadcast_arrays(*inputs), axis=-1).reshape(-1, len(inputs))
-        known = weights[rows].ravel() > 0
-        cases, truth = cases[known], Y[rows].ravel()[known]
-        none = np.zeros((2, Y.shape[1]))
+        weights = _sampled(weights, tables[0], Y, rng)
+        used = weights > 0
+        cases = np.vstack(
+            [
+                np.column_stack([each[used[block]] for each in np.broadcast_arrays(*inputs)])
+                for block, inputs in _in_blocks(tables, frequencies)
+            ]
+        )
+        truth, weights, n_labels = Y[used], weights[used], Y.shape[1]
         if (never | always).all() or truth.all() or not truth.any():
-            return cls(frequencies, np.eye(len(inputs))[0], 0.0, none, lowest, highest)
+            only_frequency = np.eye(cases.shape[1])[0]
+            return cls(frequencies, only_frequency, 0.0, np.zeros((2, n_labels)), lowest, highest)
         centre, spread = cases.mean(axis=0), np.maximum(cases.std(axis=0), 1e-6)
         model = LogisticRegression(solver="newton-cholesky", tol=1e-8)
-        model.fit((cases - centre) / spread, truth, weights[rows].ravel()[known])
+        model.fit((cases - centre) / spread, truth, weights)
         slopes = model.coef_[0] / spread
         intercept = model.intercept_[0] - slopes @ centre
-        pooled = cls(frequencies, slopes, intercept, none, lowest, highest)
-        own = _corrections(pooled._margins(tables), Y, weights)
-        return replace(pooled, corrections=np.where(never | always, 0, own))
-
-    def _margins(self, tables: list[Floats]) -> Floats:
-        margins = np.full(tables[0].shape, self.intercept)
-        for block in gen_batches(len(margins), max(1, _MOST_CASES // len(self.frequencies))):
-            inputs = _describe([table[block] for table in tables], self.frequencies)
-            for slope, values in zip(self.slopes, inputs, strict=True):
-                margins[block] += slope * values
-        return margins
+        own = _corrections(cases @ slopes + intercept, truth, weights, used.nonzero()[1], n_labels)
+        own[:, never | always] = 0
+        return cls(frequencies, slopes, intercept, own, lowest, highest)
 
     def __call__(self, tables: list[Floats]) -> Floats:
+        margins = np.full(tables[0].shape, self.intercept)
+        for block, inputs in _in_blocks(tables, self.frequencies):
+            for slope, values in zip(self.slopes, inputs, strict=True):
+                margins[block] += slope * values
         level, slope = self.corrections
-        margins = level + (1 + slope) * self._margins(tables)
-        return np.asarray(expit(margins).clip(self.lowest, self.highest))
+        return np.asarray(expit(level + (1 + slope) * margins).clip(self.lowest, self.highest))
+
+
+def chances_from(estimates: Floats, calibration: Calibration | None) -> Floats:
+    """A learner's `predict_proba`, from its rough estimates of the chances."""
+    return squeezed(estimates) if calibration is None else calibration([estimates])

@@ -68,9 +68,7 @@ class LeastCost(TakesCosts):
         The extra trees beside the ridge; 0 leaves them out.
     inner_folds : int, default=5
         The folds in which your own estimator's scores are held out.
-    unknown_labels : {"skip", "drop", "absent"}, default="skip"
-        Learn from every known label, leave out the rows that have an unknown one, or read it as 0.
-    $hierarchy $n_jobs $random_state
+    $unknown_labels $hierarchy $n_jobs $random_state
 
     Attributes
     ----------
@@ -114,7 +112,7 @@ class LeastCost(TakesCosts):
         n_trees: int = 50,
         inner_folds: int = 5,
         unknown_labels: str = "skip",
-        hierarchy: Hierarchy = False,
+        hierarchy: Hierarchy = "auto",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:

@@ -23,7 +23,6 @@ from glebridge.data import Dataset, as_dense
 from glebridge.errors import GlebridgeWarning, OptionError
 from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.clems.forest import Forest, grow_forest, out_of_bag
-from glebridge.learners.cost_sensitive_gle import mean_costs
 from glebridge.learners.foreign import Feeder, fit_arguments, fit_keyword, seeded_clone
 from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge
 from glebridge.learners.labelsets import (
@@ -34,7 +33,7 @@ from glebridge.learners.labelsets import (
 )
 from glebridge.learners.rivals.chains import BinaryRelevance
 from glebridge.learners.training import TrainingSet, split_folds
-from glebridge.learners.unknown import LabelRidge, completed, with_frequencies
+from glebridge.learners.unknown import LabelRidge, whole_rows, with_frequencies
 from glebridge.metrics import estimator_scores
 from glebridge.progress import track
 
@@ -158,9 +157,10 @@ class EstimatorSource:
 
         def fitted(part: TrainingSet) -> EstimatorSource:
             feeder, arguments = Feeder.fit(estimator, part), fit_arguments(estimator, part)
-            for name, amounts in _amounts(part).items():
-                if amounts is not None and (keyword := fit_keyword(estimator, name)):
-                    arguments[keyword] = amounts
+            extras = {"counts": part.counts, "costs": part.costs, "groups": part.given_groups}
+            for name, values in extras.items():
+                if values is not None and (keyword := fit_keyword(estimator, name)):
+                    arguments[keyword] = values
             copy = seeded_clone(estimator, rng)
             X: Dataset | Matrix = feeder(part.X)
             if isinstance(copy, MultiLabelLearner) and part.header is not None:
@@ -181,13 +181,13 @@ class EstimatorSource:
                     raise
             return fitted(replace(part, Y=np.vstack([part.Y[0] ^ constant, part.Y[1:]])))
 
-        filled = completed(data, rng)[0]
+        filled = whole_rows(data, rng)
         on_all = fitted(filled)
         held_out = np.zeros((len(rows), n_labels))
         folds = split_folds(data.row_groups, n_folds, rng)
         for train, test in track(folds, "Inner folds", len(folds)):
             if (wanted := np.isin(rows, test)).any():
-                part = completed(data.take(train), rng)[0]
+                part = whole_rows(data.take(train), rng)
                 # The whole fit has said the same, and with the right numbers of rows.
                 with warnings.catch_warnings(action="ignore", category=GlebridgeWarning):
                     held_out[wanted] = fitted_in_fold(part)._raw(data.X[rows[wanted]])
@@ -218,16 +218,6 @@ class EstimatorSource:
 
     def __call__(self, X: Matrix) -> Scores:
         return Scores([self._scaled(self._raw(X))])
-
-
-def _amounts(data: TrainingSet) -> dict[str, Floats | None]:
-    """The counts and costs of completed rows. A drawn entry gets its label's mean."""
-    amounts = {"counts": data.counts, "costs": data.costs}
-    for name, table in amounts.items():
-        if table is not None and data.known is not None:
-            means = mean_costs(data.Y & data.known, table, data.weights, data.known)
-            amounts[name] = np.where(data.known, table, np.where(data.Y, *means))
-    return amounts
 
 
 def _for_many_labels(estimator: Any) -> Any:

@@ -12,6 +12,7 @@ from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.hierarchy import Hierarchy
 from glebridge.learners.kernels.ridge import SharedRidge, importances, named_ridge
+from glebridge.learners.least_cost.calibration import Calibration, chances_from
 from glebridge.learners.members import own_part
 from glebridge.learners.thresholds import CutSearch, Scoring, cut
 from glebridge.learners.training import TrainingSet, can_hold_out, sample_rows
@@ -24,7 +25,8 @@ class KernelBinaryRelevance(MultiLabelLearner):
 
     A label's score is 2f − 1 for the ridge's estimate f of its 0/1 value. It may pass −1 or 1 a
     little, since clipping would tie labels in a ranking. The label is predicted when its score is
-    above `threshold_`; with `keep_top_` the row's best label is predicted too.
+    above `threshold_`; with `keep_top_` the row's best label is predicted too. `predict_proba` is
+    calibrated on held-out scores.
 
     Parameters
     ----------
@@ -41,6 +43,7 @@ class KernelBinaryRelevance(MultiLabelLearner):
 
     _skips_unknown_labels = True
     _takes_hierarchy = True
+    calibration_: Calibration | None = None  # older models have none
 
     def __init__(
         self,
@@ -49,8 +52,8 @@ class KernelBinaryRelevance(MultiLabelLearner):
         threshold: float | str = "auto",
         keep_top: bool | str = "auto",
         scoring: Scoring = "example_f1",
-        unknown_labels: str = "drop",
-        hierarchy: Hierarchy = False,
+        unknown_labels: str = "skip",
+        hierarchy: Hierarchy = "auto",
         random_state: Seed = None,
     ) -> None:
         self.regressor = regressor
@@ -74,12 +77,14 @@ class KernelBinaryRelevance(MultiLabelLearner):
         search = CutSearch.from_options(self.scoring, self.threshold, self.keep_top, data)
         # Split as in GLE and RAkEL, so that one random_state gives all three the same kernel.
         ridge_rng, rng = rng.spawn(2)
-        tunes = search.threshold is None and can_hold_out(data)
-        rows = sample_rows(len(data), TUNING_ROWS, rng) if tunes else np.empty(0, dtype=int)
+        holds_out = can_hold_out(data)
+        rows = sample_rows(len(data), TUNING_ROWS, rng) if holds_out else np.empty(0, dtype=int)
         fitted, held_out = LabelRidge(ridge, data, ridge_rng), np.empty(data.Y[rows].shape)
         for places, _, outputs in fitted.solve(lambda filled: 1.0 * filled.chances, rows):
             held_out[places] = outputs.T
         self.model_ = fitted.model
+        self.calibration_ = Calibration.fit([held_out], rows, data, rng) if holds_out else None
+        tunes = holds_out and search.threshold is None
         best = search.best(2 * held_out - 1, data.take(rows)) if tunes else search.untuned()
         self.threshold_, self.keep_top_ = best.threshold, best.keep_top
         self.threshold_curve_ = {"threshold": best.thresholds.copy(), "score": best.curve}
@@ -91,6 +96,9 @@ class KernelBinaryRelevance(MultiLabelLearner):
 
     def _scores(self, X: Matrix) -> Floats:
         return 2 * self.model_.predict(X) - 1
+
+    def _probabilities(self, scores: Floats, X: Matrix) -> Floats:
+        return chances_from((scores + 1) / 2, self.calibration_)
 
     def _decide(self, scores: Floats, X: Matrix) -> Bools:
         return cut(scores, self.threshold_, self.keep_top_)

@@ -1,0 +1,98 @@
+"""Checking the arguments that every estimator of ours takes: features, groups and a seed."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from glebridge._arrays import Ints, Matrix
+from glebridge._wording import nearest_hint, shown
+from glebridge.data import Dataset
+from glebridge.errors import DataError, OptionError
+
+Seed = int | np.random.RandomState | None
+
+_LARGEST_FEATURE = 1e100  # its square, summed over all cells, is still a number
+
+
+def make_rng(random_state: Seed) -> np.random.Generator:
+    try:
+        source = check_random_state(random_state)
+    except ValueError:
+        raise OptionError(
+            f"random_state must be a whole number from 0 to 2**32 - 1 or None; got {random_state!r}"
+        ) from None
+    return np.random.default_rng(source.randint(2**31, size=4))
+
+
+def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
+    """X as float64, an array or canonical CSR, with its columns recorded or checked."""
+    dataset = X if isinstance(X, Dataset) else None
+    if dataset is not None and not dataset.shape[1]:
+        raise DataError(
+            f"{dataset.source or dataset.name}: no feature is numeric or nominal. To learn from a "
+            "string column, name it in text_features"
+        )
+    X = validate_data(
+        estimator,
+        X if dataset is None else dataset.X,
+        reset=reset,
+        accept_sparse="csr",
+        dtype=np.float64,
+        ensure_all_finite=False,
+    )
+    if sparse.issparse(X):
+        # Built anew so that the indices are the 32-bit ones that LIBSVM and the trees insist on.
+        X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
+        X.sum_duplicates()
+    rows, columns = (abs(X) > _LARGEST_FEATURE).nonzero()
+    if rows.size:
+        row, column = rows[0], columns[0]
+        where = f"X[{row}, {column}]"
+        if dataset is not None:
+            name = dataset.encoded_names[column]
+            where = f"{dataset.source or dataset.name}: {name!r} in row {row + 1}"
+        raise DataError(
+            f"{where} is {X[row, column]:g}, but a feature must be missing or a finite number "
+            f"within ±{_LARGEST_FEATURE:g}"
+        )
+    return X
+
+
+def group_numbers(groups: Any, n_rows: int, name: str = "the training data") -> Ints:
+    """Each row's group as a number, in the order of the values, as scikit-learn numbers them."""
+    if np.ndim(groups) != 1 or len(groups) != n_rows:
+        raise DataError(
+            f"{name} has {n_rows} rows, so groups needs as many values, or the name of a "
+            f"Dataset's column; got the shape {np.shape(groups)}"
+        )
+    values = pd.Series(groups).to_numpy(object)
+    cleaned = pd.Series([(v.strip() or None) if isinstance(v, str) else v for v in values])
+    if (missing := cleaned.isna()).any():
+        raise DataError(f"{name}: row {missing.argmax() + 1} has no group, but every row needs one")
+    numbers = pd.to_numeric(cleaned, errors="coerce")
+    if numbers.dtype.kind in "iu" or (numbers.abs() < 2**53).all():  # 9 is 9.0, and is before 10
+        cleaned = numbers
+    return np.asarray(pd.factorize(cleaned, sort=True)[0])
+
+
+def take_groups(data: Dataset, groups: Any) -> tuple[Dataset, Ints]:
+    """The rows without the column that `groups` may name, and their `group_numbers`."""
+    if isinstance(groups, str):
+        groups, data = _column(data, groups), data.without([groups])
+    return data, group_numbers(groups, len(data), data.name)
+
+
+def _column(data: Dataset, name: str) -> Any:
+    if name in data.label_names or name in data.header.text_features:
+        role = "a label" if name in data.label_names else "a text feature"
+        raise OptionError(f"{shown(name)} is {role} of {data.name}, so it cannot give the groups")
+    if name not in data.feature_names:
+        hint = nearest_hint(name, data.feature_names)
+        raise DataError(f"{data.name} has no column {shown(name)} to take groups from{hint}")
+    if name in data.text:
+        return data.text[name]
+    return data.to_frame()[name].to_numpy(object)
