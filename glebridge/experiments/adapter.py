@@ -12,10 +12,16 @@ from glebridge._checks import known_rows
 from glebridge._wording import warn
 from glebridge.data import Dataset
 from glebridge.errors import DataError, GlebridgeError, OptionError
-from glebridge.experiments.fitting import fitted, timed_outputs, unknown_labels_of, without_labels
+from glebridge.experiments.fitting import (
+    fitted,
+    pairs_for,
+    timed_outputs,
+    unknown_labels_of,
+    without_labels,
+)
 from glebridge.experiments.inputs import vocabularies_for
 from glebridge.experiments.store import Outcome
-from glebridge.learners import MultiLabelLearner, TrainingSet, with_words
+from glebridge.learners import MultiLabelLearner, TrainingSet, take_groups, with_words
 
 
 class OwnEstimator(MultiLabelLearner):
@@ -29,19 +35,27 @@ class OwnEstimator(MultiLabelLearner):
         self.seed = seed
 
     def fit(
-        self, X: Dataset | Matrix, y: Matrix | None = None, sample_weight: ArrayLike | None = None
+        self,
+        X: Dataset | Matrix,
+        y: Matrix | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | str | None = None,
     ) -> Self:
         data = X if isinstance(X, Dataset) else Dataset.from_arrays(X, y, weights=sample_weight)
+        data, groups = self._without_group_column(data, groups)
+        numbers = None if groups is None else take_groups(data, groups)[1]
         self.vocabularies_ = vocabularies_for(self.estimator, data, as_frame=False)
         with self._naming_failures():
             self.estimator_ = fitted(
-                self.estimator, with_words(data, self.vocabularies_), self.seed
+                self.estimator, with_words(data, self.vocabularies_), self.seed, groups=numbers
             )
         drops = unknown_labels_of(self.estimator_) == "drop"
         self.n_training_rows_ = int(known_rows(data.Y).sum()) if drops else len(data)
         if left_out := len(data) - self.n_training_rows_:
             warn(f"{left_out} of {len(data)} training rows have unknown labels and were left out")
         self.header_, self.label_names_ = data.header, data.label_names
+        self.parent_pairs_ = pairs_for(self.estimator_, data)
         self.n_labels_ = data.Y.shape[1]
         return self
 
@@ -61,7 +75,7 @@ class OwnEstimator(MultiLabelLearner):
     def _features(self, X: Dataset | Matrix) -> Dataset:
         assert self.header_ is not None
         if isinstance(X, Dataset):
-            return without_labels(with_words(X.aligned_to(self.header_), self.vocabularies_))
+            return without_labels(self._like_training_rows(X))
         return Dataset.from_arrays(X, np.full((np.shape(X)[0], self.n_labels_), np.nan))
 
     def _shared_work(self, X: Dataset) -> Outcome:

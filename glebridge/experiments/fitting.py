@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib import metadata
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import psutil
@@ -20,7 +20,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
-from glebridge._arrays import Bools, Floats
+from glebridge._arrays import Bools, Floats, Ints
 from glebridge._checks import as_columns, as_labels, as_probabilities, as_scores, known_rows
 from glebridge._wording import warn
 from glebridge.data import Dataset
@@ -35,10 +35,15 @@ from glebridge.experiments.thresholds import TunedCut, best_cut
 from glebridge.java import JavaEstimator, Library, java_class, require, versions as java_versions
 from glebridge.learners import (
     MultiLabelLearner,
+    Vocabulary,
+    capped,
     fit_keyword,
+    kept_pairs,
     scores_as_it_predicts,
     weight_arguments,
+    with_unknown_drawn,
     with_words,
+    without_orphans,
 )
 from glebridge.metrics import (
     Metric,
@@ -100,23 +105,19 @@ def _run(search: Search, data: Dataset, split: Split) -> Outcome:
     # An estimator that draws from the global generators gives the same result in any worker.
     random.seed(split.seed)
     np.random.seed(split.seed)  # noqa: NPY002
-    train, test = split.training_rows(data), without_labels(split.test_rows(data))
+    train, test = split.training_rows(data), split.test_rows(data)
     spent = _cpu_seconds()
     began = time.perf_counter()
     chosen, tuning, best = _choose(search, train, split)
-    rows = _oversampled(chosen, train, split.seed)
-    model, worded = _learned(chosen, rows, split.seed)
-    learned = time.perf_counter()
-    test = worded(test)
-    wording = time.perf_counter() - learned
-    outputs, settings = timed_outputs(model, test, chosen.as_frame), fitted_settings(model)
+    fit = _Fit.of(chosen, train, split.groups, split.seed)
+    learned, model = time.perf_counter(), fit.model
+    outputs, settings = fit.outputs(test), fitted_settings(model)
     if best is not None:
-        outputs = best.applied(outputs)
+        outputs = best.applied(outputs, fit.pairs)
         settings |= {"threshold": best.threshold, "keep_top": best.keep_top}
     return replace(
         outputs,
         fit_seconds=learned - began,
-        predict_seconds=wording + (outputs.predict_seconds or 0),
         total_seconds=time.perf_counter() - began,
         cpu_seconds=sum(now - spent.get(pid, 0) for pid, now in _cpu_seconds().items()),
         settings=as_plain(settings | chosen.point),
@@ -124,17 +125,58 @@ def _run(search: Search, data: Dataset, split: Split) -> Outcome:
         chosen=as_plain(chosen.point),
         tuning=tuning,
         unknown_labels=unknown_labels_of(model) if np.isnan(train.Y).any() else None,
-        copies=len(rows) - len(train) if chosen.oversample else None,
+        copies=fit.n_copies if chosen.oversample else None,
     )
 
 
-def _learned(
-    candidate: Candidate, train: Dataset, seed: int
-) -> tuple[Any, Callable[[Dataset], Dataset]]:
-    """The fitted model, and a function that gives new rows the words that it learned from."""
-    vocabularies = vocabularies_for(candidate.estimator, train, candidate.as_frame)
-    worded = partial(with_words, vocabularies=vocabularies)
-    return fitted(candidate.estimator, worded(train), seed, candidate.as_frame), worded
+@dataclass(frozen=True)
+class _Fit:
+    """A fitted candidate."""
+
+    model: Any
+    as_frame: bool
+    vocabularies: list[Vocabulary]  # the words that new rows must be given
+    pairs: Ints  # the (child, parent) labels that its outputs keep to
+    n_copies: int
+
+    @classmethod
+    def of(cls, candidate: Candidate, train: Dataset, groups: Ints | None, seed: int) -> Self:
+        copies, as_frame = _copies(candidate, train, seed), candidate.as_frame
+        if len(copies):
+            rows = np.r_[: len(train), copies]
+            train, groups = train[rows], None if groups is None else groups[rows]
+        words = vocabularies_for(candidate.estimator, train, as_frame)
+        model = fitted(candidate.estimator, with_words(train, words), seed, as_frame, groups)
+        return cls(model, as_frame, words, pairs_for(model, train), len(copies))
+
+    def outputs(self, rows: Dataset) -> Outcome:
+        began = time.perf_counter()
+        rows = with_words(without_labels(rows), self.vocabularies)
+        wording = time.perf_counter() - began
+        found = timed_outputs(self.model, rows, self.as_frame)
+        if len(self.pairs):
+            kept = {kind: _consistent(kind, getattr(found, kind), self.pairs) for kind in _OUTPUTS}
+            found = replace(found, **kept)
+        return replace(found, predict_seconds=wording + (found.predict_seconds or 0))
+
+    def output(self, kind: str, rows: Dataset) -> Any:
+        """Only the predictions, the scores or the probabilities."""
+        rows = with_words(without_labels(rows), self.vocabularies)
+        return _consistent(kind, _OUTPUTS[kind](self.model, rows, self.as_frame), self.pairs)
+
+
+def pairs_for(model: Any, train: Dataset) -> Ints:
+    """Another library's estimator keeps to the hierarchy that our learners keep to by default."""
+    if isinstance(model, MultiLabelLearner):
+        return model.parent_pairs_
+    return kept_pairs(train.header, train.Y)
+
+
+def _consistent(kind: str, output: Any, pairs: Ints) -> Any:
+    if output is None or kind == "predictions":
+        return None if output is None else without_orphans(output, pairs)
+    output = capped(output, pairs)
+    return output.clip(0) if kind == "probabilities" else output
 
 
 def _cpu_seconds() -> dict[int, float]:
@@ -148,19 +190,21 @@ def _cpu_seconds() -> dict[int, float]:
     return spent
 
 
-def _oversampled(candidate: Candidate, train: Dataset, seed: int) -> Dataset:
-    """The rows, and then copies of some of those that the estimator learns from."""
+def _copies(candidate: Candidate, train: Dataset, seed: int) -> Ints:
+    """The rows to give again, among those that the estimator learns from."""
     if not candidate.oversample:
-        return train
+        return np.empty(0, dtype=int)
     option = "drop" if unknown_labels_of(candidate.estimator) == "drop" else "skip"
     counts = True if train.weights is None else train.weights > 0
     usable = np.flatnonzero(scored_rows(train.Y, option) & counts)
-    copies = usable[rows_to_copy(train.Y[usable], candidate.oversample, seed)]
-    return train[np.r_[: len(train), copies]]
+    return usable[rows_to_copy(train.Y[usable], candidate.oversample, seed)]
 
 
 def unknown_labels_of(estimator: Any) -> str:
-    """What the estimator says that it does with unknown labels. For "drop" it is spared them."""
+    """What the estimator says that it does with unknown labels, or else "fill".
+
+    For "drop" it is spared their rows, and for "fill" they are filled in for it.
+    """
     if isinstance(estimator, Pipeline):
         return unknown_labels_of(estimator.steps[-1][1])
     if hasattr(estimator, "best_estimator_"):
@@ -179,7 +223,7 @@ def unknown_labels_of(estimator: Any) -> str:
         said.append(unknown_labels_of(estimator.estimator))
     else:
         said = [getattr(estimator, "unknown_labels", None)]
-    return next((each for each in said if each in ("skip", "absent")), "drop")
+    return next((each for each in ("skip", "absent", "drop") if each in said), "fill")
 
 
 def searches_in(estimator: Any) -> list[Any]:
@@ -197,23 +241,26 @@ def _choose(
     """The first of the best candidates by their mean over the same inner folds, and its cut."""
     if not search.tunes:
         return search.candidates[0], [], None
-    metric, seed = search.tune_for, split.seed
-    folds = inner_folds(train, search.tune_folds, seed, split.groups)
+    metric, seed, groups = search.tune_for, split.seed, split.groups
+    folds = inner_folds(train, search.tune_folds, seed, groups)
     unknown_labels = "skip" if metric.skips_unknown else "drop"
 
     def judged(each: Candidate) -> tuple[float, TunedCut | None]:
-        asked = (
-            (model, worded(without_labels(train[held_out])))
-            for rows, held_out in folds
-            for model, worded in [_learned(each, _oversampled(each, train[rows], seed), seed)]
+        fits = (
+            (
+                _Fit.of(each, train[rows], None if groups is None else groups[rows], seed),
+                train[rest],
+            )
+            for rows, rest in folds
         )
         if each.tune_threshold:
-            said = [timed_outputs(model, rows, each.as_frame) for model, rows in asked]
+            said = [(fit.outputs(rows), fit.pairs) for fit, rows in fits]
             held_out = train[np.concatenate([rows for _, rows in folds])]
-            best = best_cut(said, held_out, metric, each.tune_threshold == "per_label")
-            found = [getattr(best.applied(outputs), metric.needs) for outputs in said]
+            per_label = each.tune_threshold == "per_label"
+            best = best_cut([outputs for outputs, _ in said], held_out, metric, per_label)
+            found = [getattr(best.applied(*both), metric.needs) for both in said]
         else:
-            best, found = None, [_OUTPUTS[metric.needs](*both, each.as_frame) for both in asked]
+            best, found = None, [fit.output(metric.needs, rows) for fit, rows in fits]
         values = [
             score_rows(train[rows], output, metric, unknown_labels)
             for (_, rows), output in zip(folds, found, strict=True)
@@ -234,7 +281,9 @@ def _choose(
     return search.candidates[best], as_plain(tuning), cuts[best]
 
 
-def fitted(estimator: Any, train: Dataset, seed: int, as_frame: bool = False) -> Any:
+def fitted(
+    estimator: Any, train: Dataset, seed: int, as_frame: bool = False, groups: Ints | None = None
+) -> Any:
     """A copy that is fitted with `seed` wherever the user has not chosen a `random_state`."""
     model = clone(estimator)
     ours = isinstance(model, MultiLabelLearner)  # which seeds its own parts
@@ -245,7 +294,8 @@ def fitted(estimator: Any, train: Dataset, seed: int, as_frame: bool = False) ->
     ]
     model.set_params(**dict.fromkeys(unset, seed))
     if ours:
-        return model.fit(train)
+        has_groups = groups is not None and fit_keyword(model, "groups")
+        return model.fit(train, groups=groups) if has_groups else model.fit(train)
     if any(isinstance(part, JavaEstimator) for part in _parts_of(model)) and any(
         attribute.kind == "nominal" for attribute, _ in train.header.encoding
     ):
@@ -253,19 +303,14 @@ def fitted(estimator: Any, train: Dataset, seed: int, as_frame: bool = False) ->
             f"inside a {type(model).__name__}, Java gets nominal features as numbers; give the "
             "method by itself, with MethodSpec's grid for a search"
         )
-    if unknown_labels_of(model) == "drop":
-        train = train[known_rows(train.Y)]
-        if not len(train):
-            raise DataError(
-                f"every training row has an unknown label, and this {type(model).__name__} does "
-                "not say that it takes such rows, with unknown_labels='skip' or 'absent'"
-            )
+    train, rows = rows_for(model, train, groups, seed)
+    groups = None if groups is None else groups[rows]
     is_whole = known_rows(train.Y).all()
     for search in [] if is_whole else searches_in(model):
         if search.cv is None or isinstance(search.cv, int):  # or scikit-learn refuses the NaN
             search.cv = KFold(search.cv or 5)
     arguments = {} if train.weights is None else weight_arguments(model, train.weights)
-    for kind, table in [("counts", train.counts), ("costs", train.costs)]:
+    for kind, table in [("counts", train.counts), ("costs", train.costs), ("groups", groups)]:
         if table is not None and (name := fit_keyword(model, kind)):
             arguments[name] = table
     warn_of_unseen_text(model, train)
@@ -273,6 +318,21 @@ def fitted(estimator: Any, train: Dataset, seed: int, as_frame: bool = False) ->
         input_for(model, train, as_frame), train.Y.astype(int if is_whole else float), **arguments
     )
     return model
+
+
+def rows_for(model: Any, train: Dataset, groups: Ints | None, seed: int) -> tuple[Dataset, Ints]:
+    """The rows with unknown labels as the estimator needs them, and where each of them stood."""
+    fate, is_known = unknown_labels_of(model), known_rows(train.Y)
+    if is_known.all() or fate in ("skip", "absent"):
+        return train, np.arange(len(train))
+    if fate == "fill":
+        return with_unknown_drawn(train, groups, seed)
+    if not is_known.any():
+        raise DataError(
+            f"every training row has an unknown label, and this {type(model).__name__} leaves "
+            "such rows out, as it has unknown_labels='drop'"
+        )
+    return train[is_known], np.flatnonzero(is_known)
 
 
 def timed_outputs(model: Any, test: Dataset, as_frame: bool = False) -> Outcome:

@@ -19,6 +19,7 @@ _FATES = {
     "drop": "were left out for",
     "absent": "had their unknown labels read as absent by",
     "skip": "were passed with their known entries to",
+    "fill": "had their unknown labels estimated from the known ones for",
 }
 
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glebridge._arrays import Floats
+from glebridge._arrays import Floats, Ints
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.store import Outcome
-from glebridge.learners import CutSearch, cut, training_set
+from glebridge.learners import CutSearch, cut, training_set, without_orphans
 from glebridge.metrics import Metric, get_metric
 
 
@@ -19,9 +19,10 @@ class TunedCut(NamedTuple):
     keep_top: bool
     of_chances: bool  # or else of scores; a threshold for the one means nothing for the other
 
-    def applied(self, outputs: Outcome) -> Outcome:
-        values = _values(outputs, self.of_chances)
-        return replace(outputs, predictions=cut(values, self.threshold, self.keep_top))
+    def applied(self, outputs: Outcome, pairs: Ints) -> Outcome:
+        """`pairs` are the (child, parent) labels that the predictions keep to."""
+        chosen = cut(_values(outputs, self.of_chances), self.threshold, self.keep_top)
+        return replace(outputs, predictions=without_orphans(chosen, pairs))
 
 
 def _values(outputs: Outcome, of_chances: bool) -> Floats:

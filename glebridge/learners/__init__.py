@@ -21,6 +21,11 @@ from glebridge.learners.foreign import (
     weight_arguments as weight_arguments,
 )
 from glebridge.learners.gle import GLE, KeptVotes as KeptVotes
+from glebridge.learners.hierarchy import (
+    capped as capped,
+    kept_pairs as kept_pairs,
+    without_orphans as without_orphans,
+)
 from glebridge.learners.kernels.ridge import RidgeModel as RidgeModel, SharedRidge
 from glebridge.learners.least_cost.estimator import LeastCost
 from glebridge.learners.least_cost.explanation import Explanation
@@ -38,6 +43,7 @@ from glebridge.learners.training import (
     split_folds as split_folds,
     training_set as training_set,
 )
+from glebridge.learners.unknown import with_unknown_drawn as with_unknown_drawn
 
 __all__ = [
     "CLEMS",

@@ -167,11 +167,7 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         self.__dict__.pop("n_labels_", None)  # a failed refit must not leave a mix of two models
         header, self.vocabularies_, self.group_column_ = None, [], None
         if isinstance(X, Dataset):
-            if isinstance(groups, str) and groups in X.text:
-                groups = take_groups(X, groups)[1]
-            elif isinstance(groups, str):
-                self.group_column_ = groups
-                X, groups = take_groups(X, groups)
+            X, groups = self._without_group_column(X, groups)
             header = X.header
             self.vocabularies_ = [Vocabulary.fit(X, column) for column in header.text_features]
             X = with_words(X, self.vocabularies_)
@@ -207,6 +203,23 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         data, rng = self._cleaned(data), make_rng(self.random_state)
         yield data if self._skips_unknown_labels else whole_rows(data, rng), rng
         self.n_labels_ = data.Y.shape[1]
+
+    def _without_group_column(self, data: Dataset, groups: Any) -> tuple[Dataset, Any]:
+        """If `groups` names a column, its values take its place, and it is no feature any more."""
+        self.group_column_ = None
+        if not isinstance(groups, str):
+            return data, groups
+        rest, numbers = take_groups(data, groups)
+        if groups in data.text:
+            return data, numbers
+        self.group_column_ = groups
+        return rest, numbers
+
+    def _like_training_rows(self, data: Dataset) -> Dataset:
+        assert self.header_ is not None
+        if self.group_column_ is not None and self.group_column_ in data.feature_names:
+            data = data.without([self.group_column_])
+        return with_words(data.aligned_to(self.header_), self.vocabularies_)
 
     def _cleaned(self, data: TrainingSet) -> TrainingSet:
         """Other estimators get the rows as they are, so that they give what they would alone."""
@@ -292,9 +305,7 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         """The checked features, in the training columns' order."""
         check_is_fitted(self)
         if isinstance(X, Dataset) and self.header_ is not None:
-            if self.group_column_ is not None and self.group_column_ in X.feature_names:
-                X = X.without([self.group_column_])
-            X = with_words(X.aligned_to(self.header_), self.vocabularies_)
+            X = self._like_training_rows(X)
         elif self.vocabularies_:
             raise DataError("the model learned from text, so new rows must come as a Dataset")
         elif isinstance(X, Dataset) and hasattr(self, "feature_names_in_"):

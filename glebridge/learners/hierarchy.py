@@ -1,12 +1,13 @@
 """Keeping scores and predictions consistent with a hierarchy of labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from glebridge._arrays import Bools, Floats, Ints
 from glebridge._checks import choice, is_auto
+from glebridge.data import Header
 from glebridge.errors import OptionError
 from glebridge.learners.training import TrainingSet
 from glebridge.metrics import parent_columns
@@ -15,26 +16,31 @@ Hierarchy = bool | str | Mapping[Any, Any]
 
 
 def parent_pairs(hierarchy: Hierarchy, data: TrainingSet) -> Ints:
-    """The (child, parent) positions that a `hierarchy` option stands for, from the top down.
+    """The (child, parent) positions that a `hierarchy` option stands for, from the top down."""
+    header, n_labels = data.header, data.Y.shape[1]
+    if isinstance(hierarchy, Mapping):
+        return _from_the_top(hierarchy, n_labels, data.label_names)
+    wanted = choice("hierarchy", hierarchy, (True, False), True)
+    if wanted and header is not None and header.label_parents:
+        if is_auto(hierarchy):
+            return kept_pairs(header, np.where(data.entry_weights > 0, data.Y, np.nan))
+        return _from_the_top(header, n_labels, data.label_names)
+    if wanted and not is_auto(hierarchy):
+        raise OptionError(
+            "hierarchy=True needs a Dataset whose labels are nested, as in MULAN's XML; "
+            "otherwise give a dict from each child to its parent"
+        )
+    return np.empty((0, 2), dtype=int)
 
-    "auto" leaves out a pair that the training rows contradict.
-    """
-    given: Any = hierarchy
-    if not isinstance(hierarchy, Mapping):
-        is_nested = data.header is not None and bool(data.header.label_parents)
-        wanted = choice("hierarchy", hierarchy, (True, False), is_nested)
-        if wanted and not is_nested:
-            raise OptionError(
-                "hierarchy=True needs a Dataset whose labels are nested, as in MULAN's XML; "
-                "otherwise give a dict from each child to its parent"
-            )
-        given = data.header if wanted else ()
-    found = parent_columns(given, data.Y.shape[1], data.label_names)
-    pairs = np.array(found[::-1], dtype=int).reshape(-1, 2)
-    if not (is_auto(hierarchy) and len(pairs)):
-        return pairs
-    absent = ~data.Y if data.known is None else ~data.Y & data.known
-    return pairs[~(data.Y[:, pairs[:, 0]] & absent[:, pairs[:, 1]]).any(axis=0)]
+
+def _from_the_top(nesting: Any, n_labels: int, names: Sequence[Any] | None) -> Ints:
+    return np.array(parent_columns(nesting, n_labels, names)[::-1], dtype=int).reshape(-1, 2)
+
+
+def kept_pairs(header: Header, Y: Floats) -> Ints:
+    """The header's `parent_pairs` that these labels, with NaN for unknown, never contradict."""
+    pairs = _from_the_top(header if header.label_parents else (), Y.shape[1], header.label_names)
+    return pairs[~(Y[:, pairs[:, 0]] > Y[:, pairs[:, 1]]).any(axis=0)]
 
 
 def capped(scores: Floats, pairs: Ints) -> Floats:

@@ -18,10 +18,14 @@ from scipy import sparse
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._wording import warn
+from glebridge.data import Dataset
+from glebridge.learners.cleaning import in_form, prefers_sparse
 from glebridge.learners.kernels.ridge import SharedRidge
 from glebridge.learners.kernels.solvers import Inverse
 from glebridge.learners.labelsets import distinct_rows, indicator, with_fewer_sets
-from glebridge.learners.training import TrainingSet, mean_costs, split_folds
+from glebridge.learners.text import Vocabulary, with_words
+from glebridge.learners.training import TrainingSet, mean_costs, split_folds, training_set
+from glebridge.learners.wild import capped_training_rows
 from glebridge.progress import track
 
 _FOLDS = 3
@@ -167,7 +171,10 @@ def whole_rows(data: TrainingSet, rng: np.random.Generator) -> TrainingSet:
     """
     if (known := data.known) is None:
         return data
-    drawn = completed(data, rng)[0].Y
+    X = capped_training_rows(in_form(data.X, prefers_sparse(data.X)), data.positions, data.header)[
+        0
+    ]
+    drawn = completed(replace(data, X=X), rng)[0].Y
 
     def filled(table: Floats | None) -> Floats | None:
         if table is None:
@@ -176,3 +183,23 @@ def whole_rows(data: TrainingSet, rng: np.random.Generator) -> TrainingSet:
         return np.where(known, table, np.where(drawn, *means))
 
     return replace(data, Y=drawn, counts=filled(data.counts), costs=filled(data.costs), known=None)
+
+
+def with_unknown_drawn(train: Dataset, groups: Ints | None, seed: int) -> tuple[Dataset, Ints]:
+    """`whole_rows` for a Dataset: the rows that have a known label, and where each one stood."""
+    worded = with_words(train, [Vocabulary.fit(train, name) for name in train.header.text_features])
+    data = training_set(
+        worded.X if worded.shape[1] else np.zeros((len(train), 1)),
+        train.Y,
+        sample_weight=train.weights,
+        header=worded.header,
+        counts=train.counts,
+        costs=train.costs,
+        unknown_labels="skip",
+        label_names=train.label_names,
+        groups=groups,
+    )
+    data = whole_rows(data, np.random.default_rng(seed))
+    assert data.positions is not None
+    rows = replace(train[data.positions], Y=1.0 * data.Y, counts=data.counts, costs=data.costs)
+    return rows, data.positions
