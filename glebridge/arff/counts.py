@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from glebridge._arrays import Floats
-from glebridge._wording import error_at, folded, listed, shown, warn
+from glebridge._wording import error_at, folded, listed, shown
 from glebridge.arff.files import MAX_UNPACKED_BYTES, is_arff, read_lines
 from glebridge.arff.grammar import MISSING
 from glebridge.arff.rows import read_table
@@ -80,7 +80,7 @@ def _check_length(path: Path, lines: Sequence[int], data: Table) -> None:
 
 
 def _check_order(table: Table, data: Table, labels: set[str]) -> None:
-    """Refuse counts that have the data's IDs in another order, and warn of other IDs."""
+    """Refuse counts that have other IDs than the data, or the same in another order."""
     positions = {folded(name): column for name, column in data.positions.items()}
     for name, column in table.positions.items():
         twin = data.positions.get(name, positions.get(folded(name)))
@@ -88,8 +88,8 @@ def _check_order(table: Table, data: Table, labels: set[str]) -> None:
             continue
         if set(data.attributes[twin].values) == {"0", "1"}:  # no ID, but a label that is not in use
             continue
-        ours = list(map(str, table.column_as_text(column)))
-        theirs = list(map(str, data.column_as_text(twin)))
+        ours = list(map(_id, table.column_as_text(column)))
+        theirs = list(map(_id, data.column_as_text(twin)))
         if ours == theirs:
             continue
         row = next(row for row in range(len(ours)) if ours[row] != theirs[row])
@@ -99,9 +99,19 @@ def _check_order(table: Table, data: Table, labels: set[str]) -> None:
         )
         if sorted(ours) == sorted(theirs):
             raise DataError(f"{difference}; the rows must be in the same order")
-        # A number may just be spelled another way, and a column left blank says nothing.
-        if data.attributes[twin].kind != "numeric" and set(ours) - {"", str(None)}:
-            warn(f"{difference}; counts are matched by position, so check that they belong here")
+        # A measurement may just be rounded, and a column left blank says nothing.
+        if data.attributes[twin].kind != "numeric" and any(ours):
+            raise DataError(
+                f"{difference}, so the counts seem to belong to other rows. If they do not, remove "
+                "that column from their file"
+            )
+
+
+def _id(cell: str | None) -> str:
+    """The same for each spelling of a number."""
+    text = (cell or "").strip()
+    number = parse_number(text)
+    return text if number is None or not abs(number) < 2**53 else format_number(number)
 
 
 def _read_csv(lines: list[str], path: Path, names: Sequence[str], data: Table) -> Table:
@@ -119,7 +129,7 @@ def _read_csv(lines: list[str], path: Path, names: Sequence[str], data: Table) -
     counts = np.empty((len(data), len(names)))
     text = {name: np.empty(len(data), dtype=object) for name in others}
     numbers: list[int] = []
-    doubted = False
+    with_points: dict[str, int] = {}
     for number, row in records(lines, delimiter, path):
         if number <= heading_line:
             continue
@@ -137,30 +147,30 @@ def _read_csv(lines: list[str], path: Path, names: Sequence[str], data: Table) -
             except DataError as error:
                 cause = f"the count of {shown(names[label])} {error}"
                 raise error_at(path, number, cause) from None
-        if delimiter == "\t" and not doubted:
-            doubted = _warn_of_thousands(path, number, [cell_at(row, column) for column in columns])
+            if delimiter == "\t" and "." in (cell := cell_at(row, column)):
+                with_points.setdefault(cell, number)
+    # Spreadsheets of every country save with tabs, so tabs do not say what a point means.
+    if with_points and all(map(_THOUSANDS.fullmatch, with_points)):
+        cell, number = next(iter(with_points.items()))
+        raise error_at(path, number, f"a count {_thousands_or_decimals(cell)}")
     _check_length(path, numbers, data)
     attributes = (*map(Attribute, names), *(Attribute(name, "string") for name in text))
     cells = np.hstack([counts, np.zeros((len(data), len(text)))])
     return Table("counts", attributes, cells, text, None, path, np.array(numbers))
 
 
-def _warn_of_thousands(path: Path, line: int, cells: list[str]) -> bool:
-    """Spreadsheets of every country save with tabs, so tabs do not say what a point means."""
-    cell = next(filter(_THOUSANDS.fullmatch, cells), None)
-    if cell is not None:
-        warn(f"{path}, line {line}: the point in {shown(cell)} is read as a decimal point")
-    return cell is not None
+def _thousands_or_decimals(cell: str) -> str:
+    return (
+        f"is {shown(cell)}, which may be thousands or decimals; leave out a thousands mark, or add "
+        "a fourth decimal"
+    )
 
 
 def parse_amount(cell: str, delimiter: str) -> float:
     if cell in ("", MISSING):
         return math.nan
     if (match := _THOUSANDS.fullmatch(cell)) and (match[1] == "," or delimiter == ";"):
-        raise DataError(
-            f"is {shown(cell)}, which may be thousands or decimals; leave out a thousands mark, "
-            "or add a fourth decimal"
-        )
+        raise DataError(_thousands_or_decimals(cell))
     number = parse_number(cell.replace(",", "."))
     if number is None:
         raise DataError(f"is {shown(cell)}, not a number")

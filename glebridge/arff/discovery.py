@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -73,18 +74,19 @@ def own_labels(table: Table, xml: Path | None, xml_choices: list[str]) -> Header
     return choose_labels(table, xml, beside)
 
 
+def _may_be_label(table: Table, column: int) -> bool:
+    attribute = table.attributes[column]
+    if attribute.kind != "numeric":
+        return 0 < len(attribute.values) <= 2
+    cells = table.column(column)
+    return bool(np.isin(cells[~np.isnan(cells)], (-1, 0, 1)).all())
+
+
 def _likely_labels(table: Table) -> str:
     """Say how many columns at either end have two values at most."""
-
-    def may_be_label(column: int) -> bool:
-        attribute, cells = table.attributes[column], table.column(column)
-        if attribute.kind != "numeric":
-            return 0 < len(attribute.values) <= 2
-        return bool(np.isin(cells[~np.isnan(cells)], (-1, 0, 1)).all())
-
     columns, found = range(len(table.attributes)), ""
     for end, sign, order in [("first", 1, columns), ("last", -1, columns[::-1])]:
-        if run := sorted(takewhile(may_be_label, order)):
+        if run := sorted(takewhile(partial(_may_be_label, table), order)):
             names = listed(table.attributes[column].name for column in run)
             found += f"; the {end} {len(run)} could be (labels={sign * len(run)}): {names}"
     return found
@@ -100,7 +102,7 @@ def restore_moved_labels(table: Table, xml: Path | None, training: Header | None
         warn(
             f"{table.origin}: MEKA seems to have moved the labels to the front, added '-' to "
             f"their names and kept -C {-len(labels)}, so the labels are read as {listed(names)}. "
-            f"If they are the last columns after all, give the labels as {-len(labels)}"
+            f"If they are the last columns after all, give their names as the labels"
         )
     relation = relation_with_count(table.relation, len(labels))
     return replace(table, relation=relation, attributes=labels + table.attributes[len(labels) :])
@@ -137,24 +139,41 @@ def marked_labels(table: Table | Declarations, xml: Path | None) -> list[str]:
     return [column.name for column in (attributes[:count] if count >= 0 else attributes[count:])]
 
 
-def warn_of_labels_among_features(
-    table: Table, xml: Path | None, header: Header, dropped: Iterable[str]
+def check_labels_among_features(
+    table: Table, xml: Path | None, header: Header, settled: Iterable[str], *, is_count: bool
 ) -> None:
-    """Warn if the user's choice leaves some of the file's own labels to be learned from."""
+    """Refuse a choice of labels that leaves some of the file's own labels to be learned from.
+
+    Other labels altogether are taken at the user's word if each is named, but a count may just
+    have the wrong sign.
+    """
     if not header.label_columns or (not xml and may_be_stale(table.relation, table.attributes)):
         return
     try:
-        marked = marked_labels(table, xml)
+        marked = [name for name in marked_labels(table, xml) if name in table.positions]
     except (DataError, OSError):  # the user's choice also stands in for an XML that is broken
         return
-    learned = {each.name for each in header.attributes if not each.is_text}
-    learned -= {*header.label_names, *dropped}
-    if others := [name for name in marked if name in learned]:
-        warn(
-            f"{_who_marks(table, xml)} {listed(others)} as labels, but they are read as "
-            f"features, since the labels were given as {listed(header.label_names)}. A count from "
-            "the end is negative, and as_text keeps a column out of the features"
+    chosen = set(header.label_names)
+    unlearned = chosen.union(settled)
+    others = [
+        name
+        for name in marked
+        if name not in unlearned and _may_be_label(table, table.positions[name])
+    ]
+    if not others:
+        return
+    conflict = (
+        f"{_who_marks(table, xml)} {listed(others)} as labels, but they are read as features, "
+        f"since the labels were given as {listed(header.label_names)}"
+    )
+    if not chosen.isdisjoint(marked):
+        raise DataError(f"{conflict}. Name the others in drop, or in as_feature to learn from them")
+    if is_count:
+        raise DataError(
+            f"{conflict}. A count from the end is negative; if the marks are wrong, give the "
+            "labels' names"
         )
+    warn(conflict)
 
 
 def _who_marks(table: Table, xml: Path | None) -> str:

@@ -3,21 +3,22 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
 
 from glebridge._checks import as_names, choice
-from glebridge._wording import shared_docs, warn
+from glebridge._wording import listed, shared_docs, warn
 from glebridge.arff.counts import read_counts
 from glebridge.arff.discovery import (
     adopt_labels,
+    check_labels_among_features,
     find_xml,
     marked_labels,
     own_labels,
     restore_moved_labels,
-    warn_of_labels_among_features,
     xml_names,
 )
 from glebridge.arff.files import MAX_UNPACKED_BYTES, StrPath, arff_stem
@@ -28,13 +29,18 @@ from glebridge.data import (
     Header,
     LabelChoice,
     Table,
+    carry_ids,
+    check_features,
+    check_scales,
     choose_labels,
+    dense_columns,
     header_with_labels,
+    indexed,
     match_columns,
+    settled_dataset,
     split_counts,
     split_tags,
-    table_to_dataset,
-    warn_of_scaling,
+    unused_text,
     with_binary_labels,
     with_scales,
     with_word_labels,
@@ -53,7 +59,10 @@ reading_docs = shared_docs(
         A CSV or ARFF file of tag counts with a column for each label, or "labels" if the label
         columns themselves hold counts.
     as_text : list of names, default=()
-        Columns, such as an ID, to carry along as strings and keep out of X.
+        Columns to carry along as strings and keep out of X. One that only numbers or names the
+        rows is carried along unasked.
+    as_feature : list of names, default=()
+        Columns to learn from although they seem to be IDs, or the file marks them as labels.
     text_features : list of names, default=()
         Columns of text for learners to learn from. They are in `Dataset.text`, not in X.
     drop : list of names, default=()
@@ -61,6 +70,12 @@ reading_docs = shared_docs(
     absent : {-1, 0}, default=None
         For labels that are written as -1, 0 and 1: the value that means absent. The other means
         unknown.
+    blank : {"absent", "unknown"}, default=None
+        What an empty label cell means. By default it is absent if no label is 0, and unknown if
+        zeros are common. A file in between is refused.
+    same_scale : bool, default=False
+        Whether the features are known to be on one scale in the training and the test data.
+        Otherwise test rows are refused if only one side looks standardised or normalised.
     encoding : str, default="utf-8"
         The file's text encoding.
     counts_encoding : str, default=None
@@ -86,6 +101,9 @@ class ReadOptions:
     max_unpacked: int = MAX_UNPACKED_BYTES
     tags: str | None = None
     tag_separator: str | None = None
+    as_feature: tuple[str, ...] = ()
+    blank: str | None = None
+    same_scale: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.like, Header | Dataset | None):
@@ -94,6 +112,10 @@ class ReadOptions:
             raise OptionError("counts must be a path or 'labels'; give an array to with_counts")
         if self.absent is not None:
             choice("absent", self.absent, (-1, 0))
+        if self.blank is not None:
+            choice("blank", self.blank, ("absent", "unknown"))
+        if both := set(self.as_feature) & {*self.as_text, *self.text_features, *self.drop}:
+            raise OptionError(f"{both.pop()!r} is in as_feature, so it cannot be text or dropped")
         if self.tags is not None and not isinstance(self.labels, Header | Dataset | None):
             raise OptionError("give labels or tags, not both")
         if both := set(self.drop) & {*self.text_features, self.tags}:
@@ -120,6 +142,16 @@ class ReadOptions:
         return tuple(dict.fromkeys((*self.drop, *inherited)))
 
     @property
+    def features(self) -> tuple[str, ...]:
+        """The columns that the user has asked for as features."""
+        return self.as_feature
+
+    @property
+    def blank_means(self) -> str | None:
+        """By default, what it did in the training data."""
+        return self.blank or self._noted.blank
+
+    @property
     def tag_column(self) -> tuple[str | None, str | None]:
         """The column of tags and its separator; by default those of the training data."""
         noted = self._noted
@@ -134,9 +166,12 @@ def read_arff(
     *,
     counts: StrPath | None = None,
     as_text: Sequence[str] = (),
+    as_feature: Sequence[str] = (),
     text_features: Sequence[str] = (),
     drop: Sequence[str] = (),
     absent: int | None = None,
+    blank: Literal["absent", "unknown"] | None = None,
+    same_scale: bool = False,
     encoding: str = "utf-8",
     counts_encoding: str | None = None,
     max_unpacked: int = MAX_UNPACKED_BYTES,
@@ -180,6 +215,9 @@ def read_arff(
         encoding,
         counts_encoding,
         max_unpacked,
+        as_feature=as_names(as_feature),
+        blank=blank,
+        same_scale=same_scale,
     )
     path = Path(path)
     return assemble(read_table(path, encoding, max_unpacked), path, arff_stem(path), options)
@@ -188,10 +226,16 @@ def read_arff(
 def assemble(table: Table, path: Path, stem: str, options: ReadOptions) -> Dataset:
     """Make a dataset of the columns of a file in any format."""
     like, counts = options.like_header, options.counts
+    names_its_inputs = table.labels is not None  # as those of KEEL and Clus do
     table, header = _labelled(table, path, stem, options)
+    if options.training is None and not names_its_inputs:
+        _warn_of_text(table, header, options)
     is_undeclared = "values" in table.background.unlisted
     if is_undeclared:
         table = with_word_labels(table, header)
+        header = replace(header, attributes=table.attributes)
+    table, header = _without_ids(table, header, options)
+    if is_undeclared:
         header = with_binary_labels(header, ["numeric", "nominal", "string"])
     own = header
     if like is not None:
@@ -206,20 +250,46 @@ def assemble(table: Table, path: Path, stem: str, options: ReadOptions) -> Datas
     absent, training = options.absent, options.training
     if absent is None and training is not None and training.background.minus_is_unknown:
         absent = 0
-    dataset = table_to_dataset(table, header, absent)
-    has_no_zero = (dataset.Y == 1).any() and not (dataset.Y == 0).any()
-    if is_undeclared and absent is None and has_no_zero and np.isnan(dataset.Y).any():
-        warn(f"{path}: no label is 0. An empty cell is read as unknown; write 0 where it is absent")
+    blank = options.blank
+    if blank is None and options.blank_means and _has_a_known_label(table, header):
+        blank = options.blank_means  # but rows that nobody has labelled yet are all blank too
+    dataset = settled_dataset(table, header, absent, blank)
     if counts is not None and votes is None:
         names, encoding = header.label_names, options.counts_encoding or options.encoding
         votes = read_counts(Path(counts), table, names, dataset.Y, encoding, options.max_unpacked)
-    measured = with_scales(header, dataset.X)
+    measured = with_scales(dataset.header, dataset.X, options.same_scale)
     if like is not None:
-        warn_of_scaling(path, replace(measured, relation=own.relation), like)
+        check_scales(path, replace(measured, relation=own.relation), like)
     else:
-        noted = replace(measured.background, dropped=options.drop, minus_is_unknown=absent == 0)
-        header = replace(measured, background=noted)
+        header = replace(measured, background=replace(measured.background, dropped=options.drop))
     return replace(dataset, header=header, counts=votes, source=path, name=stem)
+
+
+def _has_a_known_label(table: Table, header: Header) -> bool:
+    return not np.isnan(dense_columns(table, header.label_columns)).all()
+
+
+def _without_ids(table: Table, header: Header, options: ReadOptions) -> tuple[Table, Header]:
+    """Carry IDs along as text. In a test file, a column is what it is in the training data."""
+    if (training := options.training) is not None:
+        columns, labels = indexed(training.attributes), set(header.label_names)
+        texts = (columns.names[column] for column in columns.where(lambda each: each.is_text))
+        names = [n for n in texts if n in table.positions and n not in {*table.text, *labels}]
+        table = table.with_text_columns(names)
+        return carry_ids(table, replace(header, attributes=table.attributes), columns.positions)
+    check_features(table, options.as_feature)
+    return carry_ids(table, header, options.features)
+
+
+def _warn_of_text(table: Table, header: Header, options: ReadOptions) -> None:
+    named = {*options.as_text, *options.text_features, *header.label_names}
+    if unused := unused_text(table, named):
+        or_nominal = " or nominal" if "values" in table.background.unlisted else ""
+        warn(
+            f"{table.origin}: dates, IDs and free text are not features, so nothing is learned "
+            f"from {listed(unused)}. Name a column in text_features{or_nominal} to learn from it, "
+            "or in as_text or drop"
+        )
 
 
 def _labelled(table: Table, path: Path, stem: str, options: ReadOptions) -> tuple[Table, Header]:
@@ -229,7 +299,7 @@ def _labelled(table: Table, path: Path, stem: str, options: ReadOptions) -> tupl
     table = table.with_text_columns(options.text_features, "text_features")
     tags, separator = options.tag_column
     if tags is not None and (training is None or tags in table.positions):
-        table = split_tags(table, tags, separator, training)
+        table = split_tags(table, tags, separator, training, options.blank_means)
     if training is None:
         table.check_named(options.drop, "drop")
     if options.labels is None and training is None:
@@ -242,7 +312,9 @@ def _labelled(table: Table, path: Path, stem: str, options: ReadOptions) -> tupl
         return adopt_labels(table, xml, training)
     else:
         header = choose_labels(table, cast(LabelChoice, options.labels))
-        warn_of_labels_among_features(table, xml, header, options.drop)
+        settled = (*options.drop, *options.as_feature)
+        is_count = isinstance(options.labels, Integral)
+        check_labels_among_features(table, xml, header, settled, is_count=is_count)
     if not options.drop:
         return table, header
     table = replace(table, labels=tuple(header.label_names), parents=header.label_parents)

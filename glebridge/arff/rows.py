@@ -17,7 +17,14 @@ from glebridge.arff.cells import BadCell, CellReader, Scanner, out_of_order
 from glebridge.arff.dialects import refuse_indices_from_one, with_marked_labels
 from glebridge.arff.files import MAX_UNPACKED_BYTES, read_lines
 from glebridge.arff.grammar import SEPARATORS, parse_declarations, tokenize, unquote
-from glebridge.data import Table, parse_dates, parse_number, stack_rows
+from glebridge.data import (
+    Attributes,
+    Table,
+    is_present_first,
+    parse_dates,
+    parse_number,
+    stack_rows,
+)
 from glebridge.errors import DataError
 
 # Rows are read in blocks that are large enough for NumPy and fit the processor's cache.
@@ -56,6 +63,7 @@ def read_table(
         raise
     if not matrices:
         raise error_at(path, data_line, "there are no rows after @data")
+    _check_omitted(path, attributes, matrices)
     table = Table(relation, attributes, stack_rows(matrices), origin=path)
     texts = attributes.where(lambda attribute: attribute.is_text)
     table.check_expansion(len(texts), "text columns")
@@ -65,6 +73,26 @@ def read_table(
     table = Table(relation, attributes, table.cells, text, weights, path, np.array(numbers))
     _check_dates(table)
     return with_marked_labels(table, declared)
+
+
+def _check_omitted(path: Path, attributes: Attributes, matrices: list[Matrix]) -> None:
+    """Refuse sparse rows that list just the ones of columns declared {1,0}.
+
+    An omitted value is the first declared one, so every row would have every such label.
+    """
+    columns = attributes.where(is_present_first)
+    if not columns or not all(map(sparse.issparse, matrices)):
+        return
+    listed = sparse.vstack([matrix[:, columns] for matrix in matrices], "csr")
+    is_first, omits_some = listed.data == 0, listed.nnz < listed.shape[0] * len(columns)
+    if omits_some and is_first.any() and not (listed.data == 1).any():
+        attribute = attributes[columns[listed.indices[is_first.argmax()]]]
+        present, absent = attribute.values
+        raise DataError(
+            f"{path}: {shown(attribute.name)} is declared {{{present},{absent}}}, so it is "
+            f"{present} where a sparse row omits it, yet the rows list it only as {present}. "
+            f"Declare it {{{absent},{present}}} if an omitted value means {absent}"
+        )
 
 
 def _blocks(lines: Sequence[str], data_line: int) -> Iterator[dict[int, str]]:

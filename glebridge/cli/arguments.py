@@ -37,7 +37,7 @@ Counts = Annotated[
 ]
 AsText = Annotated[
     list[str] | None,
-    typer.Option(metavar="COLUMN", help="A column, such as an ID, not to learn from. Repeatable."),
+    typer.Option(metavar="COLUMN", help="A column not to learn from. Repeatable."),
 ]
 CountsEncoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="That of the counts file, if it differs.")
@@ -99,6 +99,10 @@ class Reading:
         _flag("COLUMN", "As --as-text, and it names the rows of CSV predictions. Repeatable."),
     ] = None
     as_text: AsText = None
+    as_feature: Annotated[
+        list[str] | None,
+        _flag("COLUMN", "A column to learn from although it seems to be an ID. Repeatable."),
+    ] = None
     drop: Annotated[list[str] | None, _flag("COLUMN", "A column to leave out. Repeatable.")] = None
     counts: Counts = None
     encoding: Annotated[
@@ -111,6 +115,13 @@ class Reading:
     ] = None
     absent: Annotated[
         int | None, _flag("-1|0", "Which of the two means absent, if the labels have both.")
+    ] = None
+    blank: Annotated[
+        str | None, _flag("absent|unknown", "What an empty label cell means, if that is in doubt.")
+    ] = None
+    same_scale: Annotated[
+        bool | None,
+        typer.Option("--same-scale", help="Take test rows that seem to be on another scale."),
     ] = None
     tag_separator: Annotated[str | None, _flag("TEXT", "What stands between two tags.")] = None
     nominal: Annotated[

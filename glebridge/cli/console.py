@@ -20,10 +20,11 @@ _DEBUG = "GLEBRIDGE_DEBUG"
 # An argument of the library as its messages name it, or else something quoted, which stays.
 _ARGUMENT = re.compile(
     r"(?<![^ (])(?:'[^']*'"
-    r"|(?P<set>labels(?:_in)?|part|absent|decimal|heading)=(?P<value>'[^']*'|-?\w+)"
-    r"|(?P<name>as_text|text_features|keep_text|tag_separator|first_feature|first_label"
-    r"|(?:(?<= in )|(?<= or ))(?:tags|nominal|drop)(?= or | to learn|\. |$)|(?<= with )prefix"
-    r"|(?<=Give )labels|(?:drop|tags|nominal)(?= names ))(?![\w/]|\.\w))"
+    r"|(?P<set>labels(?:_in)?|part|absent|blank|decimal|heading|same_scale)"
+    r"=(?P<value>'[^']*'|-?\w+)"
+    r"|(?P<name>as_text|as_feature|text_features|keep_text|tag_separator|first_feature|first_label"
+    r"|(?:(?<= in )|(?<= or ))(?:tags|nominal|drop)(?= or |, or in | to learn|\. |$)"
+    r"|(?<= with )prefix|(?<=Give )labels|(?:drop|tags|nominal)(?= names ))(?![\w/]|\.\w))"
 )
 
 
@@ -73,6 +74,8 @@ def plain_messages() -> Iterator[None]:
 def _as_flag(match: re.Match[str]) -> str:
     if match["set"] == "heading":
         return "--heading" if match["value"] == "True" else "--no-heading"
+    if match["set"] == "same_scale":
+        return "--same-scale"
     if name := match["set"] or match["name"]:
         return f"--{name.replace('_', '-')} {match['value'] or ''}".rstrip()
     return match[0]

@@ -55,6 +55,7 @@ def for_test_file(path: Path, reading: Reading) -> Reading:
         tags=None,
         text_features=None,
         as_text=None,
+        as_feature=None,
         drop=None,
         nominal=None,
         part=None,

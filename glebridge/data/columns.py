@@ -206,7 +206,7 @@ def _match_feature(table: Table, column: int, target: Attribute) -> int | Floats
     distinct_numbers = None not in numbers and len(set(numbers)) == len(numbers)
     if own.kind == "nominal":
         codes, values = table.column(column), list(own.values)
-    elif own.kind == "string" and target.kind == "nominal":
+    elif own.kind == "string":  # as an ID is, which the training data may have as a feature
         strings = table.text[own.name]
         values = sorted(set(strings) - {None})
         positions = {value: code for code, value in enumerate(values)}

@@ -1,9 +1,9 @@
 """The rows of a multi-label dataset, ready for learners."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import numpy as np
 from scipy.sparse import issparse
@@ -15,10 +15,12 @@ from glebridge._checks import (
     as_names,
     check_labels,
     check_weights,
+    choice,
     column_titles,
     per_label,
 )
 from glebridge._wording import listed, shared_docs, warn
+from glebridge.data.blanks import BLANK_MEANINGS, absent_blanks, blank_cells
 from glebridge.data.columns import decode_cells, encode_features, match_columns
 from glebridge.data.header import (
     Attribute,
@@ -29,6 +31,7 @@ from glebridge.data.header import (
     relation_with_count,
     true_label_count,
 )
+from glebridge.data.ids import carry_ids, check_features, is_id_name
 from glebridge.data.labels import (
     LabelChoice,
     binary_label,
@@ -40,7 +43,7 @@ from glebridge.data.labels import (
     with_room_for,
     with_word_labels,
 )
-from glebridge.data.scaling import warn_of_scaling, with_scales
+from glebridge.data.scaling import check_scales, with_scales
 from glebridge.data.statistics import Statistics, compute_statistics, summary_html, summary_text
 from glebridge.data.table import Table, as_csr, stack_rows
 from glebridge.data.unlisted import widened, with_tags
@@ -56,7 +59,9 @@ _documented = shared_docs(
         counts : array or DataFrame of shape (N, K), default=None
             Tag counts; see `check_counts`.
         name : str, default="data"
-            What messages and results call the dataset.""",
+            What messages and results call the dataset.
+        same_scale : bool, default=False
+            As for `read_data`: do not refuse these rows for seeming to be on another scale.""",
 )
 
 
@@ -258,7 +263,7 @@ class Dataset:
         """
         target = header.header if isinstance(header, Dataset) else header
         own = self.header
-        warn_of_scaling(self.source or self.name, own, target)
+        check_scales(self.source or self.name, own, target)
         is_same = indexed(own.attributes).same_as(indexed(target.attributes))
         if is_same and own.label_columns == target.label_columns:
             return replace(self, header=target)
@@ -337,6 +342,7 @@ class Dataset:
         weights: Any = None,
         counts: Any = None,
         name: str = "data",
+        same_scale: bool = False,
     ) -> "Dataset":
         """Make a dataset of numeric features followed by labels, copying the arrays.
 
@@ -374,7 +380,8 @@ class Dataset:
         attributes = (*map(Attribute, map(str, feature_names)),)
         attributes += (*map(binary_label, map(str, label_names)),)
         header = Header(name, attributes, tuple(range(width, len(attributes))))
-        header, labels = with_scales(header, features), check_labels(Y, n_rows, header.label_names)
+        header = with_scales(header, features, same_scale)
+        labels = check_labels(Y, n_rows, header.label_names)
         dataset = Dataset(header, features, labels, check_weights(weights, n_rows), name=name)
         return dataset.with_counts(counts)
 
@@ -388,8 +395,11 @@ class Dataset:
         counts: Any = None,
         sparse: bool | None = None,
         as_text: Sequence[str] = (),
+        as_feature: Sequence[str] = (),
         text_features: Sequence[str] = (),
+        blank: Literal["absent", "unknown"] | None = None,
         name: str = "data",
+        same_scale: bool = False,
     ) -> "Dataset":
         """Make a dataset from a DataFrame. Labels, categories, booleans and bytes become nominal.
 
@@ -403,8 +413,12 @@ class Dataset:
             Whether X is sparse. By default, if any column is.
         as_text : list of names, default=()
             Columns to carry along as strings. Other text is not in X either, and gets a warning.
+        as_feature : list of names, default=()
+            Columns to learn from although they seem only to number or name the rows.
         text_features : list of names, default=()
             Text columns for learners to learn from. They are in `text`, not in X.
+        blank : {"absent", "unknown"}, default=None
+            What NaN means in a label column, as for an empty cell in `read_data`.
         $extras
 
         Returns
@@ -418,17 +432,19 @@ class Dataset:
         table = frame_to_table(frame, name, sparse, as_text)
         table.check_named(text_features, "text_features")
         table.check_named(as_text, "as_text")
+        check_features(table, as_feature := as_names(as_feature))
         table = replace(table, weights=check_weights(weights, len(table)))
         header = choose_labels(table, labels)
         table = with_word_labels(table, header)
+        strings = unused_text(table, as_text)
         header = replace(header, attributes=table.attributes, text_features=text_features)
-        dataset = table_to_dataset(table, with_binary_labels(header, ["numeric"]))
-        dataset = replace(dataset, header=with_scales(dataset.header, dataset.X))
-        strings = [a.name for a in table.attributes if a.kind == "string" and a.name not in as_text]
+        table, header = carry_ids(table, header, as_feature)
+        dataset = settled_dataset(table, with_binary_labels(header, ["numeric"]), None, blank)
+        dataset = replace(dataset, header=with_scales(dataset.header, dataset.X, same_scale))
         if strings:
             warn(
-                f"text columns are not in X: {listed(strings)}. Make them categories or name "
-                "them in text_features to learn from them, or name them in as_text"
+                f"text columns are not in X: {listed(strings)}. Make them categories or numbers, "
+                "or name them in text_features, to learn from them; or name them in as_text"
             )
         return replace(dataset, name=name).with_counts(counts)
 
@@ -445,7 +461,12 @@ class Dataset:
         return table_to_frame(dataset_to_table(self))
 
     @staticmethod
-    def from_liac(content: Mapping[str, Any], labels: LabelChoice | None = None) -> "Dataset":
+    def from_liac(
+        content: Mapping[str, Any],
+        labels: LabelChoice | None = None,
+        *,
+        as_feature: Sequence[str] = (),
+    ) -> "Dataset":
         """Make a dataset from what liac-arff's `arff.load` returns.
 
         Parameters
@@ -454,6 +475,8 @@ class Dataset:
             Prefer `arff.LOD` for a sparse file: the COO form has no trace of `{}` rows at the end.
         labels : list of names, int or XML path, default=None
             Which columns are labels. By default, those of the relation's -C.
+        as_feature : list of names, default=()
+            Columns to learn from although they seem only to number or name the rows.
 
         Returns
         -------
@@ -462,7 +485,8 @@ class Dataset:
         from glebridge.data.exchange import liac_to_table
 
         table = liac_to_table(content)
-        return table_to_dataset(table, choose_labels(table, labels))
+        check_features(table, as_feature := as_names(as_feature))
+        return table_to_dataset(*carry_ids(table, choose_labels(table, labels), as_feature))
 
     def to_liac(self) -> dict[str, Any]:
         """Return a dictionary for `arff.dump`, with a true -C if one exists. Dates are strings.
@@ -523,6 +547,33 @@ def table_to_dataset(table: Table, header: Header, absent: int | None = None) ->
     return Dataset(
         header, X, Y, table.weights, None, table.text, name=relation_name(table.relation)
     )
+
+
+def settled_dataset(table: Table, header: Header, absent: int | None, blank: str | None) -> Dataset:
+    """As `table_to_dataset`, settling what blank labels mean. The header notes the choices."""
+    names = header.label_names
+    if blank is not None:
+        choice("blank", blank, BLANK_MEANINGS)
+    if absent is None and blank == "absent" and blank_cells(table, names).any():
+        absent = 0  # which leaves -1 for unknown
+    dataset = table_to_dataset(table, header, absent)
+    if (blanks := absent_blanks(table, names, dataset.Y, blank)) is not None:
+        dataset.Y[blanks], blank = 0, "absent"
+    noted = replace(header.background, minus_is_unknown=absent == 0, blank=blank)
+    return replace(dataset, header=replace(header, background=noted))
+
+
+def with_ids_as_text(data: Dataset, kept: Collection[str]) -> Dataset:
+    """Carry along the features that are IDs, in rows that are a dataset already."""
+    table, header = carry_ids(dataset_to_table(data), data.header, kept)
+    if header is data.header:
+        return data
+    return replace(data, header=header, X=encode_features(table, header), text=table.text)
+
+
+def unused_text(table: Table, named: Collection[str]) -> list[str]:
+    """List the text columns that the user may expect to be learned from."""
+    return [name for name in table.text if name not in named and not is_id_name(name)]
 
 
 def dataset_to_table(dataset: Dataset) -> Table:

@@ -54,9 +54,17 @@ def frame_to_table(
                 text[attribute.name], values = values, np.zeros(len(frame))
             yield values
 
+    def spelled(names: tuple[str, ...]) -> dict[str, Texts]:
+        """NaN is what pandas makes of an empty cell, except among declared categories."""
+        return {
+            str(key): np.where(series.isna(), "", _strings(series))
+            for key, series in frame.items()
+            if str(key) in names and not isinstance(series.dtype, pd.CategoricalDtype)
+        }
+
     nothing = np.empty((len(frame), 0))
     cells = gather(sparse.csr_matrix(nothing) if as_sparse else nothing, parts())
-    return Table(relation, tuple(attributes), cells, text, origin="the DataFrame")
+    return Table(relation, tuple(attributes), cells, text, origin="the DataFrame", spelled=spelled)
 
 
 def _convert(name: str, series: "pd.Series[Any]", as_text: bool) -> tuple[Attribute, Any]:

@@ -183,7 +183,7 @@ class Background:
 
     `unlisted` says what the file shows only where it occurs: nominal "values" in a CSV file,
     "labels" in a column of tags, and those and "features" in LIBSVM's text. `dropped`,
-    `minus_is_unknown` and the two for tags are choices that a test file then need not repeat.
+    the fields after it and the two for tags are choices that a test file then need not repeat.
     """
 
     unlisted: tuple[str, ...] = ()
@@ -193,6 +193,8 @@ class Background:
     scales: tuple[Scale, ...] = ()
     dropped: tuple[str, ...] = ()
     minus_is_unknown: bool = False
+    blank: str | None = None
+    same_scale: bool = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -370,6 +372,8 @@ class Header:
                 ),
                 tuple(noted.get("dropped", ())),
                 bool(noted.get("minus_is_unknown")),
+                noted.get("blank"),
+                bool(noted.get("same_scale")),
             )
             labels, text = stored["label_columns"], stored.get("text_features", ())
             return cls(stored["relation"], indexed(attributes), labels, parents, text, background)
@@ -408,20 +412,30 @@ def may_be_stale(relation: str, attributes: Sequence[Attribute]) -> bool:
     Where the relation does not say what a filter did, the columns do: the labels are right if they
     are a whole run of two-valued columns, and there is no such run at the other end.
     """
-    if (option := _OPTION.search(relation)) is None:
-        return False
-    count = int(option[2])
-    filters = _COLUMN_FILTER.findall(relation, option.end())
-    filters = [each for each in filters if not _KEEPS_ENDS.match(each)]
-    # The width that a filter met is known only for the last one, and only if it removed by number.
-    kept = [_keeps_labels(each, count, None) for each in filters[:-1]]
-    kept += [_keeps_labels(each, count, len(attributes)) for each in filters[-1:]]
+    kept, count = _filters_keep_labels(relation, len(attributes))
     if False in kept or None not in kept:
         return False in kept
     is_binary = [len(each.values) == 2 for each in (attributes if count > 0 else attributes[::-1])]
     size = abs(count)
     is_run = is_binary[: size + 1] == [True] * size + [False]
     return not is_run or all(is_binary[-size:])
+
+
+def is_stale(relation: str, attributes: Sequence[Attribute]) -> bool:
+    """Tell whether the relation itself shows that a filter took the labels from their place."""
+    return False in _filters_keep_labels(relation, len(attributes))[0]
+
+
+def _filters_keep_labels(relation: str, width: int) -> tuple[list[bool | None], int]:
+    """Return `_keeps_labels` of each filter that came after the `-C n`, and n."""
+    if (option := _OPTION.search(relation)) is None:
+        return [], 0
+    count = int(option[2])
+    filters = _COLUMN_FILTER.findall(relation, option.end())
+    filters = [each for each in filters if not _KEEPS_ENDS.match(each)]
+    # The width that a filter met is known only for the last one, and only if it removed by number.
+    kept = [_keeps_labels(each, count, None) for each in filters[:-1]]
+    return kept + [_keeps_labels(each, count, width) for each in filters[-1:]], count
 
 
 def _keeps_labels(applied: str, count: int, width_after: int | None) -> bool | None:
@@ -440,6 +454,8 @@ def _keeps_labels(applied: str, count: int, width_after: int | None) -> bool | N
     ]
     if selection[1] == "Reorder" or selection[2] or selection[4]:  # the ranges are what stays
         (start, stop), size = spans[0 if count > 0 else -1], abs(count)
+        if count > 0 and size < start <= stop == math.inf:  # all the others now come first
+            return False
         if count > 0:
             return (start == 1 and stop >= size) or None
         return (start == 1 and stop == math.inf) or None

@@ -21,7 +21,7 @@ from glebridge._checks import (
     per_label,
 )
 from glebridge._label_xml import read_label_xml
-from glebridge._wording import listed, nearest_hint, shown, warn
+from glebridge._wording import listed, nearest_hint, shown
 from glebridge.data.header import (
     BINARY,
     Attribute,
@@ -71,10 +71,11 @@ def _from_relation(table: Table, advice: str) -> Header:
         )
     header = _from_count(table, count, f"-C {count} in the relation")
     if may_be_stale(table.relation, table.attributes):
-        warn(
+        raise DataError(
             f"{table.origin}: a Weka filter may have added, removed or moved columns after "
-            f"-C {count} was put in the relation, and there is no XML; check that the labels "
-            f"really are {listed(header.label_names)}"
+            f"-C {count} was put in the relation, and there is no XML; {advice}give the labels as "
+            f"an XML file, a count or names. The -C marks {listed(header.label_names)} "
+            f"(labels={count}), but they may now be at the other end (labels={-count})"
         )
     return header
 
@@ -187,6 +188,11 @@ def label_cells(attribute: Attribute, labels: Floats) -> Floats:
     """Undo `label_values` for one column, whose declaration must have the values it needs."""
     meanings = _meanings(attribute.values)
     return 1 - labels if meanings and meanings[0] == 1 else labels
+
+
+def is_present_first(attribute: Attribute) -> bool:
+    """Tell whether a column is declared like {1,0} or {yes,no}."""
+    return len(attribute.values) == 2 and _meanings(attribute.values) in ((1, 0), (1, -1))
 
 
 def with_room_for(header: Header, Y: Floats) -> Header:

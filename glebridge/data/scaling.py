@@ -8,9 +8,10 @@ from itertools import compress
 import numpy as np
 
 from glebridge._arrays import Floats, Matrix
-from glebridge._wording import shown, warn
+from glebridge._wording import shown
 from glebridge.data.header import Header, Scale, feature_widths, indexed
 from glebridge.data.table import as_dense
+from glebridge.errors import DataError
 
 _MOST_COLUMNS = 100
 _MOST_ROWS = 5000
@@ -20,7 +21,7 @@ _SCALING_FILTER = re.compile(
 )
 
 
-def with_scales(header: Header, X: Matrix) -> Header:
+def with_scales(header: Header, X: Matrix, same_scale: bool = False) -> Header:
     """Note the spread of some numeric features. Files with the same columns get the same ones."""
     columns, widths = indexed(header.attributes), feature_widths(header)
     is_numeric = columns.each(lambda each: each.kind == "numeric") & (widths > 0)
@@ -35,25 +36,33 @@ def with_scales(header: Header, X: Matrix) -> Header:
         if len(values) > 1:
             figures = values.mean(), values.std(ddof=1), values.min(), values.max()
             scales.append(Scale(name, len(values), *(float(f"{each:.6g}") for each in figures)))
-    return replace(header, background=replace(header.background, scales=tuple(scales)))
+    noted = replace(header.background, scales=tuple(scales), same_scale=bool(same_scale))
+    return replace(header, background=noted)
 
 
-def warn_of_scaling(origin: object, own: Header, training: Header) -> None:
-    """Warn if the relation or the spread of the features shows that the scales differ."""
+def check_scales(origin: object, own: Header, training: Header) -> None:
+    """Refuse rows if their relation or the spread of their features shows another scale."""
+    if own.background.same_scale or training.background.same_scale:
+        return
     filters = {*_SCALING_FILTER.findall(own.relation)} - {
         *_SCALING_FILTER.findall(training.relation)
     }
     found = _difference(own, training)
-    if filters:
+    if filters and not _is_scaled(training):
         found = (
             f"its relation shows that Weka's {min(filters)} filter was applied, and the training "
             "data's does not"
         )
     if found:
-        warn(
-            f"{origin}: {found}. Predictions are wrong unless both are on one scale; use the raw "
-            "files, or filter both in one batch (Weka's -b)"
+        raise DataError(
+            f"{origin}: {found}, so predictions would be wrong. Use the raw files, or filter both "
+            "in one batch (Weka's -b); if they are on one scale, say so with same_scale=True"
         )
+
+
+def _is_scaled(header: Header) -> bool:
+    figures = [scale[1:] for scale in header.background.scales if scale.deviation]
+    return bool(figures) and _looks(np.array(figures).T)[0] is not None
 
 
 def _difference(own: Header, training: Header) -> str | None:

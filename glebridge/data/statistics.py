@@ -42,7 +42,7 @@ class Statistics:
     missing_cells : int
         Missing feature values, each counted once however many columns of X it fills.
     repeated_rows : int, default=0
-        The rows whose numeric and nominal features are those of an earlier row.
+        The rows whose features, text features included, are those of an earlier row.
     """
 
     rows: int

@@ -38,7 +38,8 @@ class Table:
     its declaration, or NaN if it is missing. A value that a sparse row omits is therefore 0.
     Strings and dates are in `text`, by name, as written or None; their cells mean nothing.
     `origin` and `lines` serve messages. `labels` and `parents` are there if the format itself says
-    which columns are labels.
+    which columns are labels. Where a cell can be empty, `spelled` looks up how the cells of some
+    columns are written, by name.
     """
 
     relation: str
@@ -51,6 +52,7 @@ class Table:
     labels: tuple[str, ...] | None = None
     parents: tuple[tuple[str, str], ...] = ()
     background: Background = field(default_factory=Background)
+    spelled: Callable[[tuple[str, ...]], Mapping[str, Texts]] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "attributes", indexed(self.attributes))
@@ -120,7 +122,8 @@ class Table:
         attributes, text = list(self.attributes), dict(self.text)
         for name in names:
             self.check_named([name], option)
-            text[name] = self.column_as_text(self.positions[name])
+            if name not in text:
+                text[name] = self.column_as_text(self.positions[name])
             attributes[self.positions[name]] = Attribute(name, "string")
         return replace(self, attributes=tuple(attributes), text=text)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glebridge._wording import listed, shown, warn
+from glebridge._wording import listed, shown
 from glebridge.data.header import Header
 from glebridge.data.labels import binary_label
 from glebridge.data.table import Table, warn_of_twins
@@ -16,18 +16,39 @@ _SEPARATORS = ",;|\n"
 _GAPS = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None")
 
 
-def split_tags(table: Table, name: str, separator: str | None, training: Header | None) -> Table:
+def split_tags(
+    table: Table,
+    name: str,
+    separator: str | None,
+    training: Header | None,
+    blank: str | None = None,
+) -> Table:
     """Replace a column of tags by a label for each tag, in alphabetical order."""
     table.check_named([name], "tags")
     if separator == "":
         raise OptionError("tag_separator must not be empty")
     text = table.column_as_text(table.positions[name]).tolist()
     cells = [cell for cell in dict.fromkeys(text) if cell is not None]
-    tags = _python_lists(cells)
+    known = () if training is None else training.label_names
+    gaps = [cell for cell in cells if cell.strip() in _GAPS and cell.strip() not in known]
+    tags = _python_lists([cell for cell in cells if cell not in gaps])
     if tags is None:
-        known = () if training is None else training.label_names
-        separator = separator or _separator(table, name, text, known)
+        separator = separator or _separator(table, name, text, [*known, *_GAPS])
         tags = {cell: cell.split(separator) if separator else [cell] for cell in cells}
+    beside_others = {tag.strip() for cell, each in tags.items() if cell not in gaps for tag in each}
+    for cell in gaps:
+        if cell.strip() in beside_others:
+            tags[cell] = [cell]
+        elif blank is None:
+            raise DataError(
+                f"{table.where(text.index(cell))}: column {shown(name)} has {shown(cell)} for its "
+                "tags. Rename it if it is a tag, or else say what it means with blank='absent' or "
+                "blank='unknown'"
+            )
+        else:
+            tags[cell] = []
+    if blank == "unknown":  # but `[]` says that there are none
+        tags = {cell: each for cell, each in tags.items() if any(each) or cell.startswith("[")}
     taken = set(table.positions) - {name}
     labels = {
         cell: {f"{name}={tag}" if tag in taken else tag for tag in map(str.strip, each) if tag}
@@ -36,8 +57,6 @@ def split_tags(table: Table, name: str, separator: str | None, training: Header 
     names = sorted(set().union(*labels.values()))
     if training is None and not names:
         raise DataError(f"{table.origin}: column {shown(name)} has no tags")
-    if training is None and (gaps := [tag for tag in names if tag in _GAPS]):
-        warn(f"{table.origin}: {listed(gaps)} is read as a tag; write ? where tags are unknown")
     warn_of_twins(table.origin, name, names)
     table = spread_tags(table, name, labels, names)
     background = replace(
@@ -52,13 +71,13 @@ def split_tags(table: Table, name: str, separator: str | None, training: Header 
 def spread_tags(
     table: Table, name: str, labels_of: Mapping[str, Collection[str]], labels: Sequence[str]
 ) -> Table:
-    """Replace a column by these labels. Where it is missing, they are unknown."""
+    """Replace a column by these labels. Where its cell is not listed, they are unknown."""
     table.check_expansion(len(labels), "labels")
     positions = {label: position for position, label in enumerate(labels)}
     columns = {cell: [positions[label] for label in each] for cell, each in labels_of.items()}
     Y = np.zeros((len(table), len(labels)))
     for row, cell in enumerate(table.column_as_text(table.positions[name]).tolist()):
-        if cell is None:
+        if cell not in columns:
             Y[row] = np.nan
         else:
             Y[row, columns[cell]] = 1

@@ -13,7 +13,7 @@ from glebridge._checks import as_names
 from glebridge._wording import counted, shown, warn
 from glebridge.analysis import DatasetTable
 from glebridge.arff import listing_folders_once, read_costs
-from glebridge.data import Dataset, Header
+from glebridge.data import Dataset, Header, with_ids_as_text
 from glebridge.datasets import fetch_files
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.data_spec import (
@@ -44,6 +44,7 @@ from glebridge.formats import (
 _READING = ["as_text", "encoding", "text_features", "drop", "tags", "tag_separator", "absent"]
 _READING += ["format", "nominal", "delimiter", "decimal", "heading", "first_feature"]
 _READING += ["first_label", "variables", "labels_in", "counts_encoding"]
+_READING += ["as_feature", "blank", "same_scale"]
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ def _load(
             "files named like NAME-train.arff and NAME-test.arff, as numbered folds, or as a "
             "(train, test) pair"
         )
-    rows = _finished(spec, Dataset.concat(parts, name=name))
+    rows = _finished(spec, _joined(spec, parts, name, is_read=isinstance(sources[0], Path)))
     roles = zip(parts, ["training part", "test part"], strict=False)
     _warn_of_overlap(name, [replace(part, name=f"the {role}") for part, role in roles])
     return LoadedData(
@@ -174,11 +175,11 @@ def _load_folds(spec: DataSpec, group: FileGroup, given: bool) -> LoadedData:
     parts, files = _read(spec, [piece for fold in folds for piece in fold])
     divisions: Divisions
     if len(folds[0]) == 2:
-        rows = Dataset.concat(parts[:2], name=name)
+        rows = _joined(spec, parts[:2], name)
         divisions = fold_positions(rows, [parts[at : at + 2] for at in range(0, len(parts), 2)])
         _warn_of_overlap(name, parts[:2])
     else:
-        rows = Dataset.concat(parts, name=name)
+        rows = _joined(spec, parts, name)
         fold_of = np.repeat(np.arange(len(parts)), list(map(len, parts)))
         tested = (fold_of == fold for fold in range(len(parts)))
         divisions = [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tested]
@@ -193,6 +194,14 @@ def _load_folds(spec: DataSpec, group: FileGroup, given: bool) -> LoadedData:
     joined = _sizes(parts[:2] if len(folds[0]) == 2 else parts)
     rows = _finished(spec, rows)
     return LoadedData(name, rows, None, tuple(files), divisions if given else (), parts=joined)
+
+
+def _joined(spec: DataSpec, parts: list[Dataset], name: str, *, is_read: bool = True) -> Dataset:
+    """Row numbers that are thinly spread in the first file may show only among all the rows."""
+    rows = Dataset.concat(parts, name=name)
+    if len(parts) == 1 or not is_read:
+        return rows
+    return with_ids_as_text(rows, {*as_names(spec.as_feature), *as_names(spec.nominal)})
 
 
 def _sizes(parts: Sequence[Dataset]) -> list[tuple[str, int]]:
@@ -303,7 +312,8 @@ def _refuse_reading_options(
     for key in [*_READING, "part"] * is_first:
         value = getattr(spec, key)
         is_met = key == "text_features" and {*as_names(value)} <= {*data.header.text_features}
-        if key not in ("as_text", "encoding") and value not in (None, (), []) and not is_met:
+        is_given = value not in (getattr(DataSpec, key), [])
+        if key not in ("as_text", "encoding") and is_given and not is_met:
             raise OptionError(f"{data.name} is read already; give {key} where the Dataset is made")
     for column in as_names(spec.as_text):
         if is_first and column not in data.text:

@@ -52,6 +52,8 @@ class DataSpec:
         which then is no feature. An array has the training rows first, and then the test rows.
     as_text : list of str, default=()
         Columns to keep as text, and not as features.
+    as_feature : list of str, default=()
+        Columns to learn from although they seem only to number or name the rows.
     encoding : str, default="utf-8"
         The files' encoding.
     counts_encoding : str, optional
@@ -64,8 +66,10 @@ class DataSpec:
         Columns to leave out.
     part : {"train", "test", "all"}, optional
         Take only this part of a MATLAB file. By default its two parts are the split "given".
-    format, tag_separator, absent, nominal, delimiter, decimal, heading : optional
+    format, tag_separator, absent, blank, same_scale : optional
         As for `read_data`. A file that needs one is refused with a message that names it.
+    nominal, delimiter, decimal, heading : optional
+        The same, for CSV files.
     first_feature, first_label, variables, labels_in : optional
         The same, for LIBSVM and MATLAB files.
     """
@@ -99,13 +103,16 @@ class DataSpec:
     labels_in: Literal["rows", "columns"] | None = None
     counts_encoding: str | None = None
     groups: Any = None
+    as_feature: Sequence[str] = ()
+    blank: Literal["absent", "unknown"] | None = None
+    same_scale: bool = False
 
     def __post_init__(self) -> None:
         if self.name is not None:
             check_name(self.name)
         if not isinstance(self.encoding, str):
             raise OptionError(f"encoding must be a name such as 'utf-8'; got {self.encoding!r}")
-        for key in ("as_text", "text_features", "drop", "nominal", "variables"):
+        for key in ("as_text", "as_feature", "text_features", "drop", "nominal", "variables"):
             if not isinstance(value := getattr(self, key), str | list | tuple):
                 raise OptionError(f"{key} must list column names; got {value!r}")
         for key in ("tags", "tag_separator", "delimiter", "format"):

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO, cast
@@ -19,10 +20,18 @@ from typing import Any, TextIO, cast
 import numpy as np
 import pandas as pd
 
-from glebridge._arrays import Ints
+from glebridge._arrays import Ints, Texts
 from glebridge._wording import counted, error_at, listed, shown, warn
 from glebridge.arff import find_xml, format_rows, marked_labels, text_opener, write_text
-from glebridge.data import Attribute, Background, Dataset, Table, dataset_to_table
+from glebridge.data import (
+    Attribute,
+    Background,
+    Dataset,
+    Table,
+    blank_cells,
+    dataset_to_table,
+    may_mean_absent,
+)
 from glebridge.errors import DataError
 from glebridge.formats.options import FileOptions
 from glebridge.formats.spreadsheet_cells import (
@@ -115,7 +124,48 @@ def read_delimited(path: Path, options: FileOptions) -> Table:
         raise DataError(f"{path}: not valid CSV: its quotes or line ends leave the rows in doubt")
     rows = np.flatnonzero(lines)
     frame = frame.iloc[: len(rows)] if rows[-1] < len(rows) else frame.iloc[rows]
-    return _table(frame, lines[rows], layout, words, decimal)
+
+    @cache
+    def spelled(names: tuple[str, ...]) -> dict[str, Texts]:
+        columns = {name: column for column, name in enumerate(words.names) if name in names}
+        cells = _spelled(source, layout, frame, list(columns.values()))
+        return {name: cells[column] for name, column in columns.items()}
+
+    table = replace(_table(frame, lines[rows], layout, words, decimal), spelled=spelled)
+    _check_last_row(table, frame)
+    return table
+
+
+def _spelled(
+    source: _Source, layout: _Layout, frame: pd.DataFrame, columns: list[int]
+) -> dict[int, Texts]:
+    """Return the cells of these columns as written. Plain whole numbers need no second reading."""
+    cells = {}
+    for column in columns:
+        if frame[column].dtype.kind in "iu":
+            text = np.array(list(map(str, frame[column].tolist())), dtype=object)
+            if all(row[column] == cell for row, cell in zip(layout.sample, text, strict=False)):
+                cells[column] = text
+    if others := [column for column in columns if column not in cells]:
+        with source.after(layout.skipped) as stream:
+            again = pd.read_csv(stream, usecols=others, dtype=object, **_dialect(layout))
+        again = again.loc[frame.index].fillna("")
+        cells |= {column: again[column].to_numpy(object) for column in others}
+    return cells
+
+
+def _check_last_row(table: Table, frame: pd.DataFrame) -> None:
+    """Refuse what looks like a note under the table: the only row with just a first cell."""
+    note, names = frame[0].iloc[-1], list(table.positions)[1:]
+    if min(len(names), len(frame) - 1) < 2 or not isinstance(note, str):
+        return
+    if frame.iloc[-1, 1:].notna().any():
+        return
+    if np.flatnonzero(blank_cells(table, names).all(axis=1)).tolist() == [len(frame) - 1]:
+        raise DataError(
+            f"{table.where(len(frame) - 1)}: {shown(note)} stands alone in the last row. Remove "
+            "it if it is a note, or write ? in one of its other cells if it is a row"
+        )
 
 
 @contextmanager
@@ -233,19 +283,25 @@ def _check_width(row: list[str], width: int, path: Path, line: int) -> None:
     raise error_at(path, line, f"{counted(len(row), 'cell')} under {width} headings; {hint}")
 
 
+def _dialect(layout: _Layout) -> dict[str, Any]:
+    return {
+        "sep": layout.delimiter,
+        "names": range(layout.width),
+        "keep_default_na": False,
+        "skip_blank_lines": False,
+        "skipinitialspace": True,
+    }
+
+
 def _parse(source: _Source, layout: _Layout, numeric: set[int], decimal: str) -> pd.DataFrame:
     """Return every row under the heading. A column holds numbers, or else strings."""
     columns = range(layout.width)
     missing = {c: sorted(MISSING_NUMBERS) if c in numeric else [""] for c in columns}
     settings: dict[str, Any] = _EXACT | {
-        "sep": layout.delimiter,
+        **_dialect(layout),
         "decimal": decimal,
-        "names": columns,
         "dtype": {column: object for column in columns if column not in numeric},
         "na_values": missing,
-        "keep_default_na": False,
-        "skip_blank_lines": False,
-        "skipinitialspace": True,
     }
     with source.after(layout.skipped) as stream, warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -318,10 +374,6 @@ def _table(
             if np.isnan(values[0]) and np.isnan(values).all():
                 empty.append(name)
         attributes.append(attribute)
-    words.report()
-    note = frame[0].iloc[-1]
-    if len(attributes) > 2 and isinstance(note, str) and frame.iloc[-1, 1:].isna().all():
-        warn(f"{path}, line {lines[-1]}: {shown(note)} is read as a row; remove it if it is a note")
     return Table(
         path.name.partition(".")[0] or "data",
         tuple(attributes),
@@ -342,7 +394,8 @@ def write_delimited(path: Path, stem: str, dataset: Dataset, delimiter: str) -> 
         )
     if (xml := find_xml(path, stem)) and {*marked_labels(table, xml)} != {*dataset.label_names}:
         warn(f"{path}: {xml.name} beside it names other labels; give the labels when you read it")
-    write_table(path, table, delimiter)
+    missing = "?" if may_mean_absent(dataset.Y, np.isnan(dataset.Y)) else ""
+    write_table(path, table, delimiter, missing)
 
 
 def _recoded(table: Table, dataset: Dataset) -> list[str]:
@@ -356,7 +409,7 @@ def _recoded(table: Table, dataset: Dataset) -> list[str]:
     return names
 
 
-def write_table(path: Path, table: Table, delimiter: str) -> None:
+def write_table(path: Path, table: Table, delimiter: str, missing: str = "") -> None:
     """Write a heading and the rows. Excel needs a byte order mark to see what is not ASCII."""
     words = chain(table.positions, *(a.values for a in table.attributes), *table.text.values())
     every_word = "".join(filter(None, words))
@@ -368,11 +421,17 @@ def write_table(path: Path, table: Table, delimiter: str) -> None:
     def pieces() -> Iterator[str]:
         yield "" if every_word.isascii() else "\ufeff"
         yield delimiter.join(_quoted(name, strip=True) for name in table.positions) + "\n"
-        for rows in format_rows(replace(table, weights=None), False, _quoted, "", delimiter):
-            # A row of empty cells would be taken for spacing.
-            yield "".join(f"{row}\n" if row.strip(delimiter) else f"?{row}\n" for row in rows)
+        for rows in format_rows(replace(table, weights=None), False, _quoted, missing, delimiter):
+            yield "".join(f"{_as_row(row, delimiter, len(table.attributes))}\n" for row in rows)
 
     write_text(path, pieces())
+
+
+def _as_row(row: str, delimiter: str, width: int) -> str:
+    """A row of empty cells would be taken for spacing, and one with just a first for a note."""
+    if not row.strip(delimiter):
+        return f"?{row}"
+    return f"{row}?" if width > 2 and row.endswith(delimiter * (width - 1)) else row
 
 
 def _quoted(text: str, strip: bool) -> str:

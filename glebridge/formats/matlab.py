@@ -58,7 +58,8 @@ def read_matlab(path: Path, options: FileOptions) -> Table:
         labels = [f"y{label}" for label in range(Y.shape[1])]
     if (training := options.training) is not None:
         is_same = (features, labels) == (training.encoded_names, training.label_names)
-        if is_same or not is_named:
+        has_ids = features == training.feature_names  # which X lacks, as they are text there
+        if is_same or not (is_named or has_ids):
             return table_like(path, X, Y, training, is_named=is_same)
     return named_table(path, X, Y, features, labels)
 

@@ -40,6 +40,10 @@ class FileOptions(ReadOptions):
         if len(self.variables) not in (0, 2):
             raise OptionError("variables must be two names: those of the features and the labels")
 
+    @property
+    def features(self) -> tuple[str, ...]:
+        return (*self.as_feature, *self.nominal)
+
 
 @dataclass(frozen=True)
 class WriteOptions:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,8 @@ import pandas as pd
 
 from glebridge._arrays import Ints
 from glebridge._checks import TRUTH_WORDS
-from glebridge._wording import error_at, listed, nearest_hint, shown, warn
-from glebridge.data import Attribute, categories, warn_of_twins
+from glebridge._wording import error_at, nearest_hint, shown
+from glebridge.data import Attribute, categories, is_id_name as is_id_name, warn_of_twins
 from glebridge.errors import DataError
 from glebridge.formats.options import FileOptions
 
@@ -33,13 +34,8 @@ _DATE = re.compile(
     r"([0-9]{1,4}([-/.])[0-9]{1,2}\2[0-9]{1,4}(?![0-9.,])|[0-9]{1,2}:[0-9]{2}"
     r"|([0-9]{1,2}[- ][A-Z][a-z]{2,8}[- ]|[A-Z][a-z]{2,8} [0-9]{1,2}, )[0-9]{2,4}).*"
 )
-_ID_NAME = re.compile(r"(.*[-_. ])?(?i:id)|.*[a-z]I[dD]|Unnamed: 0")
 _MOST_CATEGORIES_OF_FEW_ROWS = 10
 _LONGEST_CATEGORY_OF_FEW_ROWS = 40
-
-
-def is_id_name(name: str) -> bool:
-    return _ID_NAME.fullmatch(name) is not None
 
 
 def _needs_apostrophe(text: str) -> bool:
@@ -96,12 +92,19 @@ def _number(cell: str, decimal: str | None, delimiter: str) -> float | None:
     return float(cell.replace(",", ".")) if is_number(cell, decimal, delimiter) else None
 
 
+def _unnamed(column: int, names: Sequence[str]) -> str:
+    """The name that pandas gives a column without a heading."""
+    name = f"Unnamed: {column}"
+    choices = chain([name], (f"{name}.{number}" for number in count(1)))
+    return next(each for each in choices if each not in names)
+
+
 class WordColumns:
     """Decides whether each column holds numbers, categories or text, unless an option does."""
 
     def __init__(self, path: Path, names: Sequence[str], options: FileOptions) -> None:
         self.path = path
-        self.names = [name or f"Unnamed: {column}" for column, name in enumerate(names)]
+        self.names = [name or _unnamed(column, names) for column, name in enumerate(names)]
         for name in options.nominal:
             if name not in self.names:
                 hint = nearest_hint(name, self.names)
@@ -109,32 +112,28 @@ class WordColumns:
         self._tags = options.tag_column[0]
         self._text = {*options.as_text, *options.text_features, *options.dropped, self._tags}
         self._nominal = set(options.nominal)
-        self._settled: set[str] = set()
+        self._settled = set(options.as_feature)
         if (training := options.training) is not None:
-            self._settled = {attribute.name for attribute in training.attributes}
+            self._settled |= {attribute.name for attribute in training.attributes}
             self._text |= {each.name for each in training.attributes if each.is_text}
             self._nominal |= {each.name for each, _ in training.encoding if each.values}
             self._empty = set(training.background.empty_columns)
         else:
             self._empty = set()
-        self._guessed_text: list[str] = []
-        self._numeric_ids: list[str] = []
 
     def is_given(self, name: str) -> bool:
         """Tell whether a column is to be read as it is spelled, even if it looks numeric."""
-        return name in self._text or name in self._nominal or name in ("", "Unnamed: 0")
+        return name in self._text or name in self._nominal or not name
 
     def convert(
         self, name: str, series: "pd.Series[Any]", lines: Ints, decimal: str | None, delimiter: str
     ) -> tuple[Attribute, Any]:
         """Return the column's declaration, and its cells or its text."""
         if series.dtype != object:
-            if is_id_name(name) and name not in self._settled and series.is_unique:
-                self._numeric_ids.append(name)
             return Attribute(name), series.to_numpy()
         codes, uniques = pd.factorize(series.to_numpy())
         cells: list[str] = uniques.tolist()
-        is_row_name = name == "Unnamed: 0" and len(cells) == len(codes)
+        is_row_name = name.startswith("Unnamed: 0") and len(cells) == len(codes)
         if name in self._text or (is_row_name and name not in self._settled):
             return self._as_text(name, cells, codes)
         bare = list(map(str.strip, cells))
@@ -150,7 +149,6 @@ class WordColumns:
                 }
                 return self._as_categories(name, [spelled.get(c, "?") for c in bare], codes)
         if all(map(_DATE.fullmatch, known)) and known and name not in self._settled:
-            self._guessed_text.append(name)
             return self._as_text(name, cells, codes)
         times = np.bincount(codes[codes >= 0], minlength=len(cells))
         times[[cell in MISSING_NUMBERS for cell in bare]] = 0
@@ -167,7 +165,6 @@ class WordColumns:
         is_free = len(known) > _MOST_CATEGORIES_OF_FEW_ROWS
         is_free |= max(map(len, known)) > _LONGEST_CATEGORY_OF_FEW_ROWS
         if name not in self._settled and 2 * len(known) > times.sum() and (is_id or is_free):
-            self._guessed_text += [] if is_id else [name]
             return self._as_text(name, cells, codes)
         attribute, positions = self._as_categories(name, cells, codes)
         warn_of_twins(self.path, name, attribute.values)
@@ -183,19 +180,6 @@ class WordColumns:
         words = (None if c.strip() in ("", "?") else from_cell(c, strip=True) for c in cells)
         attribute, positions = categories(name, [*words, None])
         return attribute, positions[codes]
-
-    def report(self) -> None:
-        if self._guessed_text:
-            warn(
-                f"{self.path}: dates, IDs and free text are not features, so nothing is learned "
-                f"from {listed(self._guessed_text)}. Name a column in text_features or nominal to "
-                "learn from it, or in as_text or drop"
-            )
-        if self._numeric_ids:
-            warn(
-                f"{self.path}: {listed(self._numeric_ids)} is read as a feature; if it is an ID, "
-                "name it in as_text or drop"
-            )
 
 
 def _cause(name: str, cell: str) -> str:

@@ -27,10 +27,11 @@ from glebridge.methods import make_method, parse_options
 from glebridge.plugin import protocol
 from glebridge.plugin.counts import counts_by_content, counts_by_id
 from glebridge.plugin.protocol import Frame, ProtocolError, Request, read_frame, write_frame
-from glebridge.plugin.rows import read_header, read_rows, reversed_labels
+from glebridge.plugin.rows import read_header, read_rows, reversed_labels, training_rows
 from glebridge.storage import load_model, save_model
 
 _METHODS = ("gle", "cs-gle", "clems", "least-cost")
+_READING = ("as_feature", "blank", "same_scale")  # settings that are for the data
 _LARGEST_SOLVED_MODEL = 2**28  # bytes; Java holds several copies while it saves one
 _MAX_WARNINGS = 100
 _CHOSEN = (
@@ -87,9 +88,11 @@ class Session:
         self.models.clear()  # so that the folds' models do not pile up
         if (method := request.one("method", str)) not in _METHODS:
             raise ProtocolError(f"there is no method {method!r}")
-        model = make_method(method, **parse_options(request.many("settings", str)))
+        options = parse_options(request.many("settings", str))
+        reading = {name: options.pop(name) for name in _READING if name in options}
+        model = make_method(method, **options)
         header = read_header(request)
-        train = read_rows(request, data, header, "the training data")
+        train = training_rows(read_rows(request, data, header, "the training data"), **reading)
         if method == "cs-gle" or (method == "least-cost" and request.has("counts")):
             train = train.with_counts(_counts(request, train))
         elif request.has("counts_data"):

@@ -22,8 +22,9 @@ from glebridge.widgets.view import Messages, View
 
 _START = "Upload ARFF, CSV, LIBSVM or MATLAB files, with any XML, or add a folder that holds some."
 _HEADLINE = 8  # the figures of `Statistics.describe` that are shown even when they are 0
-_MORE = ["format", "tag_separator", "absent", "delimiter", "decimal", "heading"]
-_MORE += ["first_feature", "first_label", "part", "variables", "labels_in", "counts_encoding"]
+_MORE = ["format", "tag_separator", "absent", "blank", "same_scale", "delimiter", "decimal"]
+_MORE += ["heading", "first_feature", "first_label", "part", "variables", "labels_in"]
+_MORE += ["counts_encoding"]
 _COUNTS: dict[str, Any] = {
     "in NAME-counts.csv, if any": None,
     "in the label columns": "labels",
@@ -260,18 +261,20 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
         self.text_features = parts.text_box(placeholder="names, with commas")
         self.drop = parts.text_box(placeholder="names, with commas")
         self.nominal = parts.text_box(placeholder="names, with commas")
+        self.as_feature = parts.text_box(placeholder="names, with commas")
         self.groups = parts.text_box(placeholder="a column's name")
         self.more = parts.text_box(placeholder='decimal=",", absent=0')
         self._lists = {
             "as_text": self.as_text,
             "text_features": self.text_features,
+            "as_feature": self.as_feature,
             "drop": self.drop,
             "nominal": self.nominal,
         }
         self.apply = w.Button(description="Read again")
         self.controls = [self.labels, self.count, self.keep, self.as_text]
         self.controls += [self.counts, self.encoding, self.columns, self.text_features]
-        self.controls += [self.drop, self.nominal, self.groups, self.more]
+        self.controls += [self.drop, self.nominal, self.as_feature, self.groups, self.more]
         self._named = parts.field("Column names", self.columns, 170)
         self._counted = parts.field("How many", self.count, 80)
         self._before: dict[str, Any] = {}
@@ -281,6 +284,7 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
             self._named,
             parts.field("Keep the most frequent", self.keep, 140),
             parts.field("ID columns, not learned from", self.as_text, 170),
+            parts.field("Features, though like IDs", self.as_feature, 170),
             parts.field("Text to learn from", self.text_features, 170),
             parts.field("Columns to leave out", self.drop, 170),
             parts.field("Categories", self.nominal, 170),
@@ -323,7 +327,8 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
         self.encoding.value = spec.encoding
         self.groups.disabled = not isinstance(spec.groups, str | None)
         self.groups.value = "as given" if self.groups.disabled else spec.groups or ""
-        more = {key: value for key in _MORE if (value := getattr(spec, key)) not in (None, ())}
+        more = {key: getattr(spec, key) for key in _MORE}
+        more = {key: value for key, value in more.items() if value != getattr(DataSpec, key)}
         self.more.value = ", ".join(f"{key}={value!r}" for key, value in more.items())
         self._before = {key: box.value for key, box in [("keep", self.keep), *self._lists.items()]}
         self._show_count()

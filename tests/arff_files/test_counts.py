@@ -106,11 +106,9 @@ def test_check_counts():
             check_counts(counts, Y)
 
 
-def test_the_counts_of_a_label_that_is_not_in_use_are_no_ids(samples, recwarn):
-    train = samples / "digits-train.arff"
-    whole = read_arff(train, counts=samples / "digits-train-counts.csv")
-    some = read_arff(
-        train, labels=whole.label_names[:3], counts=samples / "digits-train-counts.csv"
-    )
+def test_the_counts_of_a_label_that_is_not_in_use_are_no_ids(samples):
+    train, counts = samples / "digits-train.arff", samples / "digits-train-counts.csv"
+    whole = read_arff(train, counts=counts)
+    names = whole.label_names
+    some = read_arff(train, labels=names[:3], as_feature=names[3:], counts=counts)
     assert np.array_equal(some.counts, whole.counts[:, :3])
-    assert [str(each.message) for each in recwarn if "position" in str(each.message)] == []

@@ -1,6 +1,7 @@
 """Other tools' ARFF and arrays, text features, and files that Weka has filtered."""
 
 import io
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -102,17 +103,19 @@ def test_scipys_bytes_columns(save):
 def test_text_features_stay_marked(save):
     path = save(arff("y {0,1}; body string; x numeric", "1,'a b',2", "0,c,3"))
     data = read_arff(path, text_features=["body"])
+    with pytest.warns(GlebridgeWarning, match="nothing is learned from 'body'"):
+        unmarked = read_arff(path)
     made = [
         data[:1],
         Dataset.concat([data, data]),
-        read_arff(path).aligned_to(data),
+        unmarked.aligned_to(data),
         read_arff(path, like=data),
         data.without("x"),
         Dataset.from_frame(data.to_frame(), 1, text_features="body"),
     ]
     headers = [Header.from_dict(data.header.to_dict()), *(each.header for each in made)]
     assert {header.text_features for header in headers} == {("body",)}
-    assert "text_features" not in read_arff(path).header.to_dict()
+    assert "text_features" not in unmarked.header.to_dict()
     with pytest.raises(DataError, match="lacks the training data's text 'body'"):
         read_arff(path, drop="body", like=data)
 
@@ -126,7 +129,7 @@ def raw():
 
 @pytest.mark.parametrize("in_batch", [False, True])
 @pytest.mark.parametrize("how", ["standardised", "normalised"])
-def test_a_stored_model_notices_scaled_rows(raw, tmp_path, how, in_batch):
+def test_a_stored_model_refuses_scaled_rows(raw, tmp_path, how, in_batch):
     train, test, Y = raw
     save_model(tmp_path / "m", GLE().fit(Dataset.from_arrays(train, Y[:50])))
     model, base = load_model(tmp_path / "m"), train if in_batch else test
@@ -135,18 +138,23 @@ def test_a_stored_model_notices_scaled_rows(raw, tmp_path, how, in_batch):
     if how == "standardised":
         scaled = (test - base.mean(0)) / base.std(0, ddof=1)
     data = Dataset.from_arrays(scaled, Y[50:])
-    with pytest.warns(GlebridgeWarning, match=f"only its features look {how}"):
+    with pytest.raises(DataError, match=f"only its features look {how}"):
         model.predict(data)
-    with pytest.warns(GlebridgeWarning, match=f"only its features look {how}"):
+    with pytest.raises(DataError, match=f"only its features look {how}"):
         read_arff(write_arff(tmp_path / "a.arff", data)[0], like=model.header_)
-    with pytest.warns(GlebridgeWarning, match=f"only the training data's features look {how}"):
+    with pytest.raises(DataError, match=f"only the training data's features look {how}"):
         Dataset.from_arrays(train, Y[:50]).aligned_to(data)
+    vouched = Dataset.from_arrays(scaled, Y[50:], same_scale=True)
+    assert_array_equal(model.predict(vouched), model.predict(scaled))
+    assert_array_equal(
+        read_arff(tmp_path / "a.arff", like=model.header_, same_scale=True).X, scaled
+    )
 
 
 def test_the_relation_shows_a_scaling_filter(save):
     train = read_arff(save(arff("y {0,1}; x numeric", "1,2")))
     path = save(arff("y {0,1}; x numeric", "1,0", relation=f"'t: -C 1{FILTER}Standardize'"))
-    with pytest.warns(GlebridgeWarning, match="Weka's Standardize filter was applied"):
+    with pytest.raises(DataError, match=r"Standardize filter was applied.*same_scale"):
         read_arff(path, like=train)
     assert read_arff(path, like=replace(train.header, relation=f"t{FILTER}Standardize")).X == 0
 
@@ -172,8 +180,8 @@ ALL_BINARY = "a {0,1}; b {0,1}; c {0,1}; d {0,1}"
         (RUN, 2, "Remove-R1", False),
     ],
 )
-def test_a_count_is_doubted_only_if_it_may_be_wrong(
-    save, recwarn, columns, count, applied, is_right
-):
-    read_arff(save(arff(columns, "1,0,1,0", relation=f"'t: -C {count}{FILTER}{applied}'")))
-    assert len(recwarn) == (not is_right)
+def test_a_count_is_refused_only_if_it_may_be_wrong(save, columns, count, applied, is_right):
+    path = save(arff(columns, "1,0,1,0", relation=f"'t: -C {count}{FILTER}{applied}'"))
+    with nullcontext() if is_right else pytest.raises(DataError, match=f"labels={count}"):
+        read_arff(path)
+    assert read_arff(path, labels=count).Y.shape == (1, 2)

@@ -44,8 +44,8 @@ def filtered(count, *filters):
         filtered(-2, "StringToWordVector-R1-W1000"),
     ],
 )
-def test_a_filter_that_may_put_features_where_the_count_points_gives_a_warning(save, text):
-    with pytest.warns(GlebridgeWarning, match="may have added, removed or moved columns"):
+def test_a_filter_that_may_put_features_where_the_count_points_is_refused(save, text):
+    with pytest.raises(DataError, match="may have added, removed or moved columns"):
         read_arff(save(text))
 
 
@@ -78,9 +78,9 @@ def test_an_xml_from_before_meka_moved_the_labels_is_refused_with_the_cause(save
         read_arff(save(MOVED), save(xml("c", "d"), "old.xml"))
 
 
-def test_a_count_from_the_end_warns_where_meka_moved_the_labels(save):
-    with pytest.warns(GlebridgeWarning, match="'c-', 'd-' as labels, but they are read as feat"):
-        assert read_arff(save(MOVED), labels=-2).label_names == ["a", "b"]
+def test_a_count_from_the_end_is_refused_where_meka_moved_the_labels(save):
+    with pytest.raises(DataError, match="marks 'c-', 'd-' as labels"):
+        read_arff(save(MOVED), labels=-2)
 
 
 @pytest.mark.filterwarnings("error")
@@ -119,16 +119,33 @@ def test_the_users_choice_wins(save):
     assert read_arff(path, labels=[]).Y.shape == (1, 0)
 
 
-@pytest.mark.parametrize(("labels", "left"), [(2, "'c'"), (-1, "'b'"), (["a"], "'b', 'c'")])
-@pytest.mark.parametrize("marker", ["data.xml", "the -C in its relation"])
-def test_a_choice_that_learns_from_the_files_own_labels_gets_a_warning(save, marker, labels, left):
-    path = save(arff(COLUMNS, "1,0,1", relation="t" if marker == "data.xml" else "'t: -C -2'"))
-    if marker == "data.xml":
-        save(xml("b", "c"), marker)
-    with pytest.warns(
-        GlebridgeWarning, match=f"{marker} marks {left} as labels, but they are read"
-    ):
+@pytest.fixture(params=["data.xml", "the -C in its relation"])
+def marked(request, save):
+    """A file whose labels are b and c, and what says so."""
+    if request.param == "data.xml":
+        save(xml("b", "c"), "data.xml")
+        return save(arff(COLUMNS, "1,0,1", relation="t")), request.param
+    return save(arff(COLUMNS, "1,0,1", relation="'t: -C -2'")), request.param
+
+
+@pytest.mark.parametrize(("labels", "left"), [(2, "c"), (-1, "b"), (["b"], "c"), (1, "bc")])
+def test_a_choice_that_learns_from_the_files_own_labels_is_refused(marked, labels, left):
+    path, marker = marked
+    with pytest.raises(DataError, match=f"{marker} marks '{left[0]}'"):
         read_arff(path, labels)
+    assert {*left} <= {*read_arff(path, labels, as_feature=[*left]).encoded_names}
+    assert not {*left} & {*read_arff(path, labels, drop=[*left]).encoded_names}
+
+
+def test_other_labels_altogether_can_be_named(marked):
+    with pytest.warns(GlebridgeWarning, match="marks 'b', 'c' as labels"):
+        assert read_arff(marked[0], ["a"]).label_names == ["a"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_count_overrides_one_that_marks_measurements(save):
+    path = save(arff("x numeric; y {0,1}", "2.5,1", relation="'t: -C 1'"))
+    assert read_arff(path, -1).label_names == ["y"]
 
 
 @pytest.mark.filterwarnings("error")

@@ -178,8 +178,8 @@ def test_an_id_column_does_not_explode(save):
     columns = f"y {{0,1}}; id {{{','.join(ids)}}}; x numeric"
     path = save(arff(columns, *(f"1,{name},2" for name in ids)))
     with pytest.raises(DataError, match=r"'id' has 12,000 values.*as_text"):
-        read_arff(path)
-    dataset = read_arff(path, as_text=["id"])
+        read_arff(path, as_feature=["id"])
+    dataset = read_arff(path)
     assert (dataset.shape, list(dataset.text["id"])) == ((12_000, 1), ids)
 
 

@@ -4,7 +4,7 @@ from arff_files.helpers import arff, dense, xml
 from numpy.testing import assert_array_equal
 
 from glebridge.arff import read_arff, write_arff
-from glebridge.errors import DataError, GlebridgeWarning
+from glebridge.errors import DataError
 
 TRAIN = "p {0,1}; q {0,1}; x numeric; f {0,1}; c {r,g,b}; id string"
 X, Y = [[1, 1, 0, 0, 1], [0, 0, 0, 1, 0]], [[1, 0], [0, 1]]
@@ -52,7 +52,7 @@ def test_safe_differences_are_matched(save, train, columns, rows):
         ("f {0,1}", "f numeric", "1,0,1,2,b,k", "'f' has the value '2'"),
         ("x numeric", "x {low}", "1,0,low,1,b,k", "'x' has the value 'low', but it is numeric"),
         ("c {r,g,b}", "c numeric", "1,0,1,1,2,k", "'c' is numeric here but nominal"),
-        ("x numeric", "x string", "1,0,1,1,b,k", "'x' is string here but numeric"),
+        ("x numeric", "x string", "1,0,a,1,b,k", "'x' has the value 'a', but it is numeric"),
         ("q {0,1}", "z {0,1}", "1,0,1,1,b,k", "some of the training data's labels but lacks 'q'"),
     ],
 )
@@ -86,8 +86,7 @@ def test_a_files_own_labels_do_not_become_features(save, train):
     assert read_arff(path, labels=train).label_names == ["p", "q"]
     with pytest.raises(DataError, match="its labels include 'f'"):
         read_arff(path).aligned_to(train)
-    with pytest.warns(GlebridgeWarning, match="data.xml marks 'q', 'f' as labels"):
-        fewer = read_arff(path, labels=["p"])
+    fewer = read_arff(path, labels=["p"], as_feature=["q", "f"])
     with pytest.raises(DataError, match="'q' is a feature here but a label"):
         fewer.aligned_to(train)
 

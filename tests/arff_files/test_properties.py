@@ -6,6 +6,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+import pytest
 from arff_files.helpers import arff, assert_same, dense, written_values
 from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_array_equal
@@ -14,6 +15,8 @@ from glebridge.arff import Dataset, Header, read_arff, write_arff
 from glebridge.arff.cells import Scanner
 from glebridge.data.exchange import import_liac
 from glebridge.errors import DataError
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*nothing is learned from")
 
 AWKWARD = st.text("ab01 '\"\\%,{}?&<=;@\t\n\ré東\u2028\xa0", max_size=4)
 # liac-arff neither unescapes names nor keeps the quotes at their ends.

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from glebridge.arff import Dataset, arff_files, read_arff, write_arff
 from glebridge.data.exchange import import_liac
-from glebridge.errors import DataError, GlebridgeWarning
+from glebridge.errors import DataError
 
 FEATURES_AND_LABELS = {
     "bibtex": (1836, 159),
@@ -62,6 +62,7 @@ def test_bad_cases_are_refused_with_their_cause(shared):
 def test_mulan_files_load_and_line_up(shared, name):
     first, *others = map(read_arff, arff_files(shared / "data" / name))
     assert (len(first.feature_names), len(first.label_names)) == FEATURES_AND_LABELS[name]
+    assert list(first.text) == (["protein"] if name == "genbase" else [])
     for other in others:
         assert other.aligned_to(first).shape == other.shape
         assert other.encoded_names == first.encoded_names
@@ -105,11 +106,15 @@ def test_published_test_files_are_not_taken_for_scaled(shared, name):
 
 
 @pytest.mark.unix
-def test_medical_without_its_xml_warns_of_the_stale_option(shared, tmp_path):
-    link = tmp_path / "medical.arff"
-    link.symlink_to(shared / "data" / "medical" / "medical.arff")
-    with pytest.warns(GlebridgeWarning, match="removed or moved columns after -C 45"):
+@pytest.mark.parametrize(("file", "count"), [("medical/medical", 45), ("langlog/llog", 75)])
+def test_a_stale_count_is_refused(shared, tmp_path, file, count):
+    path, link = shared / "data" / f"{file}.arff", tmp_path / "alone.arff"
+    link.symlink_to(path)
+    with pytest.raises(DataError, match=f"after -C {count}.*labels=-{count}"):
         read_arff(link)
+    assert read_arff(link, labels=-count).label_names == read_arff(path).label_names
+    with pytest.raises(DataError, match=r"\.xml marks"):
+        read_arff(path, labels=count)
 
 
 def test_statistics_are_the_published_ones(shared):

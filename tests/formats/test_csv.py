@@ -105,8 +105,6 @@ def test_minus_one_or_zero_may_be_unknown(read):
     text = "x,a\n1,-1\n2,0\n3,1\n"
     assert_array_equal(read(text, -1, absent=-1).Y.ravel(), [0, NAN, 1])
     assert_array_equal(read(text, -1, absent=0).Y.ravel(), [NAN, 0, 1])
-    with pytest.warns(GlebridgeWarning, match="empty cell is read as unknown"):
-        read("x,a\n1,\n2,1\n", -1)
 
 
 def test_kinds_of_column(read):
@@ -114,8 +112,6 @@ def test_kinds_of_column(read):
     with pytest.warns(GlebridgeWarning, match="nothing is learned from 'note', 'day'"):
         data = read("\n".join(["id,kind,note,gap,day,y", *rows]), -1)
     assert (data.encoded_names, list(data.text)) == (["kind=b", "gap"], ["id", "note", "day"])
-    with pytest.warns(GlebridgeWarning, match="'id' is read as a feature"):
-        read("id,y\n1,0\n2,1\n", -1)
     assert read("id,x,y\n007,1,0\n", -1, as_text="id").text["id"].tolist() == ["007"]
 
 

@@ -271,3 +271,36 @@ def test_a_model_keeps_its_solution_unless_that_is_too_large_for_java(monkeypatc
     assert is_solved()
     monkeypatch.setattr("glebridge.plugin.session._LARGEST_SOLVED_MODEL", 100)
     assert not is_solved()
+
+
+def fitted_header(cells, settings=(), relation="toy"):
+    """The header of the model that a fit makes, or else the error's text."""
+    fields = FIT | {"rows": len(cells), "header": HEADER | {"relation": relation}}
+    session = Session()
+    fit = fields | {"settings": [*FIT["settings"], *settings]}
+    reply = session.answer(request(b"F", fit, packed(cells)))[-1]
+    if reply.kind != b"R":
+        return reply.text.decode()
+    predict = fields | {"model": sha256(reply.data).hexdigest(), "by_position": True}
+    assert session.answer(request(b"P", predict, packed(cells)))[-1].kind == b"R"
+    return session.models[predict["model"]].model.header_
+
+
+def test_row_numbers_are_learned_from_only_on_request():
+    cells = np.tile(CELLS, (10, 1))
+    cells[:, 2] = np.random.default_rng(0).permutation(40) + 1
+    assert "x" not in fitted_header(cells).encoded_names
+    assert "x" in fitted_header(cells, ["as_feature=x"]).encoded_names
+
+
+def test_labels_that_are_one_or_missing_need_a_word():
+    cells = np.tile(CELLS, (10, 1))
+    cells[:, :2] = np.where(cells[:, :2], 1, np.nan)
+    assert "blank" in fitted_header(cells)
+    assert fitted_header(cells, ["blank=absent"]).label_names == ["a", "b"]
+
+
+def test_a_count_is_refused_if_a_filter_has_moved_its_labels():
+    start = "toy: -C 2-weka.filters.unsupervised.attribute."
+    assert "'a', 'b'" in fitted_header(CELLS, relation=f"{start}Reorder-R3-last,first-2")
+    assert fitted_header(CELLS, relation=f"{start}Remove-V-R1,2,5,6").label_names == ["a", "b"]

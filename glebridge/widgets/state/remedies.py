@@ -6,6 +6,7 @@ from collections.abc import Callable
 _READING = "under Data, in “How this dataset is read”"
 _COLUMNS = {
     "as_text": "“ID columns”",
+    "as_feature": "“Features, though like IDs”",
     "text_features": "“Text to learn from”",
     "drop": "“Columns to leave out”",
     "tags": "“tags in one column”",
@@ -13,7 +14,7 @@ _COLUMNS = {
 }
 _COLUMN = "|".join(_COLUMNS)
 _TYPED = "decimal|heading|absent|part|labels_in|delimiter|first_feature|first_label|variables"
-_TYPED += "|tag_separator|format|counts_encoding"
+_TYPED += "|tag_separator|format|counts_encoding|blank|same_scale"
 _TYPED_OPTION = rf"(?:(?:{_TYPED})=|(?:tag_separator|delimiter|variables)\b)"
 
 
@@ -39,7 +40,8 @@ _REMEDIES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\. In Python, new rows .*", ""),
     (r" \(labels=-?\d+\)", ""),
     (r"\blabels=-?(\d+)", r"“How many” (\1)"),
-    (r"A count from the end is negative, and as_text", "“ID columns”"),
+    (r"A count from the end is negative", "Check “The labels are”"),
+    (r"\bas_feature names", "“Features, though like IDs” names"),
     (
         rf"\b(?:in|use) (?:{_COLUMN})\b(?:(?:, | or )(?:{_COLUMN})\b)*(?= ?(?:[,.;]|$|to |when ))",
         _columns,

@@ -1,0 +1,74 @@
+"""Whether a label that is left blank is absent or unknown."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from glebridge._arrays import Bools, Floats
+from glebridge._wording import shown
+from glebridge.data.table import Table
+from glebridge.errors import DataError
+
+BLANK_MEANINGS = ("absent", "unknown")
+
+_ONES_FOR_EACH_ZERO = 4
+_MANY_ONES = 20
+
+
+def blank_cells(table: Table, names: Sequence[str]) -> Bools:
+    """Mark the cells of these columns that are empty, as opposed to `?` or `NA`."""
+    blanks = np.zeros((len(table), len(names)), dtype=bool)
+    spelled = table.spelled(tuple(names)) if table.spelled else {}
+    for label, name in enumerate(names):
+        if name in spelled:
+            blanks[:, label] = [not cell.strip() for cell in spelled[name]]
+    return blanks
+
+
+def absent_blanks(table: Table, names: Sequence[str], Y: Floats, blank: str | None) -> Bools | None:
+    """Mark the NaNs of Y that mean absent, or refuse if only `blank` could say."""
+    missing = np.isnan(Y)
+    if blank == "unknown" or not missing.any() or "labels" in table.background.unlisted:
+        return None
+    if blank is None and not may_mean_absent(Y, missing):
+        return None
+    blanks = blank_cells(table, names) & missing
+    if blanks.any():
+        if blank is None and not may_mean_absent(Y, blanks):
+            return None
+        if blank == "absent" or not (Y == 0).any():
+            return blanks
+    elif (Y == 1).sum() >= _MANY_ONES * max(1, (Y == 0).sum()) and may_mean_absent(Y, missing):
+        blanks = missing  # as in a sheet that was converted to a format without blanks
+        if blank == "absent":
+            return blanks
+    else:
+        return None
+    raise DataError(_question(table, names, Y, blanks))
+
+
+def may_mean_absent(Y: Floats, blanks: Bools) -> bool:
+    """Whether blanks stand where the zeros should be, in all the labels or in one."""
+    ones, zeros = (Y == 1).sum(), (Y == 0).sum()
+    is_one_sided = ones > _ONES_FOR_EACH_ZERO * zeros and blanks.sum() > zeros
+    return bool(is_one_sided or _without_zeros(Y, blanks).any())
+
+
+def _without_zeros(Y: Floats, blanks: Bools) -> Bools:
+    ones = (Y == 1).sum(axis=0)
+    is_mostly_blank = (2 * ones >= _MANY_ONES) & (blanks.sum(axis=0) > ones)
+    return np.asarray(is_mostly_blank & ~(Y == 0).any(axis=0))
+
+
+def _question(table: Table, names: Sequence[str], Y: Floats, blanks: Bools) -> str:
+    which, chosen = "the labels", slice(None)
+    if (Y == 1).sum() <= _ONES_FOR_EACH_ZERO * (Y == 0).sum():
+        label = int(_without_zeros(Y, blanks).argmax())
+        which, chosen = f"label {shown(names[label])}", slice(label, label + 1)
+    Y, blanks = Y[:, chosen], blanks[:, chosen]
+    share = "most" if blanks.mean() > 0.5 else "many"
+    return (
+        f"{table.where(int(blanks.any(axis=1).argmax()))}: {share} entries of {which} are blank "
+        f"({blanks.sum():,} of {Y.size:,}), and the others are nearly all 1. Say what a blank "
+        "means with blank='absent' or blank='unknown'"
+    )

@@ -1,0 +1,126 @@
+"""Columns that only number or name the rows.
+
+Files are often sorted by label, so a learner could read the labels off such a column.
+"""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import pdtr
+
+from glebridge._arrays import Floats, Ints
+from glebridge._wording import listed, shown, warn
+from glebridge.data.header import Attribute, Header, feature_widths, indexed
+from glebridge.data.table import Table, as_dense
+from glebridge.errors import DataError
+
+_ID_NAME = re.compile(
+    r"(?i:(.*[-_. ])?id|id[-_. ].*|index|idx|row|#|level_0|__index_level_0__|Unnamed: [0-9.]+"
+    r"|(row|record|sample|instance|case|serial)[-_. ]?(id|index|n[or]\.?|num|number|name))"
+    r"|.*[a-z]I[dD]"
+)
+_FEWEST_ROWS = 10
+_NEARLY_ALL = 0.9
+_BY_CHANCE = 1e-4
+_SAMPLE_ROWS = (32, 4096)
+
+
+def is_id_name(name: str) -> bool:
+    return _ID_NAME.fullmatch(name) is not None
+
+
+def carry_ids(table: Table, header: Header, kept: Collection[str]) -> tuple[Table, Header]:
+    """Redeclare as strings the features that are IDs, except those to be `kept`."""
+    names = _find_ids(table, header, kept)
+    if not names:
+        return table, header
+    spelled = table.spelled(tuple(names)) if table.spelled else {}
+    text = {
+        name: np.where(np.isnan(table.column(table.positions[name])), None, cells)
+        for name, cells in spelled.items()
+    }
+    table = replace(table, text={**table.text, **text}).with_text_columns(names)
+    strings = {table.positions[name]: Attribute(name, "string") for name in names}
+    return table, replace(header, attributes=indexed(header.attributes).changed(strings))
+
+
+def _find_ids(table: Table, header: Header, kept: Collection[str]) -> list[str]:
+    """Name the features that are IDs, with a warning of those whose heading does not say so."""
+    columns = indexed(header.attributes)
+    may_be = (feature_widths(header) > 0) & columns.each(lambda a: len(a.values) not in (1, 2))
+    named, numbering, naming, plain = [], [], [], set()
+    for column in _varied(table, np.flatnonzero(may_be)).tolist():
+        attribute, values = columns[column], table.column(column)
+        values = values[~np.isnan(values)]
+        distinct = np.unique(values)
+        if attribute.name in kept or len(distinct) < max(2, len(table) / 2):
+            continue
+        if not _is_whole(distinct).all():
+            continue
+        if is_id_name(attribute.name):
+            named.append(attribute.name)
+            if len(distinct) == len(values):
+                plain.add(attribute.name)
+        elif len(distinct) < max(_FEWEST_ROWS, _NEARLY_ALL * len(table)):
+            continue
+        elif attribute.values:
+            naming.append(attribute.name)
+        elif _counts_rows(values, distinct):
+            numbering.append(attribute.name)
+    if 2 * len(numbering) > len(header.feature_columns):  # features that were turned into ranks
+        numbering = []
+    names = [*named, *naming, *numbering]
+    if guessed := [name for name in names if name not in plain]:
+        warn(
+            f"{table.origin}: nothing is learned from {listed(guessed)}, which only numbers or "
+            "names the rows. If it is a real feature, name it in as_feature"
+        )
+    return names
+
+
+def _varied(table: Table, columns: Ints) -> Ints:
+    """The columns whose first rows hold many different whole numbers; a quick first sieve."""
+    for size in _SAMPLE_ROWS:
+        sample = table.cells[:size]
+        fewest = sample.shape[0] // 4
+        if sparse.issparse(sample):
+            stored = np.bincount(sample.indices, minlength=sample.shape[1])
+            columns = columns[stored[columns] >= max(1, fewest)]
+        values = np.sort(as_dense(sample[:, columns]), axis=0)
+        is_varied = (values[1:] > values[:-1]).sum(axis=0) >= fewest
+        columns = columns[is_varied & (_is_whole(values) | np.isnan(values)).all(axis=0)]
+    return columns
+
+
+def _is_whole(values: Floats) -> np.ndarray:
+    return np.asarray(np.isfinite(values) & (values == np.floor(values)))
+
+
+def _counts_rows(values: Floats, distinct: Floats) -> bool:
+    """Tell row numbers, also shuffled or thinned out, from a measurement that seldom repeats.
+
+    Among n measurements with s possible values, at least n(n − 1) / 2s pairs are expected to be
+    equal, as in the birthday problem. Row numbers have far fewer repeats than that.
+    """
+    if values[0] in (0, 1) and (values[1:] == values[:-1] + 1).all():
+        return True
+    if abs(distinct).max() > 2**53:
+        return False
+    steps = np.diff(distinct).astype(np.int64)
+    possible = steps.sum() // np.gcd.reduce(steps) + 1
+    expected = len(values) * (len(values) - 1) / (2 * possible)
+    return bool(pdtr(len(values) - len(distinct), expected) < _BY_CHANCE)
+
+
+def check_features(table: Table, names: Collection[str]) -> None:
+    """Refuse an `as_feature` that cannot be met."""
+    table.check_named(names, "as_feature")
+    for name in names:
+        if name in table.text:
+            raise DataError(
+                f"{table.origin}: as_feature names {shown(name)}, which holds text or dates; "
+                "declare it as numbers or categories, or name it in text_features"
+            )
