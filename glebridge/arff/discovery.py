@@ -139,20 +139,20 @@ def marked_labels(table: Table | Declarations, xml: Path | None) -> list[str]:
     return [column.name for column in (attributes[:count] if count >= 0 else attributes[count:])]
 
 
-def check_labels_among_features(
+def labels_left_over(
     table: Table, xml: Path | None, header: Header, settled: Iterable[str], *, is_count: bool
-) -> None:
-    """Refuse a choice of labels that leaves some of the file's own labels to be learned from.
+) -> list[str]:
+    """List the file's own labels that the user did not choose, so that none becomes a feature.
 
-    Other labels altogether are taken at the user's word if each is named, but a count may just
-    have the wrong sign.
+    A choice that contradicts the file is refused, since a count may just have the wrong sign. Only
+    other labels altogether, each of them named, are taken at the user's word.
     """
     if not header.label_columns or (not xml and may_be_stale(table.relation, table.attributes)):
-        return
+        return []
     try:
         marked = [name for name in marked_labels(table, xml) if name in table.positions]
     except (DataError, OSError):  # the user's choice also stands in for an XML that is broken
-        return
+        return []
     chosen = set(header.label_names)
     unlearned = chosen.union(settled)
     others = [
@@ -161,11 +161,12 @@ def check_labels_among_features(
         if name not in unlearned and _may_be_label(table, table.positions[name])
     ]
     if not others:
-        return
-    conflict = (
-        f"{_who_marks(table, xml)} {listed(others)} as labels, but they are read as features, "
-        f"since the labels were given as {listed(header.label_names)}"
-    )
+        return []
+    marks = f"{_who_marks(table, xml)} {listed(others)} as labels"
+    if chosen.issubset(marked):
+        warn(f"{marks} too, so they are left out. To learn from one, name it in as_feature")
+        return others
+    conflict = f"{marks}, but the labels were given as {listed(header.label_names)}"
     if not chosen.isdisjoint(marked):
         raise DataError(f"{conflict}. Name the others in drop, or in as_feature to learn from them")
     if is_count:
@@ -173,7 +174,8 @@ def check_labels_among_features(
             f"{conflict}. A count from the end is negative; if the marks are wrong, give the "
             "labels' names"
         )
-    warn(conflict)
+    warn(f"{conflict}, so they are read as features")
+    return []
 
 
 def _who_marks(table: Table, xml: Path | None) -> str:

@@ -14,8 +14,8 @@ from glebridge._wording import listed, shared_docs, warn
 from glebridge.arff.counts import read_counts
 from glebridge.arff.discovery import (
     adopt_labels,
-    check_labels_among_features,
     find_xml,
+    labels_left_over,
     marked_labels,
     own_labels,
     restore_moved_labels,
@@ -261,7 +261,7 @@ def assemble(table: Table, path: Path, stem: str, options: ReadOptions) -> Datas
     if like is not None:
         check_scales(path, replace(measured, relation=own.relation), like)
     else:
-        header = replace(measured, background=replace(measured.background, dropped=options.drop))
+        header = measured
     return replace(dataset, header=header, counts=votes, source=path, name=stem)
 
 
@@ -294,7 +294,7 @@ def _warn_of_text(table: Table, header: Header, options: ReadOptions) -> None:
 
 def _labelled(table: Table, path: Path, stem: str, options: ReadOptions) -> tuple[Table, Header]:
     """Mark the labels, and leave out what is to be dropped. A count is of the file's columns."""
-    training, xml = options.training, find_xml(path, stem)
+    training, xml, drop = options.training, find_xml(path, stem), options.drop
     table = table.with_text_columns(options.as_text)
     table = table.with_text_columns(options.text_features, "text_features")
     tags, separator = options.tag_column
@@ -314,9 +314,9 @@ def _labelled(table: Table, path: Path, stem: str, options: ReadOptions) -> tupl
         header = choose_labels(table, cast(LabelChoice, options.labels))
         settled = (*options.drop, *options.as_feature)
         is_count = isinstance(options.labels, Integral)
-        check_labels_among_features(table, xml, header, settled, is_count=is_count)
-    if not options.drop:
+        drop += tuple(labels_left_over(table, xml, header, settled, is_count=is_count))
+    if not drop:
         return table, header
     table = replace(table, labels=tuple(header.label_names), parents=header.label_parents)
-    table = table.without(options.drop)
+    table = replace(table.without(drop), background=replace(table.background, dropped=drop))
     return table, header_with_labels(table, table.labels or (), table.parents)

@@ -572,8 +572,9 @@ def with_ids_as_text(data: Dataset, kept: Collection[str]) -> Dataset:
 
 
 def unused_text(table: Table, named: Collection[str]) -> list[str]:
-    """List the text columns that the user may expect to be learned from."""
-    return [name for name in table.text if name not in named and not is_id_name(name)]
+    """List the string columns that the user may expect to be learned from."""
+    strings = (n for n in table.text if table.attributes[table.positions[n]].kind == "string")
+    return [name for name in strings if name not in named and not is_id_name(name)]
 
 
 def dataset_to_table(dataset: Dataset) -> Table:

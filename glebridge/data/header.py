@@ -193,8 +193,8 @@ class Background:
     scales: tuple[Scale, ...] = ()
     dropped: tuple[str, ...] = ()
     minus_is_unknown: bool = False
-    blank: str | None = None
-    same_scale: bool = False
+    blank: str | None = field(default=None, repr=False)
+    same_scale: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True, repr=False)

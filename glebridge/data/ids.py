@@ -37,12 +37,11 @@ def carry_ids(table: Table, header: Header, kept: Collection[str]) -> tuple[Tabl
     names = _find_ids(table, header, kept)
     if not names:
         return table, header
-    spelled = table.spelled(tuple(names)) if table.spelled else {}
-    text = {
-        name: np.where(np.isnan(table.column(table.positions[name])), None, cells)
-        for name, cells in spelled.items()
-    }
-    table = replace(table, text={**table.text, **text}).with_text_columns(names)
+    text = dict(table.text)
+    for name, cells in (table.spelled(tuple(names)) if table.spelled else {}).items():
+        text[name] = cells.copy()
+        text[name][np.isnan(table.column(table.positions[name]))] = None
+    table = replace(table, text=text).with_text_columns(names)
     strings = {table.positions[name]: Attribute(name, "string") for name in names}
     return table, replace(header, attributes=indexed(header.attributes).changed(strings))
 

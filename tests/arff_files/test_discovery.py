@@ -128,13 +128,21 @@ def marked(request, save):
     return save(arff(COLUMNS, "1,0,1", relation="'t: -C -2'")), request.param
 
 
-@pytest.mark.parametrize(("labels", "left"), [(2, "c"), (-1, "b"), (["b"], "c"), (1, "bc")])
+@pytest.mark.parametrize(("labels", "left"), [(2, "c"), (["a", "c"], "b"), (1, "bc")])
 def test_a_choice_that_learns_from_the_files_own_labels_is_refused(marked, labels, left):
     path, marker = marked
     with pytest.raises(DataError, match=f"{marker} marks '{left[0]}'"):
         read_arff(path, labels)
     assert {*left} <= {*read_arff(path, labels, as_feature=[*left]).encoded_names}
     assert not {*left} & {*read_arff(path, labels, drop=[*left]).encoded_names}
+
+
+@pytest.mark.parametrize("labels", [-1, ["c"]])
+def test_the_labels_that_are_not_chosen_are_no_features(marked, labels):
+    with pytest.warns(GlebridgeWarning, match="marks 'b'.*as_feature"):
+        train = read_arff(marked[0], labels)
+    assert train.encoded_names == read_arff(marked[0], like=train).encoded_names == ["a"]
+    assert read_arff(marked[0], labels, as_feature="b").encoded_names == ["a", "b"]
 
 
 def test_other_labels_altogether_can_be_named(marked):

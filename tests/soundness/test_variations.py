@@ -53,8 +53,8 @@ TOLD = {
     "thousands": (CSV, swap("1500", '"1,500"'), r"c\.csv, line 3: .*thousands"),
     "thousands among tabs": (
         CSV,
-        lambda text: with_tabs(text).replace("1500", "1.500"),
-        r"warning: c\.csv, line 3: .*decimal point",
+        lambda text: with_tabs(text).replace("1.5", "1,5").replace("1500", "1.500"),
+        r"c\.csv, line 3: .*thousands or decimals",
     ),
     "sorted rows": (
         CSV,
@@ -75,7 +75,7 @@ def convert(tmp_path, monkeypatch, capsys):
             main(
                 ["convert", ARFF, "--counts", counts, "--to", "mulan", "--keep-text", "-o", folder]
             )
-        written = {path.name: path.read_bytes() for path in (tmp_path / folder).iterdir()}
+        written = {path.name: path.read_bytes() for path in (tmp_path / folder).glob("[!.]*")}
         return written, capsys.readouterr().err
 
     return convert
@@ -97,7 +97,7 @@ def test_a_message_with_the_file_the_line_and_the_cause(case, convert):
     name, change, message = TOLD[case]
     written, messages = convert({name: change(FILES[name])}, "varied")
     assert re.search(message, messages)
-    assert bool(written) == message.startswith("warning")
+    assert not written
 
 
 def test_a_workbook_is_named_as_such(convert):
