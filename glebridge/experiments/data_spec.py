@@ -66,8 +66,10 @@ class DataSpec:
         Columns to leave out.
     part : {"train", "test", "all"}, optional
         Take only this part of a MATLAB file. By default its two parts are the split "given".
-    format, tag_separator, absent, blank, same_scale : optional
+    format, tag_separator, absent, blank : optional
         As for `read_data`. A file that needs one is refused with a message that names it.
+    same_scale : bool, default=False
+        The same, for test rows that seem to be on another scale.
     nominal, delimiter, decimal, heading : optional
         The same, for CSV files.
     first_feature, first_label, variables, labels_in : optional

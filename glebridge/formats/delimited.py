@@ -159,7 +159,7 @@ def _check_last_row(table: Table, frame: pd.DataFrame) -> None:
     note, names = frame[0].iloc[-1], list(table.positions)[1:]
     if min(len(names), len(frame) - 1) < 2 or not isinstance(note, str):
         return
-    if frame.iloc[-1, 1:].notna().any():
+    if note == "?" or frame.iloc[-1, 1:].notna().any():
         return
     if np.flatnonzero(blank_cells(table, names).all(axis=1)).tolist() == [len(frame) - 1]:
         raise DataError(

@@ -10,7 +10,7 @@ from glebridge.arff import read_arff
 
 def test_the_script_makes_the_committed_samples(samples, tmp_path):
     runpy.run_path(str(samples / "make_samples.py"))["make_samples"](tmp_path)
-    made = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    made = {path.name: path.read_bytes() for path in tmp_path.glob("[!.]*")}
     assert len(made) == 6
     assert made == {name: (samples / name).read_bytes() for name in made}
 

@@ -76,11 +76,13 @@ def rich():
         ("arff", set()),
         ("csv", {"weights", "hierarchy", "counts", "nominal"}),
         ("mat", {"weights", "hierarchy", "counts", "nominal", "text of"}),
-        ("svm", {"weights", "hierarchy", "counts", "nominal", "text of", "names", "unknown"}),
+        ("svm", {"weights", "hierarchy", "counts", "nominal", "text of", "names"}),
     ],
 )
 def test_each_loss_is_named(rich, tmp_path, monkeypatch, recwarn, ending, lost):
     monkeypatch.chdir(tmp_path)
+    if ending == "svm":  # which refuses unknown labels
+        rich = replace(rich, Y=np.nan_to_num(rich.Y))
     path, *others = write_data(f"a.{ending}", rich)
     said = " ".join(str(each.message) for each in recwarn)
     kinds = ["weights", "hierarchy", "counts", "nominal", "text of", "names", "unknown"]

@@ -36,6 +36,13 @@ def shown(action):
         ("x,a\n0.5,-1\n1.5,0\n2,1", {"labels": -1}, "“Other options of read_data”", "--"),
         ("x,a\né,1\nb,0", {"labels": -1}, "“Encoding”", "encoding="),
         ("x,y,a\n1,2,1\n2,3,0\n3,4,0\n4 kg,5,1", {"labels": -1}, "“ID columns”", "as_text"),
+        (
+            "n,x,a" + "".join(f"\n{n},0.5,1" for n in range(10)),
+            {"labels": -1},
+            "“Features,",
+            "as_f",
+        ),
+        ("x,a\n0.5,0" + "\n0.5,1\n1.5," * 9, {"labels": -1}, "“Other options of read_data”", "--"),
     ],
 )
 def test_of_reading(content, options, control, argument, tmp_path):
@@ -47,7 +54,9 @@ def test_of_reading(content, options, control, argument, tmp_path):
 
 def fit_with_unknown_labels():
     data = toy()
-    GLE().fit(data.with_labels(np.where(np.eye(*data.Y.shape), np.nan, data.Y)))
+    GLE(unknown_labels="drop").fit(
+        data.with_labels(np.where(np.eye(*data.Y.shape), np.nan, data.Y))
+    )
 
 
 @pytest.mark.parametrize(

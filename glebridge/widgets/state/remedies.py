@@ -79,6 +79,10 @@ _REMEDIES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         r"\b(?:set|use) (unknown_labels|hierarchy|votes)='?(\w+)'?",
         r"among the method's “Options” under Run, set \1 to \2",
     ),
+    (
+        r"the default unknown_labels='skip'",
+        "skip, the default among the method's “Options” under Run,",
+    ),
     (r"; n_labelsets=(\d+) covers", r"; n_labelsets of \1, among the method's “Options”, covers"),
     (r"the ridge's options (memory_gib and rank) change", r"\1, in “The member's options”, change"),
     (r"its option (max_label_sets) changes", r"\1, in “The member's options”, changes"),
