@@ -1,18 +1,20 @@
-"""What unknown labels, repeats, wild values, noise, sparse files and hierarchies cost."""
+"""What unknown labels, groups, repeats, wild values, noise, sparse files and hierarchies cost."""
 
 import time
 import warnings
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from _data import SMALL, halves, load, parser
 from _measuring import figure, print_header, print_row
 from scipy import sparse
-from sklearn.decomposition import PCA
+from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold
 
 from glebridge import Dataset, SharedRidge, evaluate, make_method
 from glebridge.methods import METHODS
+from glebridge.metrics import log_loss
 
 MEASURES = ["average_precision", "example_f1", "macro_f1"]
 ON_THE_KERNEL = ["gle", "rakel", "br-kernel", "clems", "least-cost"]
@@ -78,19 +80,42 @@ def repeats(splits):
         print_row([f"`{method}`", signed(change.mean()), signed(change.min())])
 
 
+def groups(splits):
+    """Four noisy visits of each of 200 made-up patients, and 2,000 new patients."""
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(2200, 12))
+    labels = features[:, :4] + rng.normal(size=(2200, 4)) > 0.5
+    patients = np.r_[np.repeat(np.arange(200), 4), 200:2200]
+    X, Y = features[patients] + 0.1 * rng.normal(size=(len(patients), 12)), labels[patients]
+    print_header(["log loss on new patients", "without `groups`", "with"])
+    for method in ("least-cost", "gle", "clems"):
+        model = make_method(method, random_state=0)
+        losses = [
+            log_loss(Y[800:], model.fit(X[:800], Y[:800], groups=given).predict_proba(X[800:]))
+            for given in (None, patients[:800])
+        ]
+        print_row([f"`{method}`", *(figure(value, 3) for value in losses)])
+
+
 def wild(splits):
-    train, test = halves(load(splits.folder, "scene"), 0)
-    rotation = PCA().fit(train.X)
-    train, test = (replace(part, X=rotation.transform(part.X)) for part in (train, test))
-    clean, rng = run("gle", train, test)[1], np.random.default_rng(0)
-    print_header(["one value of", "example F1 without it", "the lowest with it, in 8 rows"])
-    for value in (1e20, 1e12, -999):
+    train, test = halves(load(splits.folder, "emotions"), 0)
+    rng = np.random.default_rng(0)
+    places = [*rng.choice(len(train), 2), *enumerate(rng.choice(train.shape[1], 2))]
+    X = rng.normal(size=(1000, 10))
+    X[(spikes := rng.random(1000) < 0.06), 0] = 30000
+    Y = np.c_[spikes, X[:, 1:3] > 0]
+    print_header(
+        ["method", "example F1 on emotions", "the lowest with a fill value", "F1 of a spike"]
+    )
+    for method in ("gle", "least-cost", "clems", "br", "mlknn", "mlp"):
         found = []
-        for column, row in enumerate(rng.choice(len(train), 8)):
-            X = train.X.copy()
-            X[row, column] = value
-            found.append(run("gle", replace(train, X=X), test)[1])
-        print_row([f"{value:g}", figure(clean, 3), figure(min(found), 3)])
+        for value, place in product((1e20, -9999), places):
+            filled = train.X.copy()
+            filled[place] = value
+            found.append(run(method, replace(train, X=filled), test)[1])
+        said = make_method(method, random_state=0).fit(X[:500], Y[:500]).predict(X[500:])
+        values = run(method, train, test)[1], min(found), f1_score(spikes[500:], said[:, 0])
+        print_row([f"`{method}`", *(figure(value, 3) for value in values)])
 
 
 def noise(splits):
@@ -132,7 +157,7 @@ def forms(splits):
 def hierarchy(splits):
     data = load(splits.folder, "hierarchical")
     children, parents = np.vectorize(data.label_names.index)(data.header.label_parents).T
-    methods = [(name, {"hierarchy": on}) for name in ("gle", "least-cost") for on in (False, True)]
+    methods = list(product(("gle", "least-cost"), ({}, {"hierarchy": False})))
     print_header(["method", "hierarchical F", "rows with a child alone", "seconds to fit"])
     for name, options in [*methods, ("mulan:HMC", {})]:
         found = []
@@ -145,7 +170,7 @@ def hierarchy(splits):
                 [value, (said[:, children] > said[:, parents]).any(axis=1).mean(), seconds]
             )
         value, share, seconds = np.mean(found, axis=0)
-        title = f"`{name}{' hierarchy=true' if options.get('hierarchy') else ''}`"
+        title = f"`{name}{' hierarchy=false' if options else ''}`"
         print_row([title, figure(value, 3), f"{share:.0%}", f"{seconds:.1f}"])
 
 
@@ -158,7 +183,8 @@ def rare(splits):
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part for part in (unknown, repeats, wild, noise, forms, hierarchy, rare)
+        part.__name__: part
+        for part in (unknown, groups, repeats, wild, noise, forms, hierarchy, rare)
     }
     command = parser(__doc__)
     command.add_argument("--parts", nargs="+", choices=parts, default=list(parts))

@@ -91,6 +91,24 @@ def sources(arguments):
         print_row([kind, figure(loss), figure(f1), f"{seconds:.1f}"])
 
 
+def calibration(arguments):
+    """The other kernel learners' log loss, as a multiple of LeastCost's. Three halves of each."""
+    others = {name: make_method(name) for name in ("gle", "rakel", "clems", "br-kernel")}
+    others["cs-gle"] = make_method("cs-gle", cost="prices:miss=3,false_alarm=1")
+    losses = np.zeros((len(SMALL), 1 + len(others)))
+    for row, name in zip(losses, SMALL, strict=True):
+        for seed in range(3):
+            train, test = halves(load(arguments.data, name), seed)
+            for column, model in enumerate([LeastCost(), *others.values()]):
+                model.set_params(random_state=seed).fit(train)
+                row[column] += log_loss(test.Y, model.predict_proba(test))
+    print_header(["method", "mean", "on medical", "the two highest"])
+    for method, ratios in zip(others, (losses[:, 1:] / losses[:, :1]).T, strict=True):
+        highest = ", ".join(f"{ratios[i]:.2f} on {SMALL[i]}" for i in np.argsort(-ratios)[:2])
+        on_medical = ratios[SMALL.index("medical")]
+        print_row([f"`{method}`", f"{ratios.mean():.2f}", f"{on_medical:.2f}", highest])
+
+
 def speed(arguments):
     train, test = halves(load(arguments.data, "enron"), 0)
     turns = []
@@ -133,7 +151,7 @@ def counts(arguments):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (quality, sources, speed, counts)}
+    parts = {part.__name__: part for part in (quality, sources, calibration, speed, counts)}
     command = parser(__doc__)
     command.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     command.add_argument("--datasets", nargs="+", default=[*SMALL, "hierarchical", *LARGE])

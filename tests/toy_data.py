@@ -33,3 +33,16 @@ def make_counts(Y, seed=0):
 def quick_method(name):
     """A seeded learner from the table, with few trees and rounds."""
     return make_method(name, random_state=0, **SMALL.get(name, {}))
+
+
+def make_visits(n_patients, seed):
+    """Four noisy visits of each patient, whose labels the features only partly explain."""
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(n_patients, 12))
+    labels = features[:, :4] + rng.normal(size=(n_patients, 4)) > 0.5
+    patients = rng.permutation(np.repeat(np.arange(n_patients), 4))
+    return (
+        features[patients] + 0.1 * rng.normal(size=(len(patients), 12)),
+        labels[patients],
+        patients,
+    )

@@ -198,8 +198,8 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         )
         self.header_, self.label_names_ = header, names
         self.n_training_rows_ = len(data)
-        hierarchy = self.hierarchy if self._takes_hierarchy else "auto"
-        self.parent_pairs_ = parent_pairs(hierarchy, data)
+        is_ours = self._takes_hierarchy or self.hierarchy is False
+        self.parent_pairs_ = parent_pairs(self.hierarchy if is_ours else "auto", data)
         data, rng = self._cleaned(data), make_rng(self.random_state)
         yield data if self._skips_unknown_labels else whole_rows(data, rng), rng
         self.n_labels_ = data.Y.shape[1]

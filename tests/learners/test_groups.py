@@ -7,7 +7,7 @@ import pytest
 import sklearn
 from hypothesis import given, settings, strategies as st
 from sklearn.model_selection import GroupKFold, cross_validate
-from toy_data import make_problem
+from toy_data import make_problem, make_visits
 
 from glebridge import (
     GLE,
@@ -25,19 +25,6 @@ from glebridge.learners.unknown import LabelRidge
 
 FIXED = {"kernel": "rbf", "scaling": "none", "width": 1, "alpha": 0.3}
 X, Y = make_problem(60, n_labels=4)
-
-
-def visits(n_patients, seed):
-    """Four noisy visits of each patient, whose labels the features only partly explain."""
-    rng = np.random.default_rng(seed)
-    features = rng.normal(size=(n_patients, 12))
-    labels = features[:, :4] + rng.normal(size=(n_patients, 4)) > 0.5
-    patients = rng.permutation(np.repeat(np.arange(n_patients), 4))
-    return (
-        features[patients] + 0.1 * rng.normal(size=(len(patients), 12)),
-        labels[patients],
-        patients,
-    )
 
 
 @pytest.mark.parametrize("rank", ["auto", 15])
@@ -95,7 +82,7 @@ def test_no_label_of_a_group_leaks_through_the_filled_in_entries(rank):
     ],
 )
 def test_groups_keep_a_learner_from_trusting_itself(name, options):
-    (features, labels, patients), (new, truth, _) = visits(100, 0), visits(300, 1)
+    (features, labels, patients), (new, truth, _) = make_visits(100, 0), make_visits(300, 1)
 
     def log_loss(groups):
         model = make_method(name, random_state=0, **options).fit(features, labels, groups=groups)
@@ -107,7 +94,7 @@ def test_groups_keep_a_learner_from_trusting_itself(name, options):
 
 
 def test_groups_may_be_a_column_which_is_then_no_feature():
-    features, labels, patients = visits(15, 0)
+    features, labels, patients = make_visits(15, 0)
     data = Dataset.from_arrays(np.c_[features, patients], labels)
     by_name = GLE(random_state=0).fit(data, groups="x12")
     by_value = GLE(random_state=0).fit(features, labels, groups=[f"{n:02}" for n in patients])
@@ -136,7 +123,7 @@ def test_one_group_cannot_be_held_out():
 
 
 def test_scikit_learns_routing_brings_the_groups():
-    features, labels, patients = visits(20, 0)
+    features, labels, patients = make_visits(20, 0)
     with sklearn.config_context(enable_metadata_routing=True):
         found = cross_validate(
             GLE(random_state=0),
