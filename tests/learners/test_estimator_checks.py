@@ -46,11 +46,12 @@ COPIES = dict.fromkeys(
     "held-out tuning leaves out a weighted row whole, but only one of several copies",
 )
 NO_CUT_AT_ZERO = {
-    "check_classifier_multioutput": "wants the scores cut at 0, not a tuned cut or a whole set"
+    "check_classifier_multioutput": "wants the labels whose score is above 0, and chance above ½"
 }
 NO_COUNTS = "gives no tag counts or costs, without which the learner refuses to fit"
 
 WHOLE_SETS = {"clems", "least-cost", "lp", "pcc", "cft", "all-labels", "frequent-set"}
+CALIBRATED = {"gle", "cs-gle", "rakel", "br-kernel"}
 NEED_COUNTS = {"cs-gle", "cs-gle-paper", "csbr"}
 
 
@@ -60,7 +61,9 @@ def learner_and_failures(name):
         learner.set_params(estimator=DecisionTreeClassifier(max_depth=2))
     if "threshold" in learner.get_params():
         learner.set_params(threshold=0)
-    return learner, ONE_TARGET | COPIES | (NO_CUT_AT_ZERO if name in WHOLE_SETS else {})
+    return learner, ONE_TARGET | COPIES | (
+        NO_CUT_AT_ZERO if name in WHOLE_SETS | CALIBRATED else {}
+    )
 
 
 def failures(estimator):

@@ -41,7 +41,7 @@ def test_what_cannot_fit_is_refused_with_an_option_that_helps(refused, option, h
         (RAkEL(n_labelsets=3), r"scores of 9,000 distinct label sets.*max_label_sets"),
         (RAkEL(n_labelsets=100), "votes of 100 members"),
         (GLE(n_labelsets=25, held_out=False), "votes of 25 members"),
-        (RAkEL(labelset_size=2, n_labelsets=435, threshold=0), "classes of 435 members"),
+        (RAkEL("ridge", labelset_size=2, n_labelsets=435, paper=True), "classes of 435 members"),
     ],
 )
 def test_many_rows_and_label_sets_are_refused_before_any_work(model, message, monkeypatch):
