@@ -150,10 +150,9 @@ def test_unknown_labels(run):
     labels[:4, 0] = np.nan
     write_arff("gaps.arff", DATA[:50].with_labels(labels))
     write_arff("blank.arff", DATA[50:].with_labels(Y[50:] * np.nan))
-    dropped = run("predict gaps.arff blank.arff -o p.arff")
-    assert "warning: 4 of 50 training rows have unknown labels" in dropped.err
+    assert "from 50 rows" in run("predict gaps.arff blank.arff -o p.arff").err
     assert not np.isnan(read_arff("p.arff").Y).any()
-    assert "from 50 rows" in run("fit gaps.arff -o m --set unknown_labels=absent").err
+    assert "from 46 rows" in run("fit gaps.arff -o m --set unknown_labels=drop").err
     assert "4 of 50 rows" in run("score gaps.arff toy-train.arff").err
     assert "nothing to score" in run("score blank.arff p.arff").err
     assert "row 1 has no prediction" in run("score toy-test.arff blank.arff").err

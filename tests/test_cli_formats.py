@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from test_cli import DATA, X, Y, contents, run  # noqa: F401
 
-from glebridge import load_model, read_data, write_data
+from glebridge import LeastCost, load_model, read_data, write_data
 from glebridge.formats import FORMATS
 
 # ruff: noqa: F811
@@ -194,3 +194,30 @@ def test_convert_warns_of_files_with_equal_features_that_weka_cannot_pair(run, n
     outcome = run(f"convert {first} {second} --tags moods --to {to} -o out")
     assert outcome.code == 0
     assert ("name them NAME-train and NAME-test" in outcome.err) is warns
+
+
+def test_groups_reach_the_fit_and_are_not_learned_from(run):
+    patients = np.repeat(np.arange(20), 4)
+    noisy = X[patients] + np.random.default_rng(0).normal(0, 0.05, X.shape)
+    table = pd.DataFrame(noisy).add_prefix("x").assign(patient=patients)
+    table = table.join(pd.DataFrame(Y[patients], columns=["a", "b", "c"]))
+    table.to_csv("train.csv", index=False)
+    table[:9].drop(columns="patient").to_csv("new.csv", index=False)
+    table[:9].assign(patient="other").to_csv("other.csv", index=False)
+    train = read_data("train.csv", -3, drop="patient")
+    grouped, plain = (
+        LeastCost(random_state=0).fit(train, groups=groups).predict_proba(train[:9])
+        for groups in (patients, None)
+    )
+    assert not np.allclose(grouped, plain)
+    options = "--labels -3 -m least-cost --groups patient"
+    assert run(f"fit train.csv -o m {options}").code == 0
+    for name in "new.csv", "other.csv":
+        for line in (
+            f"predict train.csv {name} {options} --probabilities p.csv",
+            f"apply m {name} --probabilities",
+        ):
+            assert run(f"{line} -o p.csv").code == 0
+            assert pd.read_csv("p.csv").iloc[:, -3:].to_numpy() == pytest.approx(grouped)
+    for column, cause in [("patiënt", "groups"), ("a", "is a label")]:
+        assert cause in run(f"fit train.csv -o m --labels -3 --groups {column}").err

@@ -69,6 +69,14 @@ Cost = Annotated[
         "and mean_cost.",
     ),
 ]
+Groups = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN",
+        help="Rows with the same value, such as one patient's, stay together in the method's "
+        "tuning. The column is then no feature.",
+    ),
+]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `glebridge fit`.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Load a model that can run code when loaded.")]
 CountsInLabels = Annotated[
@@ -248,14 +256,31 @@ def _check_numbering(output: Path, data: "Dataset") -> None:
         raise OptionError(f"{output}: {change}, so it would not match its input; write CSV instead")
 
 
-def _training_data(path: Path, reading: Reading) -> "Dataset":
+def _with_groups(path: Path, reading: Reading, groups: str | None) -> "Dataset":
+    """Read training rows with their groups as text, so that new rows may have others or none."""
+    from glebridge.learners import take_groups
+
+    if groups is None:
+        return read(path, reading, "train")
+    try:
+        return read(path, replace(reading, as_text=[*(reading.as_text or ()), groups]), "train")
+    except DataError:
+        take_groups(read(path, reading, "train"), groups)  # which says if the fault is theirs
+        raise
+
+
+def _fitted(learner: Any, training: "Dataset", groups: str | None) -> Any:
+    return learner.fit(training) if groups is None else learner.fit(training, groups=groups)
+
+
+def _training_data(path: Path, reading: Reading, groups: str | None) -> "Dataset":
     """Read a file with its IDs as text. It need not have them: only predictions do."""
     try:
-        return read(path, reading, "train")
+        return _with_groups(path, reading, groups)
     except DataError:
         if not reading.id:
             raise
-        data = read(path, replace(reading, id=None), "train")
+        data = _with_groups(path, replace(reading, id=None), groups)
         if {*reading.id} & {*data.feature_names}:
             raise
         return data
@@ -285,6 +310,7 @@ def predict(
         Path | None,
         typer.Option(metavar="FILE", help="The same for each label's chance, from 0 to 1."),
     ] = None,
+    groups: Groups = None,
     seed: Seed = None,
     jobs: Jobs = -1,
     *,
@@ -294,14 +320,14 @@ def predict(
     learner = _learner(method, settings, cost, seed, jobs)
     others = [*named_files(reading.labels, reading.counts), *_prices_files(cost, settings)]
     plan = _planned(output, scores, probabilities, [train, test, *others])
-    training = _training_data(train, reading)
+    training = _training_data(train, reading, groups)
     testing = _to_be_labelled(test, for_test_file(test, reading), training.header)
     with naming_flags():
         testing.aligned_to(training)  # a mismatch is refused now, not after the fit
     _check_numbering(output, testing)
     _rehearse(plan, testing, training.header, reading.id)
     with progress_bars():
-        _write_predictions(learner.fit(training), testing, plan, reading.id)
+        _write_predictions(_fitted(learner, training, groups), testing, plan, reading.id)
     say(f"Learned from {learner.n_training_rows_:,} rows; predicted {len(testing):,} in {output}")
 
 
@@ -312,6 +338,7 @@ def fit(
     method: Method = "gle",
     settings: Settings = None,
     cost: Cost = None,
+    groups: Groups = None,
     seed: Seed = None,
     jobs: Jobs = -1,
     small: Annotated[
@@ -330,9 +357,9 @@ def fit(
     learner = _learner(method, settings, cost, seed, jobs)
     inputs = [train, *named_files(reading.labels, reading.counts), *_prices_files(cost, settings)]
     check_output(output, inputs, is_model=True)
-    training = read(train, reading, "train")
+    training = _with_groups(train, reading, groups)
     with progress_bars():
-        learner.fit(training)
+        _fitted(learner, training, groups)
         try:
             with pickled_whole():
                 save_model(output, learner, small=small)

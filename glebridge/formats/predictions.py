@@ -236,10 +236,11 @@ def _with_tags_as_labels(table: Table, truth: Dataset, column: str) -> Table:
 
 
 def _as_labels(tags: dict[str, str], truth: Dataset) -> dict[str, str]:
-    """Name each column's tag as the truth does. A label that was made a feature is left out."""
+    """Name each column's tag as the truth does. A label that was not chosen is left out."""
     features, column = set(truth.feature_names), truth.header.background.tag_column
     if column is None:
-        return {name: tag for name, tag in tags.items() if tag not in features}
+        others = features.union(truth.header.background.dropped)
+        return {name: tag for name, tag in tags.items() if tag not in others}
     return {name: f"{column}={tag}" if tag in features else tag for name, tag in tags.items()}
 
 
