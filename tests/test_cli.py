@@ -378,7 +378,7 @@ def test_the_ids_in_a_counts_file_are_checked(run):
     Path("turned.csv").write_text("ID,a\ny,2\nx,3\n")
     Path("other.csv").write_text("id,a\np,2\nq,3\n")
     assert "must be in the same order" in run("info two.arff --counts turned.csv").err
-    assert "check that they belong here" in run("info two.arff --counts other.csv").err
+    assert "belong to other rows" in run("info two.arff --counts other.csv").err
 
 
 LONG = "x" * 300

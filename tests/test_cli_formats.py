@@ -99,9 +99,9 @@ def test_a_true_tag_that_could_not_be_predicted_is_missed(run):
 
 def test_predictions_without_some_features_are_scored(run):
     run("predict toy-train.arff toy-test.arff -o p.arff -m br --drop x0 --id x1")
-    wrong = np.mean(Y[50:] != read_data("p.arff").Y)
+    wrong = np.mean(Y[50:] != read_data("p.arff", as_text="x1").Y)
     assert hamming(run, "toy-test.arff p.arff") == pytest.approx(wrong)
-    write_data("turned.arff", read_data("p.arff")[::-1])
+    write_data("turned.arff", read_data("p.arff", as_text="x1")[::-1])
     assert "not the same rows" in run("score toy-test.arff turned.arff").err
 
 

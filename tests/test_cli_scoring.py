@@ -187,3 +187,16 @@ def test_other_columns_are_not_taken_for_labels(run):
     for option in "", "--columns p_*":
         assert measured(run, f"t.csv p.csv --labels 2 {option}") == 0.25
     assert "none of the true labels" in refusal(run, "t.csv p.csv --labels 3 --columns p_a")
+
+
+@pytest.mark.parametrize("heading", ["id,a,b", "id,a,b,x"])
+def test_an_id_may_be_spelled_otherwise_but_not_differ(run, heading):
+    def rows(*ids):
+        return "".join(f"{each},1,0{',.5' if 'x' in heading else ''}\n" for each in ids)
+
+    save(
+        t_csv="id,a,b,x\n7,1,0,.5\n8,1,1,.5\n9,1,0,.5\n", p_csv=f"{heading}\n{rows(7.0, 8.0, 9.0)}"
+    )
+    assert measured(run, "t.csv p.csv --labels a,b") == pytest.approx(1 / 6)
+    save(p_csv=f"{heading}\n{rows(8, 7, 9)}")
+    assert "not the same rows" in refusal(run, "t.csv p.csv --labels a,b")

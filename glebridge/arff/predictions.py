@@ -23,7 +23,7 @@ from glebridge.arff.files import StrPath, is_arff, write_text
 from glebridge.arff.reading import ReadOptions, assemble
 from glebridge.arff.rows import read_table
 from glebridge.arff.writing import format_table
-from glebridge.data import Attribute, Dataset, Table, dense_columns, relation_name
+from glebridge.data import Attribute, Dataset, Table, dense_columns, parse_number, relation_name
 from glebridge.errors import DataError
 
 _WRITTEN = re.compile(r"rows ([0-9a-f]{12}) order ([0-9a-f]{12})(?: columns ([0-9a-f]{8}))?")
@@ -139,10 +139,17 @@ def predicted_labels(guessed: Dataset, truth: Dataset, truth_name: str) -> Float
     return _in_order(guessed.Y, guessed.label_names, truth)
 
 
+def _is_same_number(ours: str | None, theirs: str | None) -> bool:
+    """Whether two IDs are spellings of one number, as when pandas has saved 7 as 7.0."""
+    a, b = parse_number(str(ours)), parse_number(str(theirs))
+    return a is not None and a == b and abs(a) < 2**53
+
+
 def _first_difference(guessed: Dataset, truth: Dataset) -> tuple[int, str] | None:
     for name in sorted(guessed.text.keys() & truth.text.keys()):
         for row in np.flatnonzero(guessed.text[name] != truth.text[name]):
-            return int(row), name
+            if not _is_same_number(guessed.text[name][row], truth.text[name][row]):
+                return int(row), name
     numbers = [set(each.feature_names) - set(each.text) for each in (guessed, truth)]
     if not numbers[0] & numbers[1]:
         return None

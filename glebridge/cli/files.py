@@ -207,7 +207,7 @@ def score(
     unknown = choice("--unknown-labels", unknown_labels or "drop", ("drop", "skip"))
     chosen = [get_metric(parse_cost(name)) for name in metric or ()]
     with warnings.catch_warnings():  # which columns could be learned from does not matter here
-        warnings.filterwarnings("ignore", ".*(nothing is learned from|is read as a feature; if)")
+        warnings.filterwarnings("ignore", ".*nothing is learned from")
         actual = read(truth, reading, "test")
     # What glebridge writes is UTF-8, whatever the input was.
     with naming_flags():

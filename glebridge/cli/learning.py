@@ -83,7 +83,7 @@ CountsInLabels = Annotated[
     str | None, typer.Option(metavar="labels", help="The label columns hold tag counts.")
 ]
 # A model's header says which column is what.
-_FIXED_BY_MODEL = ("labels", "text_features", "nominal", "counts_encoding")
+_FIXED_BY_MODEL = ("labels", "text_features", "nominal", "as_feature", "counts_encoding")
 
 
 def _learner(
@@ -238,7 +238,7 @@ def _to_be_labelled(path: Path, reading: Reading, training: "Header | None") -> 
     """Read a file so that its true tags leave no trace, not even in the order of the labels."""
     import numpy as np
 
-    data = read(path, reading, "test", training)
+    data = read(path, replace(reading, blank="unknown"), "test", training)
     if training is None:
         return data
     names = training.label_names

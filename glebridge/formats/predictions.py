@@ -568,7 +568,7 @@ def _check_ids(table: Table, truth: Dataset, truth_name: str) -> bool:
         theirs = table.column_as_text(column)
         for row in np.flatnonzero(ours != theirs).tolist():
             a, b = parse_number(str(ours[row])), parse_number(str(theirs[row]))
-            if name in truth.text or a is None or b is None or abs(a - b) > 1e-6:  # Weka rounds
+            if a is None or b is None or abs(a) >= 2**53 or abs(a - b) > 1e-6:  # Weka rounds
                 raise DataError(
                     f"{table.where(row)}: {shown(name)} is {shown(str(theirs[row]))}, but "
                     f"{shown(str(ours[row]))} in {truth_name}, so these are not the same rows in "

@@ -19,7 +19,7 @@ def load(tmp_path_factory):
     def load(labels, relation="t"):
         path = tmp_path_factory.mktemp("source") / "source.arff"
         path.write_text(arff(COLUMNS, "1,1,false,0.1,{2}", relation=repr(relation)))
-        return read_arff(path, labels)
+        return read_arff(path, labels, as_feature=["a", "b", "c"])
 
     return load
 
@@ -47,7 +47,6 @@ def test_a_predictions_file_is_the_test_file_with_other_labels(load, tmp_path):
         (["a", "c"], "t: -C 2 -R", "t: -R"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*they are read as features")
 def test_the_relation_gets_a_true_count_or_none(load, tmp_path, labels, before, after):
     write_arff(tmp_path / "out.arff", load(labels, before))
     assert read_arff(tmp_path / "out.arff").header.relation == after
