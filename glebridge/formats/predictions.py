@@ -403,7 +403,7 @@ def _other_tags(table: Table, stems: list[str], tag_column: str | None) -> str |
     """Return the option that picks a further column in which most cells list true tags."""
     for name, column in table.positions.items():
         attribute = table.attributes[column]
-        if name not in (tag_column, *stems) and (attribute.is_text or len(attribute.values) > 1):
+        if name not in (tag_column, *stems) and (attribute.is_text or attribute.values):
             cells = set(table.text[name] if attribute.is_text else attribute.values)
             cells -= {None, "", "0", "1"}
             lists = [re.split(r"\s*[,;|\[\]'\"]\s*", cell) for cell in cells]
