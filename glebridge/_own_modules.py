@@ -12,13 +12,14 @@ from typing import Any
 
 import cloudpickle
 
+from glebridge._file_use import Stamp, Use, stamp, watching
 from glebridge._wording import listed
 from glebridge.errors import OptionError
 
 _OURS = r"(?i)(?<!\w)(meka|mulan|weka|prices)\s*:"  # prefixes that name no module
 _folders: set[str] = set()  # those that were added to sys.path here
-# For each of them, the modules that were imported from it here, with their files and stamps.
-_imported: dict[Path, dict[str, tuple[Path, object]]] = {}
+# For each of them, the modules that were imported from it here, and the files that this read.
+_imported: dict[Path, tuple[dict[str, Path], dict[Path, Stamp]]] = {}
 
 
 def is_own_name(text: object) -> bool:
@@ -93,31 +94,30 @@ def use_folder(folder: Path) -> None:
     invalidate_caches()
 
 
-def _stamp(file: Path) -> object:
-    with suppress(OSError):
-        return file.stat().st_mtime_ns, file.stat().st_size
-    return None
-
-
 def _import_as_it_is_now(folder: Path, module: str) -> Any:
     """Python would keep a module as it first was, and a study would then reuse its old fits."""
     use_folder(folder)
-    known = _imported.setdefault(folder.resolve(), {})
-    if any(_stamp(file) != stamp for file, stamp in known.values()):
-        for name, (file, _) in known.items():
+    known, read = _imported.setdefault(folder.resolve(), ({}, {}))
+    if any(stamp(file) != then for file, then in read.items()):
+        for name, file in known.items():
             sys.modules.pop(name, None)
             with suppress(OSError):  # Python tells these apart only by the second and the size
                 Path(cache_from_source(str(file))).unlink()
         known.clear()
+        read.clear()
     before = sys.modules.keys() - ({module} - known.keys())
+    uses: list[Use] = []
     try:
-        return import_module(module)
+        with watching(uses.append, Path.cwd()):
+            return import_module(module)
     finally:
+        written = {use.name for use in uses if use.kind == "written"}
+        read |= {Path(name).absolute(): stamp(name) for name, *_ in uses if name not in written}
         for name in sys.modules.keys() - before:
             path = getattr(sys.modules[name], "__file__", None)
             is_own = name.partition(".")[0] not in ("glebridge", "__main__")
             if path and is_own and _origin(name).resolve() == folder.resolve():
-                known[name] = Path(path), _stamp(Path(path))
+                known[name], read[Path(path)] = Path(path), stamp(path)
 
 
 def own_object(text: str) -> Any:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from glebridge.errors import GlebridgeError, OptionError
+from glebridge.experiments.files_read import Checksums, checksums, inspect_here
 from glebridge.experiments.plan import Job
 from glebridge.experiments.store import Outcome
 from glebridge.experiments.workers import POLL_SECONDS, Worker
@@ -40,6 +41,11 @@ def connected(scheduler: Any) -> Iterator[Any]:
         raise GlebridgeError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
     with client:
         yield client
+
+
+def inspect_on_dask(names: list[str], *, client: Any) -> list[Checksums]:
+    """The files as each worker sees them, or as we do while the cluster has no worker."""
+    return list(client.run(checksums, names).values()) or inspect_here(names)
 
 
 def run_on_dask(

@@ -11,7 +11,6 @@ import hashlib
 import io
 import secrets
 import sys
-import sysconfig
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -25,6 +24,7 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
+from glebridge._file_use import is_installed_file
 from glebridge._wording import warn
 from glebridge.errors import OptionError
 from glebridge.experiments.fitting import Search, java_libraries, package_version
@@ -35,7 +35,7 @@ from glebridge.metrics import Prices
 JARS = "jars"
 
 _CachedFunction: Any = type(lru_cache(len))
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+_KEEP_NO_FILES = {"glebridge", "numpy", "scipy", "sklearn", *sys.stdlib_module_names}
 # What a class holds that does not bear on its behaviour, or that appears as it is used.
 _BOOKKEEPING = {"__annotate_func__", "__annotations__", "__annotations_cache__", "__slotnames__"}
 _BOOKKEEPING |= {"__dataclass_fields__", "__dataclass_params__", "__dict__", "__weakref__"}
@@ -47,19 +47,22 @@ class SerializedMethod:
     content: bytes  # its pickled Search
     checksum: str
     made_with: dict[str, str]  # the checksums SOURCE and JARS, which join each cell's versions
+    packages: frozenset[str]  # whose code may keep a file's content; the user's is "__main__"
 
 
 def serialize(name: str, search: Search, source: str) -> SerializedMethod:
     made_with = {SOURCE: source} | _jars_checksum(search)
     tuning = (search.tune_for, search.tune_folds) if search.tunes else None
     own_code: list[Any] = []
+    describer = _Describer(own_code)
     try:
-        described = _Describer(own_code).checksum([search.candidates, tuning, made_with])
+        described = describer.checksum([search.candidates, tuning, made_with])
         checksum = _digest([described, _late_imports(own_code)])
     except Exception as error:  # the user's objects may raise anything
         checksum = secrets.token_hex(32)
         warn(f"{name} is fitted anew in every run, because changes to it cannot be seen: {error}")
-    return SerializedMethod(_pickled(name, search, own_code), checksum, made_with)
+    packages = describer.packages() - _KEEP_NO_FILES
+    return SerializedMethod(_pickled(name, search, own_code), checksum, made_with, packages)
 
 
 def _digest(value: object) -> str:
@@ -123,6 +126,10 @@ class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
     def checksum(self, value: Any) -> str:
         self.dump(value)
         return _digest(self._stream.getvalue())
+
+    def packages(self) -> frozenset[str]:
+        modules = map(_module_of, self._met)
+        return frozenset(m.partition(".")[0] if _is_installed(m) else "__main__" for m in modules)
 
     def persistent_id(self, value: Any) -> Any:
         """What is written in place of the value, or None."""
@@ -189,12 +196,7 @@ def _is_installed(module: str) -> bool:
     package, file = module.partition(".")[0], getattr(sys.modules.get(module), "__file__", None)
     if package in ("__main__", "glebridge") or file is None:
         return package == "glebridge" or package in sys.stdlib_module_names
-    return _is_installed_file(Path(file))
-
-
-def _is_installed_file(path: Path) -> bool:
-    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return in_packages or path.is_relative_to(_STANDARD_LIBRARY)
+    return is_installed_file(Path(file))
 
 
 def _nested(code: CodeType) -> list[CodeType]:
@@ -238,7 +240,7 @@ def _own_files(package: str) -> list[Path]:
         spec = None
     if spec is None:
         return []
-    folders = [f for f in spec.submodule_search_locations or [] if not _is_installed_file(Path(f))]
+    folders = [f for f in spec.submodule_search_locations or [] if not is_installed_file(Path(f))]
     files = sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
     files = files or ([Path(spec.origin)] if spec.origin and spec.has_location else [])
-    return [file for file in files if file.is_file() and not _is_installed_file(file)]
+    return [file for file in files if file.is_file() and not is_installed_file(file)]

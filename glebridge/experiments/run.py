@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 
 from glebridge._wording import counted, warn
 from glebridge.errors import DataError
+from glebridge.experiments.files_read import Inspection, changed_files, inspect_here
 from glebridge.experiments.keys import JARS
 from glebridge.experiments.plan import Job, Plan
 from glebridge.experiments.results import Results, note_on_failures, notes_for
@@ -25,7 +26,7 @@ class Run:
 
     Parameters
     ----------
-    plan, store, backend, metrics, on_cell, resources : internal
+    plan, store, backend, metrics, on_cell, resources, inspect : internal
         Supplied by `Study.start`.
 
     Attributes
@@ -43,9 +44,10 @@ class Run:
         metrics: list[Metric] | None,
         on_cell: Callable[["Run"], None] | None,
         resources: ExitStack,
+        inspect: Inspection = inspect_here,
     ) -> None:
         self._store, self._cells, self._on_cell = store, plan.manifest.all_cells, on_cell
-        self._outcomes = _prepare(store, plan)
+        self._outcomes = _prepare(store, plan, inspect)
         self.results = Results(
             store, plan.manifest, self._outcomes, metrics=metrics, inputs=plan.inputs
         )
@@ -132,17 +134,22 @@ def raise_any_error(run: Run) -> None:
         raise run._error
 
 
-def _prepare(store: Store, plan: Plan) -> dict[str, Outcome]:
+def _prepare(store: Store, plan: Plan, inspect: Inspection) -> dict[str, Outcome]:
     """Put the study in the store, and return what is there for each of its cells."""
-    if store.exists() and (causes := _outdated(store, plan)):
+    outcomes = {job.key: _reusable(store, job) for job in plan.jobs}
+    changed = changed_files({key: each.files for key, each in outcomes.items()}, inspect)
+    causes = [f"the file {name}, which a fit read," for name in changed.values()]
+    if store.exists() and (causes := causes + _outdated(store, plan)):
         warn(
             f"{counted(len(causes), 'stored fit')} in {store.folder} cannot be reused, because "
             f"{causes[0]} has changed. The earlier results are kept in {store.keep_copy()}"
         )
     for name, arrays in plan.arrays.items():
         store.write_input(name, arrays)
-    outcomes = {key: store.read_outcome(key, arrays=False) for key in plan.kept}
-    outcomes |= {job.key: _reusable(store, job) for job in plan.jobs}
+    for key in changed:
+        store.forget(key)
+        outcomes[key] = PENDING
+    outcomes = {key: store.read_outcome(key, arrays=False) for key in plan.kept} | outcomes
     for key, outcome in plan.imported.items():
         store.write_outcome(key, outcome)
         outcomes[key] = outcome.without_arrays()

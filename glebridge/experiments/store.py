@@ -51,7 +51,7 @@ _FROM_SCORES: dict[str, Callable[[Floats], Floats]] = {
     "probabilities_or_votes": lambda scores: (scores + 1) / 2,
 }
 NOT_KEPT = "glebridge 0.2.0 stored none"
-_BEFORE_KEPT = {"no_probabilities": NOT_KEPT} | dict.fromkeys(
+_BEFORE_KEPT = {"no_probabilities": NOT_KEPT, "files": []} | dict.fromkeys(
     ["unknown_labels", "copies", "cpu_seconds", "settings"]
 )
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
@@ -82,6 +82,7 @@ class Outcome:
     copies: int | None = None  # the rows that oversampling added, if it was asked for
     cpu_seconds: float | None = None  # of all that `total_seconds` covers
     settings: dict[str, Any] | None = None  # what the fit chose, the grid's point included
+    files: list[dict[str, Any]] = field(default_factory=list)  # that it read; see files_read.py
 
     def without_arrays(self) -> "Outcome":
         return replace(self, predictions=None, scores=None, probabilities=None)
@@ -319,6 +320,7 @@ class Store:
     def write_outcome(self, key: str, outcome: Outcome) -> None:
         arrays = _packed(outcome.arrays())
         facts = {name: getattr(outcome, name) for name in _FACTS}
+        facts["files"] = _with_paths(outcome.files, self._relative)
         with written_together():
             if arrays:
                 _write_arrays(self._path("cells", key, "npz"), arrays)
@@ -330,6 +332,7 @@ class Store:
             return PENDING
         with _reading(path, "run the study again to mend it"):
             stored = _BEFORE_KEPT | json.loads(path.read_bytes())
+            stored["files"] = _with_paths(stored["files"], self._absolute)
             outcome = Outcome(**{name: stored[name] for name in _FACTS})
             if not (arrays and outcome.status == "done"):
                 return outcome

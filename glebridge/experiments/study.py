@@ -14,9 +14,10 @@ from glebridge._wording import shared_docs, warn
 from glebridge.analysis import chosen_tests
 from glebridge.arff import write_arff
 from glebridge.errors import OptionError
-from glebridge.experiments.cluster import connected, run_on_dask
+from glebridge.experiments.cluster import connected, inspect_on_dask, run_on_dask
 from glebridge.experiments.data import LoadedData, load_datasets
 from glebridge.experiments.data_spec import StrPath, as_specs
+from glebridge.experiments.files_read import Inspection, inspect_here
 from glebridge.experiments.methods import (
     as_methods,
     check_time_limit,
@@ -232,11 +233,20 @@ class Study:
         store = Store.temporary() if folder is None else Store(Path(folder))
         with ExitStack() as stack:
             backend: Backend = partial(run_locally, n_jobs=n_jobs)
+            inspect: Inspection = inspect_here
             if scheduler is not None:
-                backend = partial(run_on_dask, client=stack.enter_context(connected(scheduler)))
+                client = stack.enter_context(connected(scheduler))
+                backend = partial(run_on_dask, client=client)
+                inspect = partial(inspect_on_dask, client=client)
             stack.enter_context(store.writing())
             return Run(
-                plan, store, backend, metrics=self._metrics, on_cell=on_cell, resources=stack
+                plan,
+                store,
+                backend,
+                metrics=self._metrics,
+                on_cell=on_cell,
+                resources=stack,
+                inspect=inspect,
             )
 
     def export_folds(

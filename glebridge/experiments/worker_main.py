@@ -45,6 +45,17 @@ def _send(channel: BinaryIO, message: object) -> None:
     channel.flush()
 
 
+def _load(content: bytes) -> Any:
+    """The method's Search. Files that its options name count as read, as Java's would be unseen."""
+    from glebridge._file_use import note_if_file
+
+    search = pickle.loads(content)
+    for candidate in search.candidates:
+        for value in candidate.estimator.get_params().values():
+            note_if_file(value)
+    return search
+
+
 def _answer(content: bytes, send: Callable[[tuple[str, Any]], None]) -> None:
     """Make the call of `call_in_worker`."""
     import cloudpickle
@@ -80,12 +91,14 @@ def _serve() -> None:
     sources = {source_checksum()}
     gc.disable()  # importing makes many objects and little garbage
 
+    from glebridge._file_use import watching
     from glebridge.experiments.fitting import run_cell
     from glebridge.experiments.store import Outcome
 
     gc.freeze()
     gc.enable()
     sources.add(source_checksum())
+    home = Path.cwd()
     while jobs.peek(1):
         modules, job = _our_modules(), pickle.load(jobs)
         if isinstance(job, bytes):  # one call, and no cell
@@ -94,8 +107,9 @@ def _serve() -> None:
         method, data, split = job
         expected = {method.made_with[SOURCE]}
         if sources == expected:
-            load = partial(pickle.loads, method.content)
-            outcome = run_cell(load, data, split, partial(_send, answers, "started"))
+            load, send = partial(_load, method.content), partial(_send, answers)
+            with watching(send, home):  # told at once, as a fit may be ended at any time
+                outcome = run_cell(load, data, split, partial(send, "started"))
         if _our_modules() != modules:
             sources.add(source_checksum())
         if sources != expected:

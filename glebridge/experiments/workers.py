@@ -14,13 +14,16 @@ import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import IO, Any
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
 
 from glebridge import _guard
+from glebridge._file_use import Use
 from glebridge.errors import GlebridgeError
+from glebridge.experiments.files_read import FilesRead
 from glebridge.experiments.plan import Job
 from glebridge.experiments.store import PENDING, Outcome, timed_out
 from glebridge.experiments.worker_main import SCRIPT
@@ -104,9 +107,9 @@ class _Process:
     def has_ended(self) -> bool:
         return self._child.poll() is not None
 
-    def submit(self, job: bytes) -> "queue.SimpleQueue[Outcome | str]":
-        """Return the queue that gets "started", and then the outcome or "ended"."""
-        messages: queue.SimpleQueue[Outcome | str] = queue.SimpleQueue()
+    def submit(self, job: bytes) -> "queue.SimpleQueue[Outcome | Use | str]":
+        """Return the queue that gets "started" and the files used, then the outcome or "ended"."""
+        messages: queue.SimpleQueue[Outcome | Use | str] = queue.SimpleQueue()
         pipes = self._child.stdin, self._child.stdout
         threading.Thread(target=_exchange, args=(job, *pipes, messages), daemon=True).start()
         return messages
@@ -147,7 +150,10 @@ def _reap(process: "Popen[bytes]") -> None:
 
 
 def _exchange(
-    job: bytes, jobs: IO[bytes], answers: IO[bytes], messages: "queue.SimpleQueue[Outcome | str]"
+    job: bytes,
+    jobs: IO[bytes],
+    answers: IO[bytes],
+    messages: "queue.SimpleQueue[Outcome | Use | str]",
 ) -> None:
     try:
         jobs.write(job)
@@ -165,14 +171,22 @@ class Worker:
     def __init__(self, cores: int) -> None:
         self._cores = cores
         self._process: _Process | None = None
+        self._files = FilesRead()
 
     def run(self, job: Job, is_cancelled: Callable[[], bool]) -> Outcome:
         """The cell's outcome, which is pending if it was cancelled."""
+        uses: list[Use] = []
+        outcome = self._outcome(job, is_cancelled, uses)
+        if outcome.status == "pending":
+            return outcome
+        return replace(outcome, files=self._files.of_fit(uses, job.method.packages))
+
+    def _outcome(self, job: Job, is_cancelled: Callable[[], bool], uses: list[Use]) -> Outcome:
         if is_cancelled():
             return PENDING
         if self._process is None or self._process.has_ended:
             self.close()
-            self._process = _Process(self._cores)
+            self._process, self._files = _Process(self._cores), FilesRead()
         messages = self._process.submit(pickle.dumps((job.method, job.data, job.split)))
         limit = job.time_limit or math.inf
         deadline = time.monotonic() + limit + _START_SECONDS
@@ -183,6 +197,11 @@ class Worker:
                 if time.monotonic() < deadline and not self._process.has_ended:
                     continue
                 message = "ended" if self._process.has_ended else "late"
+            if isinstance(message, Use):
+                uses.append(message)
+                if time.monotonic() < deadline:
+                    continue
+                message = "late"
             if isinstance(message, Outcome):
                 if message.status != "done" and "Java" in message.versions:
                     self.close()  # a failed fit may leave threads running in the JVM

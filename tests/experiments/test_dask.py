@@ -103,3 +103,21 @@ def test_a_bad_scheduler_is_refused(data):
         compare([data], ["br"], scheduler=8786)
     with pytest.raises(OptionError, match="n_jobs or a scheduler"):
         compare([data], ["br"], scheduler="", n_jobs=2)
+
+
+def test_a_fit_is_made_again_once_a_file_that_it_read_has_changed(client, data, tmp_path):
+    settings = tmp_path / "settings.txt"
+
+    class Configured(Unruly):
+        def predict(self, X):
+            return np.full((len(X), self.n_labels_), int(settings.read_text()))
+
+    study = Study([data], {"mine": Configured()}, split="holdout")
+    settings.write_text("0")
+    study.run(tmp_path / "out", scheduler=client)
+    assert study.start(tmp_path / "out", scheduler=client).wait().cells()["status"].eq("done").all()
+    assert not (tmp_path / "out" / "earlier").exists()
+    settings.write_text("1")
+    with pytest.warns(UserWarning, match="settings.txt"):
+        results = study.run(tmp_path / "out", scheduler=client)
+    assert results.output("toy", "mine").predictions.all()

@@ -40,9 +40,11 @@ def test_a_bad_method_fails_its_own_cells_only(data, tmp_path):
         results.output("toy", "raise")
     wait_until(lambda: all(map(is_gone, noted_pids(tmp_path))))
 
+    kept = Study([data], [Unruly("hang", tmp_path)], split="holdout", time_limit=0.5)
+    run = kept.start(tmp_path / "out")
+    assert run.progress == (1, 1)  # a timeout is not tried again
+    run.wait()
     (tmp_path / "behave").touch()
-    retried = study(0.5).run(tmp_path / "out")
-    assert list(retried.cells()["status"]) == ["done", "done", "timeout", "done"]
     assert set(study(None).run(tmp_path / "out").cells()["status"]) == {"done"}
 
 
