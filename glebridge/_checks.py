@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from glebridge._arrays import Bools, Floats, Matrix
-from glebridge._wording import listed, warn
+from glebridge._wording import listed
 from glebridge.errors import DataError, OptionError
 
 _Value = TypeVar("_Value")
@@ -180,20 +180,18 @@ def as_labels(values: Matrix, name: str, shape: tuple[int, ...] | None = None) -
     return table.astype(bool)
 
 
-def as_scores(values: Matrix, shape: tuple[int, ...], names: Sequence[Any] | None = None) -> Floats:
+def as_scores(values: Matrix, shape: tuple[int, ...]) -> Floats:
     if is_list_by_label(values):
-        values = join_by_label(values, shape, names=names)
+        values = join_by_label(values, shape)
     table = as_table(values, "scores", shape)
     refuse_cells(np.isnan(table), table, "scores", "a score must be a number")
     return table
 
 
-def as_probabilities(
-    values: Matrix, shape: tuple[int, ...], names: Sequence[Any] | None = None
-) -> Floats:
+def as_probabilities(values: Matrix, shape: tuple[int, ...]) -> Floats:
     """A table of chances. One that a sum's rounding took just past 0 or 1 is brought back."""
     if is_list_by_label(values):
-        values = join_by_label(values, shape, names=names)
+        values = join_by_label(values, shape)
     table = as_table(values, "probabilities", shape)
     refuse_cells(~is_probability(table), table, "probabilities", PROBABILITY_RULE)
     return np.clip(table, 0, 1)
@@ -209,10 +207,7 @@ def is_list_by_label(scores: Any) -> bool:
 
 
 def join_by_label(
-    tables: Sequence[Any],
-    shape: tuple[int, ...],
-    always: Bools | None = None,
-    names: Sequence[Any] | None = None,
+    tables: Sequence[Any], shape: tuple[int, ...], always: Bools | None = None
 ) -> Floats:
     """Each label's chance of 1, from its table of the chances of 0 and 1.
 
@@ -236,10 +231,8 @@ def join_by_label(
     if always is not None:
         scores[:, constant] = always[constant]
     elif constant:
-        which = listed(str(label if names is None else names[label]) for label in constant)
-        warn(
-            f"label {which} had one class in training, and the scores do not say which; it is "
-            "taken as never present. To be sure, give evaluate the predictions too"
+        raise DataError(
+            f"label {constant[0]} had one class in training, and the scores do not say which"
         )
     return scores
 

@@ -32,7 +32,11 @@ from glebridge.analysis.records import (
 )
 from glebridge.analysis.reliability import reliability_figure as reliability_figure
 from glebridge.analysis.rendering import as_csv as as_csv
-from glebridge.analysis.report import REPORT_FILES as REPORT_FILES
+from glebridge.analysis.report import (
+    REPORT as REPORT,
+    REPORT_FILES as REPORT_FILES,
+    put_report as put_report,
+)
 from glebridge.analysis.result_table import CombinedTable, ResultTable
 from glebridge.analysis.sweeps import SweepTable
 from glebridge.analysis.text_table import decimals_for as decimals_for, one_line as one_line

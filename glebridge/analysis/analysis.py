@@ -555,6 +555,7 @@ class Analysis:
         reference: str | None = None,
         alpha: float = 0.05,
         rope: float | None = None,
+        overwrite: bool = False,
     ) -> list[Path]:
         """Write values.csv, cells.csv, summary.csv, tables.md, tables.tex and report.html.
 
@@ -563,11 +564,13 @@ class Analysis:
         Parameters
         ----------
         folder : str or path
-            It is made if need be. Files of these names in it are replaced, all or none.
+            It is made if need be. An earlier report in it is replaced, unless it was edited.
         metrics : str, Metric or list of them, default=None
             These get tables and plots. With None all get tables, and those of `text` plots.
             Tables of the times come last, and then any reliability diagram.
         $tests $reference $alpha $rope
+        overwrite : bool, default=False
+            Also replace files of these names that are not our own unchanged output.
 
         Returns
         -------
@@ -597,6 +600,7 @@ class Analysis:
             self._reliability(),
             study,
             self._sweep_tables(plotted),
+            overwrite=overwrite,
         )
 
     def _repr_html_(self) -> str:

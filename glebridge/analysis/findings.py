@@ -102,7 +102,7 @@ def beside_libraries(
         rows = {"glebridge": list(ours)}
         for title in dict.fromkeys(title for means in theirs.values() for title in means):
             rows[title] = [theirs[name].get(title, math.nan) for name in ours.index]
-        places = decimals_for(ours.max())
+        places = decimals_for(1)
         texts = {
             title: ["–" if math.isnan(value) else f"{value:.{places}f}" for value in values]
             for title, values in rows.items()

@@ -31,10 +31,7 @@ _HEADLINE = (
 )
 TIME_TITLES = {"fit_seconds": "Seconds to fit", "predict_seconds": "Seconds to predict"}
 CLOCKS = TIME_TITLES | {"cpu_seconds": "CPU seconds to fit and predict"}
-CALIBRATION_NOTE = (
-    "Only some methods, such as least-cost, claim calibrated probabilities. Those of others, "
-    "such as gle, are rescaled votes or scores."
-)
+CALIBRATION_NOTE = "Not every method calibrates its probabilities; some give only rescaled votes."
 SUMMARY_COLUMNS = ["dataset", "method", "metric", "mean", "std", "splits", "problem"]
 
 

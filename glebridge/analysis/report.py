@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from glebridge._atomic import atomic_write, written_together
+from glebridge._atomic import atomic_write, is_own_output, own_outputs
 from glebridge._wording import counted
 from glebridge.analysis.dataset_table import DatasetTable
 from glebridge.analysis.description import StudyDescription
@@ -61,6 +61,7 @@ def brief_tables(
     return [TextTable(overview(records)), *tables, *_cautions(records)]
 
 
+REPORT = "a report"  # what its files are recorded as
 REPORT_FILES = (
     *("values.csv", "cells.csv", "summary.csv", "tables.md", "tables.tex", "report.html"),
     *("study-datasets.csv", "study-setup.tex", "study-references.bib"),
@@ -76,6 +77,8 @@ def write_files(
     reliability: Sequence[Picture],
     study: tuple[DatasetTable, StudyDescription] | None,
     sweeps: Sequence[SweepTable],
+    *,
+    overwrite: bool,
 ) -> list[Path]:
     """Everything is rendered first, so that a fault leaves no mix of old and new files."""
     cautions = _cautions(records)
@@ -108,9 +111,19 @@ def write_files(
         "report.html": as_report(f"{overview(records)}.", sections),
     } | extras
     contents |= {"sweeps.csv": as_csv(sweeps_frame(sweeps))} if sweeps else {}
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    with written_together():
-        for name, content in contents.items():
-            with atomic_write(Path(folder, name)) as stream:
-                stream.write(content.encode(errors="backslashreplace"))
-    return [Path(folder, name) for name in contents]
+    encoded = {name: text.encode(errors="backslashreplace") for name, text in contents.items()}
+    return put_report(Path(folder), encoded, overwrite=overwrite)
+
+
+def put_report(folder: Path, contents: Mapping[str, bytes], *, overwrite: bool) -> list[Path]:
+    """Write all the files or none. Those of our earlier report that it lacks are then removed."""
+    paths = [folder / name for name in contents]
+    with own_outputs(paths, REPORT, overwrite=overwrite):
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            with atomic_write(path) as stream:
+                stream.write(contents[path.name])
+    for path in (folder / name for name in REPORT_FILES if name not in contents):
+        if is_own_output(path, REPORT):
+            path.unlink()
+    return paths

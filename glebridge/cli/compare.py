@@ -11,7 +11,7 @@ import typer
 from glebridge._wording import counted
 from glebridge.cli.arguments import Convention, Folder, Reading, UnknownLabels, reading_flags
 from glebridge.cli.console import progress_bars, say
-from glebridge.cli.outputs import check_results_folder
+from glebridge.cli.outputs import Overwrite, check_results_folder
 from glebridge.errors import OptionError
 
 if TYPE_CHECKING:
@@ -47,10 +47,11 @@ SplitKind = Annotated[
     str | None,
     typer.Option(
         metavar="KIND",
-        help="kfold (the default), stratified, ordered (MEKA's folds; see --pooled), holdout, "
-        "or given (the dataset's own train and test files, or its folds). Or a scikit-learn "
-        "splitter, as in 'GroupKFold n_splits=5', or a .json file that lists the test rows of "
-        "each fold.",
+        help="kfold, stratified, ordered (MEKA's folds; see --pooled), holdout, or given (the "
+        "dataset's own train and test files, or its folds). Or a scikit-learn splitter, as in "
+        "'GroupKFold n_splits=5', or a .json file that lists the test rows of each fold. By "
+        "default given, for a dataset that comes only in such files and without --folds or "
+        "--groups, and otherwise kfold.",
     ),
 ]
 Groups = Annotated[
@@ -189,6 +190,7 @@ def compare(
     pooled: Pooled = None,
     convention: Convention = None,
     per_label: PerLabel = False,
+    overwrite: Overwrite = False,
     *,
     reading: Reading,
 ) -> None:
@@ -196,8 +198,9 @@ def compare(
 
     The same command again goes on from the fits that FOLDER holds.
     """
+    from glebridge._atomic import check_replaceable
     from glebridge._checks import choice
-    from glebridge.analysis import chosen_tests
+    from glebridge.analysis import REPORT, REPORT_FILES, chosen_tests
     from glebridge.experiments import Results, has_failures, report_options
     from glebridge.methods import parse_cost
 
@@ -232,18 +235,25 @@ def compare(
             choice("--reference", reference, study.methods)
         if export_folds is not None:
             style = _STYLES[choice("--export-folds", export_folds, list(_STYLES))]
-            _say_written(study.export_folds(output / "folds", style=style), output / "folds")
+            folder = output / "folds"
+            _say_written(study.export_folds(folder, style=style, overwrite=overwrite), folder)
             if not study.methods:
                 return
         check_results_folder(output, predictions=export_predictions)
+        names = [name for name in REPORT_FILES if name != "sweeps.csv" or sweep or learning_curve]
+        names += ["per-label.csv"] if per_label else []
+        check_replaceable((output / name for name in names), REPORT, overwrite=overwrite)
         results = _run(study, output, jobs, scheduler)
     testing = report_options(results) | testing | _given(reference=reference)
     typer.echo(results.analysis(chosen).text(chosen, **testing))
-    written = results.write_reports(output, chosen, per_label=per_label, **testing)
+    written = results.write_reports(
+        output, chosen, per_label=per_label, overwrite=overwrite, **testing
+    )
     say(f"Wrote {', '.join(path.name for path in written)} to {output}")
     if export_predictions:
         folder = output / "predictions"
-        _say_written(results.export_predictions(folder, probabilities=True), folder)
+        paths = results.export_predictions(folder, probabilities=True, overwrite=overwrite)
+        _say_written(paths, folder)
     if has_failures(results):
         raise typer.Exit(1)
 

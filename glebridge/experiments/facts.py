@@ -22,7 +22,7 @@ from glebridge.errors import GlebridgeError
 from glebridge.experiments.data import LoadedData
 from glebridge.experiments.methods import Imported, MethodSpec, as_options, search_for
 from glebridge.experiments.scoring import Scoring
-from glebridge.experiments.splits import Split, Splitting
+from glebridge.experiments.splits import MIXED, Splitting, is_divided
 from glebridge.experiments.splitters import Splitter
 from glebridge.experiments.store import Cell, Manifest, Outcome, as_plain
 from glebridge.java import SHORT_NAMES, JavaEstimator
@@ -37,6 +37,7 @@ _FATES = {
     "drop": "were left out for",
     "absent": "had those labels read as absent by",
     "skip": "were used with their known labels by",
+    "fill": "had those labels estimated from the known ones for",
 }
 
 
@@ -81,19 +82,18 @@ def method_in_words(method: MethodSpec | Imported) -> dict[str, Any]:
     }
 
 
-def data_in_words(data: LoadedData, splitting: Splitting, splits: list[Split]) -> dict[str, Any]:
+def data_in_words(data: LoadedData, splitting: Splitting) -> dict[str, Any]:
     own = splitting.own[data.name] if isinstance(splitting.own, dict) else splitting.own
     together = None
-    if (groups := data.groups) is not None:
+    if data.groups is not None:
         column = data.spec and data.spec.groups
         together = f"with the same {column}" if isinstance(column, str) else "of a group"
-        if any(np.isin(groups[split.test], groups[split.train]).any() for split in splits):
-            together = None
     elif isinstance(own, Splitter) and own.takes_groups and telling_apart(data.rows).shape[1]:
         together = "with the same features"
     return {
         "splitter": str(own) if isinstance(own, Splitter) else None,
         "together": together,
+        "is_divided": is_divided(data),
         "some_labels": data.spec is not None and data.spec.keep_labels is not None,
     }
 
@@ -229,6 +229,8 @@ def _guessed(name: str, done: _State) -> dict[str, Any]:
 
 def _splits(manifest: Manifest, scoring: Scoring, dataset: str, words: Mapping[str, Any]) -> str:
     design, kind = manifest.splitting, manifest.splitting["kind"]
+    if kind == MIXED:
+        kind = "given" if words["is_divided"] else "kfold"
     cells = [cell for cell in manifest.cells if cell.dataset == dataset]
     folds, repeats = (1 + max(getattr(c, key) for c in cells) for key in ("fold", "repeat"))
     together = words.get("together")
@@ -385,7 +387,7 @@ def _on_scoring(
         yield Note(f"A label that was neither true nor predicted {fate} any mean over labels.")
     if partly := [name for name in statistics if statistics[name].rows_with_unknown_labels]:
         fate = "scored on their known labels"
-        if manifest.splitting.get("unknown_labels", "drop") == "drop":
+        if manifest.unknown_labels == "drop":
             fate = "not scored"
         yield Note.naming(
             f"In {{datasets}}, any test rows with unknown labels were {fate}.", partly

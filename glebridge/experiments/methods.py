@@ -41,7 +41,7 @@ from glebridge.methods import (
     prices_file,
     split_words,
 )
-from glebridge.metrics import PRICES_PREFIX, Metric, get_metric
+from glebridge.metrics import PRICES_PREFIX, Metric, check_uses_order, get_metric
 
 MOST_VALUES = 10_000
 _FOLD = "the fold"
@@ -298,7 +298,7 @@ def search_for(spec: MethodSpec, dataset: str | None) -> Search:
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     return Search(
         tuple(_candidate(spec, base, options | own | point, point, own) for point in points),
-        get_metric(parse_cost(spec.tune_for)),
+        check_uses_order(get_metric(parse_cost(spec.tune_for))),
         _inner_split(spec),
     )
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from glebridge._atomic import file_identity, is_own_output
 from glebridge._checks import as_names, known_rows
 from glebridge._wording import counted
 from glebridge.analysis import TRAIN_SIZE
@@ -41,6 +42,8 @@ from glebridge.experiments.store import (
 )
 from glebridge.experiments.sweeps import Sweep, as_shown, at_point, points_of, swept_methods
 from glebridge.experiments.worker_main import source_checksum
+
+FOLDS = "folds"  # what the files of `Study.export_folds` are recorded as
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +91,7 @@ def make_plan(
         plan.manifest.datasets.append(_entry(data, rows))
         plan.inputs += data.files
         splits = list(splitting.splits(data))
-        setup["words"]["datasets"][data.name] = data_in_words(data, splitting, splits)
+        setup["words"]["datasets"][data.name] = data_in_words(data, splitting)
         for doubt in splitting.doubts(data, splits):
             _note(plan, doubt)
         taken = {name: each for name, each in named.items() if data.name not in skipped_by(each)}
@@ -202,6 +205,11 @@ def _add_import(plan: Plan, method: Imported, data: LoadedData, split: Split, pl
                     f"{method.name} needs a file for each {field_name}: "
                     f"put {{{field_name}}} in {path}"
                 )
+    for path in files.values():
+        if file_identity(path) in map(file_identity, data.files) or is_own_output(path, FOLDS):
+            raise OptionError(
+                f"{method.name}: {path} holds the true labels of {data.name}, and not predictions"
+            )
     outcome = read_imported(method, files, split.test_rows(data.rows))
     content = checksum(outcome.arrays())
     key = cell_key(place, content, outcome.error, [file.name for file in files.values()])

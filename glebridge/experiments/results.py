@@ -5,18 +5,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from glebridge._arrays import Ints
-from glebridge._atomic import atomic_write, written_together
+from glebridge._atomic import check_replaceable, is_own_output, own_outputs
 from glebridge._checks import choice
 from glebridge._wording import counted, listed, shared_docs, warn
 from glebridge.analysis import (
     CLOCKS,
     KEY,
+    REPORT,
     REPORT_FILES,
     TRAIN_SIZE,
     Analysis,
@@ -26,6 +28,7 @@ from glebridge.analysis import (
     SweepTable,
     as_csv,
     probability_gaps,
+    put_report,
     sweep_table,
 )
 from glebridge.arff import write_arff, write_scores
@@ -70,7 +73,7 @@ from glebridge.experiments.store import (
     Store,
 )
 from glebridge.experiments.sweeps import as_shown
-from glebridge.metrics import Metric
+from glebridge.metrics import Metric, check_uses_order
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -85,6 +88,9 @@ _documented = shared_docs(
         fold by itself. By default as the study says.
     convention : {"meka", "mulan", "sklearn", "glebridge"}, optional
         Whose rules for ties and empty sets to score by. By default as the study says.""",
+    overwrite="""
+    overwrite : bool, default=False
+        Also replace files of these names that are not our own unchanged output.""",
     cell="""
     dataset, method : str
         The names that they have in the study.
@@ -129,7 +135,7 @@ class Results:
                 manifest.cells, key=lambda c: (datasets.index(c.dataset), methods.index(c.method))
             )
         }
-        self._unknown_labels: str = manifest.splitting.get("unknown_labels", "drop")
+        self._unknown_labels = manifest.unknown_labels
         self._row_notes: dict[str, tuple[list[str], list[str]]] = {}
         self._scoring = Scoring(store, manifest)
         self._rescored: dict[str, Results] = {}
@@ -258,11 +264,9 @@ class Results:
         if (other := self._scored_by(pooled, convention)) is not self:
             return other.to_frame(metrics)
         state, chosen = self._snapshot(), self._chosen(metrics)
-        notes = self._scoring.notes_on_scales(state, chosen)
         if (metrics is not None or self._metrics) and need_probabilities(chosen):
-            notes += probability_gaps(_analysed_cells(state))
-        for note in notes:
-            warn(note)
+            for note in probability_gaps(_analysed_cells(state)):
+                warn(note)
         return self._scoring.frame(state, chosen)
 
     @_documented
@@ -523,6 +527,7 @@ class Results:
         pooled: bool | None = None,
         convention: str | None = None,
         per_label: bool = False,
+        overwrite: bool = False,
         **options: Any,
     ) -> list[Path]:
         """Write the files of `Analysis.write`, but none over an input of the study.
@@ -530,10 +535,11 @@ class Results:
         Parameters
         ----------
         folder : path
-            Where to write. Reports that are there already are replaced.
+            Where to write. An earlier report there is replaced, unless it was edited.
         $metrics $rules
         per_label : bool, default=False
-            Also write the `label_report`, as per-label.csv.
+            Also write the `label_report`, as per-label.csv. An earlier one is always renewed.
+        $overwrite
         **options : dict
             Passed to `Analysis.write`. They replace those of the study's `report`.
 
@@ -543,29 +549,27 @@ class Results:
             The files written.
         """
         if (other := self._scored_by(pooled, convention)) is not self:
-            return other.write_reports(folder, metrics, per_label=per_label, **options)
+            return other.write_reports(
+                folder, metrics, per_label=per_label, overwrite=overwrite, **options
+            )
         chosen = named_metrics(metrics)
         options = report_options(self) | options
         with tempfile.TemporaryDirectory() as drafts:
             made = self.analysis(chosen).write(drafts, chosen or self._metrics, **options)
-            contents = {Path(folder, path.name): path.read_bytes() for path in made}
+            contents = {path.name: path.read_bytes() for path in made}
+        tables = {}
         if any(outcome.settings for outcome in self._snapshot().values()):
-            settings = as_csv(self.settings()).encode(errors="backslashreplace")
-            contents[Path(folder, "study-settings.csv")] = settings
-        if per_label:
-            contents[Path(folder, "per-label.csv")] = as_csv(self.label_report()).encode(
-                errors="backslashreplace"
-            )
-        check_not_inputs(contents, self._inputs)
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        with written_together():
-            for path, content in contents.items():
-                with atomic_write(path) as stream:
-                    stream.write(content)
+            tables["study-settings.csv"] = self.settings()
+        if per_label or is_own_output(Path(folder, "per-label.csv"), REPORT):
+            tables["per-label.csv"] = self.label_report()
+        for name, table in tables.items():
+            contents[name] = as_csv(table).encode(errors="backslashreplace")
+        check_not_inputs((Path(folder, name) for name in contents), self._inputs)
+        written = put_report(Path(folder), contents, overwrite=overwrite)
         optional = (Path(folder, name) for name in (*REPORT_FILES, "per-label.csv"))
-        if old := [path.name for path in optional if path.exists() and path not in contents]:
-            warn(f"{folder} still holds {listed(old)} from an earlier report")
-        return list(contents)
+        if old := [path.name for path in optional if path.exists() and path not in written]:
+            warn(f"{folder} still holds {listed(old)}, which is no part of this report")
+        return written
 
     def notes(self) -> list[str]:
         """Say what a reader of the numbers should know.
@@ -602,9 +606,10 @@ class Results:
                     *on_oversampling(name, done),
                     *self._scoring.notes_on_orphans(name, done),
                 ]
+            notes += self._scoring.notes_on_whole_rows(name, metrics)
             notes += self._scoring.notes_on_rare_labels(name, state, metrics)
         notes += on_warnings((cell, text) for cell in state for text in state[cell].warnings)
-        return list(dict.fromkeys(notes + self._scoring.notes_on_scales(state, metrics)))
+        return list(dict.fromkeys(notes))
 
     def _notes_on_sweeps(self) -> Iterator[str]:
         """Their failures, and those of their fits' warnings that the comparison's do not give."""
@@ -731,6 +736,7 @@ class Results:
         facts = {"seed": cell.seed, "data_checksum": entry.checksum, "files": entry.files}
         return facts | {name: getattr(outcome, name) for name in names}
 
+    @_documented
     def export_predictions(
         self,
         folder: StrPath,
@@ -740,6 +746,7 @@ class Results:
         repeat: int | None = None,
         fold: int | None = None,
         probabilities: bool = False,
+        overwrite: bool = False,
     ) -> list[Path]:
         """Write the predictions and scores of the finished fits as ARFF files.
 
@@ -753,6 +760,7 @@ class Results:
             Write only the fits with these numbers.
         probabilities : bool, default=False
             Also write any probabilities, as `…-probabilities.arff`.
+        $overwrite
 
         Returns
         -------
@@ -773,12 +781,15 @@ class Results:
         kinds = ["scores", "probabilities"] if probabilities else ["scores"]
         endings = [".arff", *(f"-{kind}.arff" for kind in kinds)]
         targets = {at: [Path(stem + ending) for ending in endings] for at, stem in stems.items()}
-        check_not_inputs((path for paths in targets.values() for path in paths), self._inputs)
+        everything = [path for paths in targets.values() for path in paths]
+        check_not_inputs(everything, self._inputs)
+        check_replaceable(everything, "predictions", overwrite=overwrite)
         written = []
         for place, (labels, *others) in targets.items():
             output = self.output(*place)
             labels.parent.mkdir(parents=True, exist_ok=True)
-            with written_together():  # or a fault would leave new labels beside old scores
+            # Together, or a fault would leave new labels beside old scores.
+            with own_outputs(targets[place], "predictions", overwrite=True):
                 written += write_arff(labels, output.test.with_labels(output.predictions))[:1]
                 for kind, path in zip(kinds, others, strict=True):
                     if (values := getattr(output, kind)) is not None:
@@ -804,6 +815,9 @@ class Results:
         """IPython's text, which stays one line inside a list or a dict."""
         printer.text(repr(self) if len(printer.stack) > 1 else f"{self!r}\n\n{self}")
 
+    def _groups(self, dataset: str) -> Ints | None:
+        return self._store.read_input(self._entries[dataset].checksum).get("groups")
+
     def _cell(self, dataset: str, method: str, repeat: int, fold: int) -> Cell:
         check_known("dataset", dataset, self.datasets)
         check_known("method", method, self.methods)
@@ -828,6 +842,8 @@ class Results:
         named = named_metrics(metrics) or (self._metrics if or_own else None)
         nested = (bool(self.dataset(name).header.label_parents) for name in self.datasets)
         chosen = metrics_for(named, amounts, nested, self._scoring.library)
+        for metric, name in product(named or (), self.datasets):
+            check_uses_order(metric, len(self.dataset(name).label_names))
         lacks = {o.no_probabilities for o in self._snapshot().values() if o.status == "done"}
         if named is None and "" not in lacks:
             return [metric for metric in chosen if metric.needs != "probabilities"]

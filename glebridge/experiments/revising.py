@@ -19,7 +19,7 @@ from glebridge.experiments.setup import (
     method_from_plain,
     options_from_plain,
 )
-from glebridge.experiments.splits import KINDS
+from glebridge.experiments.splits import FOLDED, KINDS
 from glebridge.experiments.splitters import RowLists
 from glebridge.experiments.store import Cell, Manifest, Outcome
 from glebridge.experiments.study import Study
@@ -38,12 +38,11 @@ def datasets_of(results: Results) -> list[DataSpec]:
 
 
 def _stored_rows(results: Results, name: str) -> StoredRows:
-    store, manifest = stored_study(results)
+    manifest = stored_study(results)[1]
     is_given = manifest.splitting["kind"] == "given"
     folds = sorted({cell.fold for cell in manifest.cells if cell.dataset == name and is_given})
     divisions = [results.split(name, 0, fold) for fold in folds]
-    (entry,) = (entry for entry in manifest.datasets if entry.name == name)
-    groups = store.read_input(entry.checksum).get("groups")
+    groups = results._groups(name)
     return StoredRows(results.dataset(name), name=name, folds=divisions, groups=groups)
 
 
@@ -57,7 +56,7 @@ def options_of(results: Results) -> dict[str, Any]:
     manifest = stored_study(results)[1]
     options = dict(manifest.splitting)
     options["split"] = options.pop("kind")
-    if options["folds"] == 1:
+    if options["split"] not in FOLDED:
         del options["folds"]
     if options["split"] not in KINDS:  # the user's splitter or lists, of which the rows are stored
         options["split"] = {name: _stored_splits(results, name) for name in results.datasets}

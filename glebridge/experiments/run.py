@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 
 from glebridge._wording import counted, warn
 from glebridge.errors import DataError
-from glebridge.experiments.files_read import Inspection, changed_files, inspect_here
+from glebridge.experiments.files_read import Inspection, changed_files
 from glebridge.experiments.keys import JARS
 from glebridge.experiments.plan import Job, Plan
 from glebridge.experiments.results import Results, note_on_failures, notes_for
@@ -44,7 +44,7 @@ class Run:
         metrics: list[Metric] | None,
         on_cell: Callable[["Run"], None] | None,
         resources: ExitStack,
-        inspect: Inspection = inspect_here,
+        inspect: Inspection,
     ) -> None:
         self._store, self._cells, self._on_cell = store, plan.manifest.all_cells, on_cell
         self._outcomes = _prepare(store, plan, inspect)

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from glebridge._arrays import Bools, Floats, Ints
-from glebridge._checks import choice, is_probability
+from glebridge._checks import choice
 from glebridge._wording import listed, warn
 from glebridge.analysis import KEY
 from glebridge.data import Dataset, Header
@@ -37,7 +37,6 @@ from glebridge.metrics import (
     find_convention,
     get_metric,
     in_convention,
-    is_built_in,
     label_report,
     names_prices,
     parent_columns,
@@ -113,7 +112,7 @@ class Scoring:
         self._store = store
         self._methods = manifest.methods
         self._entries = {entry.name: entry for entry in manifest.datasets}
-        self._unknown_labels: str = manifest.splitting.get("unknown_labels", "drop")
+        self._unknown_labels = manifest.unknown_labels
         self.convention = convention_name(manifest.convention)
         self.library = find_convention(self.convention)
         self.pooled = bool(manifest.splitting.get("pooled"))
@@ -127,7 +126,6 @@ class Scoring:
         self._tallies: dict[_Group, _Tally] = {}
         self._bins: dict[_Group, dict[str, Floats] | None] = {}
         self._by_library: dict[tuple[_Group, str, str], float] = {}
-        self._misread: dict[tuple[Cell, int], bool] = {}
 
     def dataset(self, name: str) -> Dataset:
         if name not in self._rows:
@@ -211,11 +209,19 @@ class Scoring:
         if new := {id(each): each for each in metrics if id(each) not in values}:
             self._metrics |= new
             test, outputs = self._read(group)
-            found = _measured(test, outputs, new.values(), self._unknown_labels, self.convention)
-            values.update(zip(new, found, strict=True))
+            rules = {key: self._rule_for(group[0].dataset, each) for key, each in new.items()}
+            for rule in set(rules.values()):
+                part = {key: each for key, each in new.items() if rules[key] == rule}
+                found = _measured(test, outputs, part.values(), rule, self.convention)
+                values.update(zip(part, found, strict=True))
             if len(group) == 1 and need_probabilities(new.values()):  # while it is at hand
                 self._bins[group] = _binned(test, outputs, self._unknown_labels)
         return [values[id(metric)] for metric in metrics]
+
+    def _rule_for(self, dataset: str, metric: Metric) -> str:
+        """A function of whole rows can only be given those."""
+        is_whole = not self._entries[dataset].n_unknown
+        return self._unknown_labels if is_whole or metric.skips_unknown else "drop"
 
     def library_means(
         self, state: Mapping[Cell, Outcome], measure: str, dataset: str, method: str
@@ -316,6 +322,10 @@ class Scoring:
                 else " in training, but this convention's measures ignore them"
             )
 
+    def notes_on_whole_rows(self, name: str, metrics: list[Metric]) -> Iterator[str]:
+        if names := [m.name for m in metrics if self._rule_for(name, m) != self._unknown_labels]:
+            yield f"{name}: only rows without unknown labels can be scored by {listed(names)}"
+
     def notes_on_rare_labels(
         self, name: str, state: Mapping[Cell, Outcome], metrics: list[Metric]
     ) -> Iterator[str]:
@@ -348,36 +358,6 @@ class Scoring:
                     f"{method} on {name}: {broken} of {sum(cell.n_test for cell in cells)} "
                     "predicted sets have a label without its parent"
                 )
-
-    def notes_on_scales(self, state: Mapping[Cell, Outcome], metrics: list[Metric]) -> list[str]:
-        """One for each measure of the user's own that takes scores for more than their order."""
-        firsts = {c.method: c for c in reversed(list(state)) if state[c].status == "done"}
-        notes = []
-        for metric in metrics:
-            if metric.needs != "scores" or is_built_in(metric):
-                continue
-            cells = [firsts[name] for name in self._methods if name in firsts]
-            if misread := [cell.method for cell in cells if self._misreads(cell, metric)]:
-                notes.append(
-                    f"{metric.name} depends on the scale of the scores, which differs from method "
-                    f"to method: those of {listed(misread)} are not from 0 to 1. If it measures "
-                    'probabilities, give its Metric needs="probabilities"'
-                )
-        return notes
-
-    def _misreads(self, cell: Cell, metric: Metric) -> bool:
-        """Whether the scores are no chances, and others in the same order give another value."""
-        key = cell, id(metric)
-        if key not in self._misread:
-            (value,) = self._scored((cell,), [metric])  # which keeps the metric, and so its id
-            (test, outputs), other = self._read((cell,)), value
-            if "scores" in outputs and not is_probability(outputs["scores"]).all():
-                levels, places = np.unique(outputs["scores"], return_inverse=True)
-                ranks = (places.reshape(test.Y.shape) + 0.5) / len(levels)
-                with suppress(Exception):  # the user's function need not take other scores
-                    other = score_rows(test, ranks, metric, self._unknown_labels)
-            self._misread[key] = not np.isclose(value, other, equal_nan=True)
-        return self._misread[key]
 
 
 def _groups(state: Mapping[Cell, Outcome], pooled: bool) -> dict[_Group, bool]:

@@ -13,7 +13,8 @@ from glebridge._checks import choice, number, whole
 from glebridge._wording import counted, listed
 from glebridge.data import Dataset, telling_apart
 from glebridge.errors import DataError, OptionError
-from glebridge.experiments.data import LoadedData
+from glebridge.experiments.data import LoadedData, load_datasets
+from glebridge.experiments.data_spec import paired
 from glebridge.experiments.groups import on_features_that_tell
 from glebridge.experiments.names import check_known
 from glebridge.experiments.overlap import Divisions
@@ -23,6 +24,22 @@ from glebridge.metrics import SKIP_ADVICE, scored_rows
 
 FOLDED = ("kfold", "stratified", "ordered")
 KINDS = (*FOLDED, "holdout", "given")
+MIXED = "given or kfold"  # where only some datasets come with a split
+
+
+def is_divided(data: LoadedData) -> bool:
+    return data.n_train is not None or bool(data.folds)
+
+
+def with_own_split(data: LoadedData) -> LoadedData:
+    """Divided as it came, if it was joined from parts and has no groups to keep together."""
+    if not data.parts or data.groups is not None or data.spec is None:
+        return data
+    if any(group and group.folds for _, group in paired([data.spec])):
+        return load_datasets([data.spec], given=True)[0]
+    n_train = data.parts[0][1]
+    is_unlabelled = np.isnan(data.rows.Y[n_train:]).all()  # as the test file of a contest is
+    return data if is_unlabelled else replace(data, n_train=n_train)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +75,13 @@ class Split:
 
 @dataclass(frozen=True)
 class Splitting:
-    kind: str  # one of KINDS, or else words for `own`
+    kind: str  # one of KINDS, MIXED, or else words for `own`
     folds: int
     repeats: int
     test_size: float | None
     seed: int
     hide_labels: Shares | None = None
-    unknown_labels: str = "drop"  # how test rows are scored
+    unknown_labels: str = "skip"  # how test rows are scored
     own: OwnSplit | dict[str, OwnSplit] | None = field(default=None, compare=False)
 
     @classmethod
@@ -76,7 +93,7 @@ class Splitting:
         test_size: float | None,
         seed: int,
         hide_labels: object = None,
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
     ) -> Self:
         is_ours = isinstance(split, str) and split in KINDS
         if isinstance(split, str) and not (is_ours or is_split_file(split)):  # a splitter's name
@@ -107,6 +124,13 @@ class Splitting:
             own,
         )
 
+    def for_own_splits(self, datasets: Sequence[LoadedData]) -> Self:
+        """Named after what it does, if some of the datasets are divided already."""
+        are_divided = [is_divided(data) for data in datasets]
+        if all(are_divided):
+            return replace(self, kind="given", folds=1)
+        return replace(self, kind=MIXED) if any(are_divided) else self
+
     def stored(self) -> dict[str, Any]:
         """Plain data. A store has every split's rows, so it needs no splitter."""
         return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "own"}
@@ -123,6 +147,12 @@ class Splitting:
                 check_known("dataset for split named", name, names)
             if lacking := [name for name in names if name not in self.own]:
                 raise OptionError(f"split says nothing of {listed(lacking)}")
+        lacking_groups = [data for data in datasets if self._lacks_groups(data)]
+        if lacking_groups and not any(map(_repeats_rows, lacking_groups)):
+            raise OptionError(
+                f"{lacking_groups[0].name}: {self._own(lacking_groups[0])} keeps groups together, "
+                "but none were given, and no two rows are equal. Name a column in groups"
+            )
         if isinstance(self.own, RowLists) and len({len(data.rows) for data in datasets}) > 1:
             raise OptionError(
                 "one list of rows cannot split datasets of different sizes; give each its own, as "
@@ -140,6 +170,7 @@ class Splitting:
                     if len(train) and not np.isnan(data.rows.Y[test][weights[test] > 0]).all():
                         lack += f" only; {SKIP_ADVICE}"
                     raise DataError(f"{data.name}: repeat {repeat}, fold {fold} has no {lack}")
+                _check_groups_apart(data, train, test)
                 hidden = None
                 if self.hide_labels is not None:
                     labels, seed = data.rows.Y[train], self._seed(repeat, fold + 1, 0)
@@ -150,7 +181,7 @@ class Splitting:
     def doubts(self, data: LoadedData, splits: Sequence[Split]) -> Iterator[str]:
         """What may be unintended about these splits."""
         own = self._own(data)
-        if isinstance(own, Splitter) and own.takes_groups and data.groups is None:
+        if isinstance(own, Splitter) and self._lacks_groups(data):
             yield (
                 f"{data.name}: no groups were given, so {type(own.cv).__name__} keeps only rows "
                 "with equal features together. Name a column in groups"
@@ -164,9 +195,10 @@ class Splitting:
                 )
         if data.groups is not None:
             yield from on_features_that_tell(data.rows, data.groups)
-            shared = (np.intersect1d(data.groups[s.train], data.groups[s.test]) for s in splits)
-            if most := max(map(len, shared)):
-                yield f"{data.name}: a split has {counted(most, 'group')} in both of its parts"
+
+    def _lacks_groups(self, data: LoadedData) -> bool:
+        own = self._own(data)
+        return isinstance(own, Splitter) and bool(own.takes_groups) and data.groups is None
 
     def _own(self, data: LoadedData) -> OwnSplit | None:
         return self.own[data.name] if isinstance(self.own, dict) else self.own
@@ -223,3 +255,19 @@ class Splitting:
         else:
             splitter = KFold(self.folds, shuffle=True, random_state=seed)
         return [test for _, test in splitter.split(Y, Y)]
+
+
+def _repeats_rows(data: LoadedData) -> bool:
+    X = telling_apart(data.rows)
+    return bool(X.shape[1]) and int(row_groups(X).max()) + 1 < len(data.rows)
+
+
+def _check_groups_apart(data: LoadedData, train: Ints, test: Ints) -> None:
+    if data.groups is None:
+        return
+    if n := len(np.intersect1d(data.groups[train], data.groups[test])):
+        raise DataError(
+            f"{data.name}: a split has {counted(n, 'group')} in both of its parts, so methods "
+            "would be tested on groups that they have learned from. Use split 'kfold', which "
+            "keeps each group together"
+        )

@@ -35,7 +35,7 @@ from glebridge._arrays import Bools, Floats
 from glebridge._atomic import atomic_write, written_together
 from glebridge.data import Dataset, Header
 from glebridge.errors import DataError, GlebridgeError, OptionError
-from glebridge.metrics import EARLIER_CONVENTION, OWN_CONVENTION, Prices
+from glebridge.metrics import CONVENTIONS, EARLIER_CONVENTION, OWN_CONVENTION, Prices
 from glebridge.storage import TooLarge, check_archive, parse_json, read_array
 
 Status = Literal["done", "failed", "timeout", "pending"]
@@ -180,6 +180,12 @@ class Manifest:
         """Whose rules it is scored by. Our own are those of the release that stored it."""
         named: str = self.splitting.get("convention", OWN_CONVENTION)
         return EARLIER_CONVENTION if named == OWN_CONVENTION and self.version < 3 else named
+
+    @property
+    def unknown_labels(self) -> str:
+        """How partly known test rows are scored. No other library scores them."""
+        chosen: str = self.splitting.get("unknown_labels", "drop")
+        return "drop" if self.convention in CONVENTIONS else chosen
 
     def scored_by(self, rules: Mapping[str, Any]) -> Self:
         """The same cells under other rules of scoring. A convention is meant as it is today."""

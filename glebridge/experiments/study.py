@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
-from glebridge._atomic import written_together
+from glebridge._atomic import own_outputs
 from glebridge._checks import check_n_jobs, known_rows
 from glebridge._wording import shared_docs, warn
 from glebridge.analysis import chosen_tests
@@ -30,7 +30,7 @@ from glebridge.experiments.names import (
     located,
     warn_of_other_splits,
 )
-from glebridge.experiments.plan import Plan, make_plan
+from glebridge.experiments.plan import FOLDS, Plan, make_plan
 from glebridge.experiments.results import Results
 from glebridge.experiments.run import Backend, Run
 from glebridge.experiments.scoring import (
@@ -40,11 +40,11 @@ from glebridge.experiments.scoring import (
     scoring_rules,
     stored_metrics,
 )
-from glebridge.experiments.splits import Splitting
+from glebridge.experiments.splits import Splitting, with_own_split
 from glebridge.experiments.store import Store, as_plain
 from glebridge.experiments.sweeps import as_sweeps
 from glebridge.experiments.workers import run_locally
-from glebridge.metrics import check_skips_unknown, find_convention, scored_rows
+from glebridge.metrics import check_uses_order, find_convention
 
 _documented = shared_docs(
     datasets="""
@@ -52,7 +52,9 @@ _documented = shared_docs(
         Data files, folders of them, public datasets as "fetch:NAME", Datasets, (train, test) pairs
         and `DataSpec` objects.""",
     design="""
-    split : str, splitter, list or dict, default="kfold"
+    split : str, splitter, list or dict, default="auto"
+        "auto" keeps the split of a dataset that comes only as training and test rows, or as folds,
+        unless there are `folds` or `groups`; otherwise it is "kfold".
         "kfold" is random folds, "stratified" iteratively stratified folds, "ordered" folds of
         consecutive rows, "holdout" a random share of the rows, and "given" each dataset's own
         training and test files or ready-made folds. Or give a scikit-learn splitter, a list with
@@ -86,8 +88,9 @@ _documented = shared_docs(
     hide_labels : float or dict from label name to float, optional
         The share of each label's training entries to make unknown, such as 0.3. They are drawn
         for each split, and all methods get the same. A dict leaves the other labels whole.
-    unknown_labels : {"drop", "skip"}, default="drop"
-        Leave test rows with an unknown label out of scoring, or score their known entries. For
+    unknown_labels : {"skip", "drop"}, default="skip"
+        Score the known entries of test rows with an unknown label, or leave those rows out. A
+        `convention`, and a measure that is a function of whole rows, always leave them out. For
         training rows, each method has its own option of this name.
     pooled : bool, default=False
         Score the test rows of all of a repeat's folds together, as MEKA's `-x` does, and not each
@@ -123,7 +126,7 @@ class Study:
         datasets: Any,
         methods: Any = (),
         *,
-        split: Any = "kfold",
+        split: Any = "auto",
         groups: Any = None,
         folds: int | None = None,
         repeats: int = 1,
@@ -135,7 +138,7 @@ class Study:
         report: Mapping[str, Any] | None = None,
         time_limit: float | None = None,
         hide_labels: float | Mapping[str, float] | None = None,
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         pooled: bool = False,
         convention: str | None = None,
     ) -> None:
@@ -146,8 +149,16 @@ class Study:
         self._methods = as_methods(methods)
         self._report = _checked_report(report, self.methods)
         self._sweeps = as_sweeps(sweep, learning_curve)
+        is_auto = isinstance(split, str) and split == "auto"
+        self._keeps_own_splits = is_auto and folds is None
         self._splitting = Splitting.checked(
-            split, folds, repeats, test_size, seed, hide_labels, unknown_labels
+            "kfold" if is_auto else split,
+            folds,
+            repeats,
+            test_size,
+            seed,
+            hide_labels,
+            unknown_labels,
         )
         self._metrics = named_metrics(metrics)
         self._rules = scoring_rules(None if pooled is False else pooled, convention)
@@ -206,23 +217,24 @@ class Study:
         if not self._methods:
             raise OptionError("a study needs at least one method")
         datasets = self._load()
+        splitting = self._splitting.for_own_splits(datasets)
         amounts = ((d.rows.counts is not None, d.rows.costs is not None) for d in datasets)
         nested = (bool(d.rows.header.label_parents) for d in datasets)
         library = find_convention(self._rules.get("convention"))
         for metric, data in product(metrics_for(self._metrics, amounts, nested, library), datasets):
             with located(data.name):
                 metric.for_labels(data.rows.label_names)  # prices are refused before any work
-                tested = data.rows.Y[data.n_train :]
-                if not known_rows(
-                    tested[scored_rows(tested, self._splitting.unknown_labels)]
-                ).all():
-                    check_skips_unknown(metric)
-                    if library is not None:
-                        library.check_whole_rows(True)
+                check_uses_order(metric, len(data.rows.label_names))
+                needs_whole_rows = library is not None or not metric.skips_unknown
+                if needs_whole_rows and not known_rows(data.rows.Y[data.n_train :]).any():
+                    raise OptionError(
+                        f"{metric.name}{f' of {library.title}' if library else ''} is a function "
+                        "of whole rows, but every test row has an unknown label"
+                    )
         names = stored_metrics(self._metrics)
         with located(self._origin):
             plan = make_plan(
-                datasets, self._methods, self._splitting, names, self._time_limit, self._sweeps
+                datasets, self._methods, splitting, names, self._time_limit, self._sweeps
             )
         for note in plan.manifest.notes:  # before the fits, which may take hours
             warn(note)
@@ -250,7 +262,11 @@ class Study:
             )
 
     def export_folds(
-        self, folder: StrPath, *, style: Literal["meka", "mulan"] | None = "meka"
+        self,
+        folder: StrPath,
+        *,
+        style: Literal["meka", "mulan"] | None = "meka",
+        overwrite: bool = False,
     ) -> list[Path]:
         """Write the study's splits as ARFF files, for another program to learn from.
 
@@ -260,6 +276,8 @@ class Study:
             Where to write. It is made if need be.
         style : {"meka", "mulan"} or None, default="meka"
             How the files mark their labels, as for `write_arff`.
+        overwrite : bool, default=False
+            Also replace files of these names that are not our own unchanged output.
 
         Returns
         -------
@@ -281,7 +299,8 @@ class Study:
         }
         check_not_inputs(parts, (file for data in datasets for file in data.files))
         Path(folder).mkdir(parents=True, exist_ok=True)
-        with written_together():  # old test rows beside new training rows would overlap
+        # Together, as old test rows beside new training rows would overlap.
+        with own_outputs(parts, FOLDS, overwrite=overwrite):
             for path, rows in parts.items():
                 write_arff(path, rows(), style=style)
         warn_of_other_splits(Path(folder), splits)
@@ -291,7 +310,7 @@ class Study:
         with located(self._origin):
             datasets = load_datasets(self._datasets, given=self._splitting.kind == "given")
             self._splitting.check_fits(datasets)
-            return datasets
+            return list(map(with_own_split, datasets)) if self._keeps_own_splits else datasets
 
 
 def _checked_report(given: object, methods: list[str]) -> dict[str, Any]:
@@ -310,7 +329,7 @@ def compare(
     datasets: Any,
     methods: Any,
     *,
-    split: Any = "kfold",
+    split: Any = "auto",
     groups: Any = None,
     folds: int | None = None,
     repeats: int = 1,
@@ -322,7 +341,7 @@ def compare(
     report: Mapping[str, Any] | None = None,
     time_limit: float | None = None,
     hide_labels: float | Mapping[str, float] | None = None,
-    unknown_labels: str = "drop",
+    unknown_labels: str = "skip",
     pooled: bool = False,
     convention: str | None = None,
     folder: StrPath | None = None,

@@ -13,7 +13,15 @@ from glebridge._checks import choice, is_auto, number
 from glebridge.errors import OptionError
 from glebridge.learners.sweep import Sweep, Thresholds
 from glebridge.learners.training import TrainingSet, always_labelled
-from glebridge.metrics import SUMS_OF_MISTAKES, Cost, Metric, Prices, RememberedCosts, get_metric
+from glebridge.metrics import (
+    SUMS_OF_MISTAKES,
+    Cost,
+    Metric,
+    Prices,
+    RememberedCosts,
+    check_uses_order,
+    get_metric,
+)
 
 Scoring = str | Metric
 
@@ -77,7 +85,7 @@ class CutSearch:
             keep = (True, False) if fixed is None and always_labelled(data) else (False,)
         else:
             keep = (choice("keep_top", keep_top, (True, False), False),)
-        return cls(as_metric(scoring), fixed, keep, per_label)
+        return cls(check_uses_order(as_metric(scoring), data.Y.shape[1]), fixed, keep, per_label)
 
     def untuned(self) -> Cut:
         return Cut(np.nan, self.threshold or 0.0, self.keep_top[-1], np.empty(0), np.empty(0))

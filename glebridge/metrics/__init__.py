@@ -96,7 +96,7 @@ from glebridge.metrics.sets import (
 from glebridge.metrics.table import (
     HIERARCHICAL_METRICS as HIERARCHICAL_METRICS,
     METRICS,
-    check_skips_unknown as check_skips_unknown,
+    check_uses_order as check_uses_order,
     evaluate,
     get_metric,
     in_convention as in_convention,

@@ -100,7 +100,8 @@ class SetMeasure:
         values, judged = self.formula(counts), self.judged_labels(counts)
         n_judged = judged.sum(axis=0)
         mean = values.sum(axis=0, where=judged) / np.maximum(n_judged, 1)
-        return np.where(n_judged > 0, mean, values.min(axis=0))  # 1 if nothing is predicted either
+        of_none = values.min(axis=0)  # 1 if nothing is predicted either
+        return np.asarray(np.where(n_judged > 0, mean, of_none))
 
     def judged_labels(self, counts: Confusion) -> Bools:
         """Those that enter a mean over labels: the true or predicted ones; for recall, the true."""

@@ -14,12 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
-from glebridge._checks import as_labels, as_scores, as_weights
+from glebridge._checks import as_labels, as_weights
 from glebridge._wording import warn
 from glebridge.errors import OptionError
 from glebridge.metrics import confusion, curves, probabilities, ranking, sets
 from glebridge.metrics.confusion import Confusion, Formula
 from glebridge.metrics.cost_sensitive import CostFunction
+from glebridge.metrics.entries import ranking_scores, scored_entries
 
 Measure = Callable[..., float]
 
@@ -107,8 +108,9 @@ def _untied(
     measure: Measure, order: Callable[[Floats], Ints], truth: Matrix, scores: Matrix
 ) -> float:
     """The measure of each label's place in its row, in an order from low to high."""
-    labels = as_labels(truth, "truth")
-    return measure(labels, np.argsort(order(as_scores(scores, labels.shape)), axis=1))
+    entries = scored_entries(truth, None, "refuse")
+    places = np.argsort(order(ranking_scores(scores, entries, None)), axis=1)
+    return measure(entries.labels, places * 1.0)
 
 
 def _precision_of_labelled_rows(truth: Matrix, scores: Matrix) -> float:
@@ -142,9 +144,8 @@ def _mean_precision(
     scores: Matrix,
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    labels = as_labels(truth, "truth")
-    weights = as_weights(sample_weight, len(labels))
-    return float(mean(of_labels(labels, as_scores(scores, labels.shape), weights)))
+    labels, _, weights = entries = scored_entries(truth, sample_weight, "refuse")
+    return float(mean(of_labels(labels, ranking_scores(scores, entries, None), weights)))
 
 
 def _coverage_from_one(

@@ -10,7 +10,6 @@ from glebridge._arrays import Bools, Floats, Matrix
 from glebridge._checks import (
     as_amounts,
     as_labels,
-    as_scores,
     column_names,
     lined_up,
     refuse_cells,
@@ -19,7 +18,7 @@ from glebridge.errors import DataError, OptionError
 from glebridge.metrics import confusion
 from glebridge.metrics.arguments import GLE, documented, set_help
 from glebridge.metrics.confusion import SetMeasure
-from glebridge.metrics.entries import Entries, scored_entries
+from glebridge.metrics.entries import Entries, ranking_scores, scored_entries
 from glebridge.metrics.ranking import top_share, true_places
 
 
@@ -135,7 +134,7 @@ class CostFunction:
         if top is None:
             chosen = as_labels(predicted, "predicted", labels.shape)
         else:
-            scores = as_scores(predicted, labels.shape, column_names(truth))
+            scores = ranking_scores(predicted, entries, column_names(truth))
             chosen = self._cut(entries, scores, top)
         amounts = cell_costs(labels, counts, costs, weights, known)
         return self.measure(labels, chosen, weights, amounts, known)

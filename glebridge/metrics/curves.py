@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glebridge._arrays import Bools, Floats, Matrix
-from glebridge._checks import as_scores, column_names, lined_up
+from glebridge._checks import column_names
 from glebridge.metrics.arguments import documented
-from glebridge.metrics.entries import scored_entries
+from glebridge.metrics.entries import ranking_scores, scored_entries
 from glebridge.metrics.ranking import true_places
 
 
@@ -51,7 +51,7 @@ def label_areas(
 ) -> Areas:
     """With `as_one`, all entries are taken for the rows of one label."""
     entries, names = scored_entries(truth, sample_weight, unknown_labels), column_names(truth)
-    values = as_scores(lined_up(scores, names), entries.labels.shape, names)
+    values = ranking_scores(scores, entries, names)
     weights = np.multiply(entries.known.T, entries.weights, order="C")
     if as_one:
         return _areas(entries.labels.T.reshape(1, -1), values.T.reshape(1, -1), weights.ravel())

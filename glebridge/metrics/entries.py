@@ -1,18 +1,24 @@
 """Which entries of a table of true labels are scored, when some are unknown."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge._checks import (
     as_labels,
+    as_scores,
     as_table,
     as_weights,
     choice,
     is_label_table,
+    is_list_by_label,
+    join_by_label,
     known_rows,
+    lined_up,
     refuse_cells,
 )
 from glebridge.errors import DataError
@@ -60,3 +66,42 @@ def scored_entries(truth: Matrix, sample_weight: ArrayLike | None, unknown_label
         advice = f"; {SKIP_ADVICE}" if known[weights > 0].any() else ""
         raise DataError(f"every row has unknown labels, so there is nothing to score{advice}")
     return Entries(labels & rows[:, None], known & rows[:, None], weights * rows)
+
+
+def joined_without_predictions(
+    output: Matrix, labels: Bools, names: Sequence[Any] | None
+) -> Matrix:
+    """One table from a forest's list, in which a label that was constant is taken as never present.
+
+    That is refused for one that most rows have. Any other output is unchanged.
+    """
+    if not is_list_by_label(output):
+        return output
+    table = join_by_label(output, labels.shape, np.zeros(labels.shape[1], dtype=bool))
+    for label in np.flatnonzero(labels.mean(axis=0) > 0.5).tolist():
+        if output[label].shape[1] == 1:
+            raise DataError(
+                f"label {label if names is None else names[label]} had one class in training, and "
+                "the scores do not say which; give evaluate the predictions too"
+            )
+    return table
+
+
+def holds_whole_numbers(table: Matrix) -> bool:
+    """Whether that is its type, as it is of what `predict` gives."""
+    kind = table.dtype if sparse.issparse(table) else np.asarray(table).dtype
+    return bool(kind.kind in "biu")
+
+
+def ranking_scores(scores: Matrix, entries: Entries, names: Sequence[Any] | None) -> Floats:
+    """The checked scores. Predictions are refused, where their ties would decide the measure."""
+    scores = joined_without_predictions(lined_up(scores, names), entries.labels, names)
+    values = as_scores(scores, entries.labels.shape)
+    are_labels = holds_whole_numbers(scores) and (values.min(), values.max()) == (0, 1)
+    if are_labels and 0 < (values == entries.labels)[entries.known].mean() < 1:
+        raise DataError(
+            "the scores are the whole numbers 0 and 1, as predictions are, so a ranking of them "
+            "is mostly ties; give decision_function or predict_proba. If these are the method's "
+            "only scores, give them as floats"
+        )
+    return values

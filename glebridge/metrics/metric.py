@@ -26,8 +26,8 @@ class Metric:
         False for a loss.
     needs : {"predictions", "scores", "probabilities"}, default="predictions"
         Which output the function gets. Scores are `decision_function`, whose scale differs from
-        method to method, so they suit only a measure of their order. One that uses the values, as
-        a Brier score does, needs "probabilities": `predict_proba`, checked to be from 0 to 1.
+        method to method, so studies and tuning take only a measure of their order. One that uses
+        the values, as a Brier score does, needs "probabilities": `predict_proba`, from 0 to 1.
     uses_counts : bool, default=False
         Whether it also gets the tag counts, as `counts=`.
     """

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge._checks import as_probabilities, column_names, lined_up, whole
 from glebridge.metrics.arguments import documented
-from glebridge.metrics.entries import scored_entries
+from glebridge.metrics.entries import joined_without_predictions, scored_entries
 
 
 def _checked(
@@ -19,7 +19,8 @@ def _checked(
 ) -> tuple[Bools, Floats, Floats]:
     """The labels, chances and weights of all entries, each (N, K)."""
     entries, names = scored_entries(truth, sample_weight, unknown_labels), column_names(truth)
-    chances = as_probabilities(lined_up(probabilities, names), entries.labels.shape, names)
+    table = joined_without_predictions(lined_up(probabilities, names), entries.labels, names)
+    chances = as_probabilities(table, entries.labels.shape)
     return entries.labels, chances, entries.entry_weights
 
 

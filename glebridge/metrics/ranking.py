@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from scipy.special import comb
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
-from glebridge._checks import as_scores, column_names, lined_up, whole
+from glebridge._checks import column_names, whole
 from glebridge.metrics.arguments import documented
-from glebridge.metrics.entries import scored_entries
+from glebridge.metrics.entries import ranking_scores, scored_entries
 
 
 def _checked(
@@ -21,7 +21,7 @@ def _checked(
 ) -> tuple[Bools, Floats, Floats, Bools]:
     """An unknown label becomes a false one at the bottom, where it displaces no other."""
     entries, names = scored_entries(truth, sample_weight, unknown_labels), column_names(truth)
-    values = as_scores(lined_up(scores, names), entries.labels.shape, names)
+    values = ranking_scores(scores, entries, names)
     return entries.labels, entries.ranked_first(values), entries.weights, entries.known
 
 

@@ -26,7 +26,7 @@ from glebridge.metrics.costs import Cost, Prices
 from glebridge.metrics.entries import SKIP_ADVICE, scored_rows
 from glebridge.metrics.hierarchy import Hierarchy, parent_columns
 from glebridge.metrics.metric import Metric
-from glebridge.metrics.table import evaluate, get_metric
+from glebridge.metrics.table import check_uses_order, evaluate, get_metric
 
 
 def estimator_scores(estimator: Any, X: Any, shape: tuple[int, ...]) -> Matrix | None:
@@ -50,7 +50,10 @@ def estimator_probabilities(estimator: Any, X: Any, shape: tuple[int, ...]) -> M
         # With one label the estimator saw a binary problem, and gives a column for each class.
         scores, classes = [np.asarray(scores)], None if classes is None else [np.ravel(classes)]
     if classes is None:
-        return join_by_label(scores, shape)
+        if all(np.shape(table)[1:] != (1,) for table in scores):
+            return join_by_label(scores, shape)
+        said = as_table(as_columns(estimator.predict(X)), "predictions", shape)
+        return join_by_label(scores, shape, np.asarray(said.all(axis=0)))
     known = [np.ravel(each).tolist() for each in classes]
     if len(known) != len(scores) or any(each not in ([0], [1], [0, 1], [1, 0]) for each in known):
         raise DataError(
@@ -104,7 +107,10 @@ class _Scorer:
         known = np.flatnonzero(scored_rows(truth, self.unknown_labels))
         if left_out := len(truth) - len(known):
             message = f"{left_out} of {len(truth)} rows have unknown labels and are not scored"
-            message += f"; {SKIP_ADVICE}" if self.unknown_labels == "drop" else " at all"
+            if self.unknown_labels == "skip":
+                message += " at all"
+            elif self.metric.skips_unknown:
+                message += f"; {SKIP_ADVICE}"
             if not len(known):
                 raise DataError(message)
             warn(message)
@@ -142,7 +148,7 @@ class _Scorer:
 
 
 def get_scorer(
-    name: str | Metric, *, unknown_labels: str = "drop", hierarchy: Hierarchy | None = None
+    name: str | Metric, *, unknown_labels: str = "auto", hierarchy: Hierarchy | None = None
 ) -> _Scorer:
     """A measure for `scoring=` in `GridSearchCV` or `cross_validate`. A loss is negated.
 
@@ -153,8 +159,9 @@ def get_scorer(
     ----------
     name : str or Metric
         See `get_metric`.
-    unknown_labels : {"drop", "skip"}, default="drop"
-        Leave out the rows with an unknown label, with a warning, or score their known entries.
+    unknown_labels : {"auto", "skip", "drop"}, default="auto"
+        Score the known entries of rows with an unknown label, or leave those rows out with a
+        warning. "auto" does the first, unless the measure is a function of whole rows.
     hierarchy : Header, mapping from child to parent, or (child, parent) pairs, default=None
         For a hierarchical measure, as in `evaluate`. By default that of the Dataset being scored.
 
@@ -164,5 +171,7 @@ def get_scorer(
         `scorer(estimator, X, y)`. Scores come from `decision_function`, or else `predict_proba`;
         probabilities come only from `predict_proba`.
     """
-    choice("unknown_labels", unknown_labels, ("drop", "skip"))
-    return _Scorer(get_metric(name), unknown_labels, hierarchy)
+    metric = check_uses_order(get_metric(name))
+    usual = "skip" if metric.skips_unknown else "drop"
+    rule = choice("unknown_labels", unknown_labels, ("drop", "skip"), usual)
+    return _Scorer(metric, rule, hierarchy)

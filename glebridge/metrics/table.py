@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache, partial
 from typing import Literal
 
@@ -29,7 +30,11 @@ from glebridge.metrics.conventions import (
     find_convention,
 )
 from glebridge.metrics.costs import Cost, Prices, names_prices, parse_prices
-from glebridge.metrics.entries import scored_entries
+from glebridge.metrics.entries import (
+    holds_whole_numbers,
+    joined_without_predictions,
+    scored_entries,
+)
 from glebridge.metrics.hierarchy import (
     Hierarchy,
     hierarchical_f,
@@ -233,17 +238,40 @@ def joined_by_label(
     """One table from a forest's list; any other output is unchanged."""
     if output is None or not is_list_by_label(output):
         return output
-    shape = as_table(truth, "truth").shape
-    said = None if predictions is None else as_labels(predictions, "predicted", shape)
-    always = None if said is None else np.asarray(said.all(axis=0))
-    return join_by_label(output, shape, always, column_names(truth))
+    table = as_table(truth, "truth")
+    if predictions is None:
+        return joined_without_predictions(output, table == 1, column_names(truth))
+    said = as_labels(predictions, "predicted", table.shape)
+    return join_by_label(output, table.shape, np.asarray(said.all(axis=0)))
 
 
 def _rows_of(table: Matrix | None, name: str, shape: tuple[int, ...], rows: Bools) -> Matrix | None:
     if table is None:
         return None
     checked = as_table(table, name, shape)
-    return table.iloc[rows] if hasattr(table, "iloc") else checked[rows]
+    if hasattr(table, "iloc"):
+        return table.iloc[rows]
+    return checked[rows].astype(int) if holds_whole_numbers(table) else checked[rows]
+
+
+def check_uses_order(metric: Metric, n_labels: int = 5) -> Metric:
+    """Refuse a measure of scores whose value, on made-up rows, follows their scale."""
+    if metric.needs != "scores" or is_built_in(metric):
+        return metric
+    rng = np.random.default_rng(0)
+    truth, scores = rng.integers(2, size=(20, n_labels)), rng.random((20, n_labels))
+    counts = {"counts": truth * 1.0} if metric.uses_counts else {}
+    values = []
+    for same_order in (scores, scores**3, 2 * scores - 1):
+        with suppress(Exception), np.errstate(all="ignore"):  # it need not take these tables
+            values.append(float(metric.function(truth, same_order, **counts)))
+    if not np.allclose(values, values[:1], equal_nan=True):
+        raise OptionError(
+            f"{metric.name} depends on the scale of the scores, which differs from method to "
+            "method and is often not from 0 to 1. To give it predict_proba, make its Metric with "
+            'needs="probabilities"'
+        )
+    return metric
 
 
 def check_skips_unknown(metric: Metric) -> None:

@@ -24,7 +24,7 @@ _SPLITS = [
     ("One random test share", "holdout"),
     ("Own test file or folds", "given"),
 ]
-_UNKNOWN = [("leave out", "drop"), ("score their known labels", "skip")]
+_UNKNOWN = [("score their known labels", "skip"), ("leave out", "drop")]
 
 
 class SplitForm(w.VBox):  # type: ignore[misc]
@@ -117,7 +117,7 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         self.share.value = round(100 * options.get("test_size", 0.33), 1)
         self.repeats.value, self.seed.value = options.get("repeats", 1), options.get("seed", 0)
         self.limit.value = str(options.get("time_limit", "")).removesuffix(".0")
-        self.unknown.value = options.get("unknown_labels", "drop")
+        self.unknown.value = options.get("unknown_labels", "skip")
         hidden = options.get("hide_labels", 0)
         self.hidden.value = 0 if isinstance(hidden, Mapping) else round(100 * hidden, 1)
         sizes = options.get("learning_curve", [])
@@ -198,7 +198,7 @@ class SplitForm(w.VBox):  # type: ignore[misc]
             "repeats": self.repeats.value,
             "seed": self.seed.value,
             "hide_labels": self.hidden.value / 100 or None,
-            "unknown_labels": None if self.unknown.value == "drop" else self.unknown.value,
+            "unknown_labels": None if self.unknown.value == "skip" else self.unknown.value,
         } | found
 
     @property

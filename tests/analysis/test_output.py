@@ -83,7 +83,7 @@ def compile_latex(text, folder):
 def test_the_folder_holds_what_write_returns(written):
     names = ["values.csv", "cells.csv", "summary.csv", "tables.md", "tables.tex", "report.html"]
     assert list(written) == names
-    assert set(written["report.html"].parent.iterdir()) == set(written.values())
+    assert set(written["report.html"].parent.glob("[!.]*")) == set(written.values())
 
 
 def test_the_latex_compiles_with_any_names(written, tmp_path):
@@ -305,5 +305,5 @@ def test_a_file_that_is_open_elsewhere_keeps_the_whole_old_report(
 
     monkeypatch.setattr(Path, "replace", as_on_windows)
     with pytest.raises(PermissionError, match=f"so no file was.*spreadsheet.*{held}"):
-        analyse({"d": {"a": [0.5]}}).write(tmp_path, [])
+        analyse({"d": {"a": [0.5]}}).write(tmp_path, [], overwrite=True)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == old

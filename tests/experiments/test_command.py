@@ -78,7 +78,8 @@ def test_from_a_study_file_to_tables_and_on_to_a_new_metric(command, tmp_path, m
 def test_exported_folds_come_back_as_a_method_and_a_failure_shows(command):
     design = ["data", "--folds", 2, "-o", "out"]
     assert command(*design, "--export-folds", "meka")[0] == 0
-    theirs = ["--import", "oracle=out/folds/{dataset}-0-{fold}-test.arff"]
+    shutil.copytree("out/folds", "theirs", ignore=shutil.ignore_patterns(".*"))
+    theirs = ["--import", "oracle=theirs/{dataset}-0-{fold}-test.arff"]
     code, out, err = command(
         *design, *theirs, "--import", "lost={fold}.arff", "--metric", "jaccard"
     )
@@ -99,7 +100,9 @@ def test_a_report_never_overwrites_an_input(command, tmp_path):
     counts = shutil.copy("data/toy-test-counts.csv", tmp_path / "summary.csv")
     before = counts.read_bytes()
     reading = ["data/toy-test.arff", "--counts", counts, "--split", "holdout"]
-    code, _, err = command(*reading, "--import", "x=y.arff", "--metric", "jaccard", "-o", ".")
+    code, _, err = command(
+        *reading, "--overwrite", "--import", "x=y.arff", "--metric", "jaccard", "-o", "."
+    )
     assert (code, counts.read_bytes()) == (1, before)
     assert "summary.csv is an input" in err
 

@@ -114,12 +114,13 @@ def test_a_cell_is_what_its_seed_and_rows_give_by_hand(results):
     assert details["versions"]["glebridge"] == glebridge.__version__
 
 
-def test_unknown_rows_are_left_out_and_weights_count(results, folder):
+def test_known_entries_are_scored_and_weights_count(results, folder):
     for fold in (0, 1):
         output = results.output("odd", "br", 0, fold)
-        known = output.rows >= 4
-        test = datasets()[1][output.rows[known]]
-        loss = reference.hamming_loss(test.Y, output.predictions[known], sample_weight=test.weights)
+        test = datasets()[1][output.rows]
+        known = ~np.isnan(test.Y)
+        cells = (known * test.weights[:, None])[known]
+        loss = reference.hamming_loss(test.Y[known], output.predictions[known], sample_weight=cells)
         assert value(results.to_frame(), "odd", "br", 0, fold, "hamming_loss") == pytest.approx(
             loss
         )
@@ -127,11 +128,9 @@ def test_unknown_rows_are_left_out_and_weights_count(results, folder):
         run(folder)
     assert {each.filename for each in caught} == {__file__}
     said = "\n".join(str(each.message) for each in caught)
-    assert "odd: 4 of 45 test rows have unknown labels, and are left out of scoring" in said
-    assert "odd: training rows with unknown labels were left out for 'gle', 'br', 'coin'" in said
     assert "coin on odd: Unruly takes no sample_weight" in said
-    assert "left out of scoring" in str(results)
-    assert "left out of scoring" in results._repr_html_()
+    assert "odd: 4 of 45 test rows have unknown labels" in str(results)
+    assert "only the known entries" in results._repr_html_()
 
 
 def test_a_measure_is_nan_without_the_scores_or_counts_that_it_needs(results):
@@ -184,7 +183,11 @@ def test_saved_results_take_a_new_metric_without_the_data(results, tmp_path):
     assert value(frame, "plain", "br", 0, 1, "size") == (
         results.output("plain", "br", 0, 1).predictions.mean()
     )
-    assert "Set size (lower is better)" in reopened.analysis([size]).text()
+    odd = results.output("odd", "br")
+    assert value(frame, "odd", "br", 0, 0, "size") == odd.predictions[odd.rows >= 4].mean()
+    text = reopened.analysis([size]).text()
+    assert "Set size (lower is better)" in text
+    assert "odd: only rows without unknown labels" in text
 
 
 def test_predictions_export_to_arff(results, tmp_path):
@@ -254,7 +257,7 @@ def test_the_same_seed_still_gives_the_stored_splits():
 
 def test_a_later_format_is_neither_read_nor_overwritten(copy, tmp_path):
     manifest = copy / "store" / "study.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 3}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 4}))
     for use in (Results.load, run):
         with pytest.raises(DataError, match="a later glebridge"):
             use(copy)

@@ -189,7 +189,6 @@ def test_doubtful_groups_are_noted():
     splits, doubts = made(sk.GroupKFold(3), twice)
     assert "no groups were given" in doubts[0]
     assert not any(set(split.train % 15) & set(split.test % 15) for split in splits)
-    assert "5 groups in both of its parts" in made([range(5)], groups=GROUPS)[1][0]
 
 
 def test_text_features_outlast_every_selection():

@@ -102,8 +102,7 @@ def test_the_command_scores_stored_cells_by_other_rules(folder, tmp_path):
     expected = Results.load(folder).to_frame("macro_f1", pooled=True, convention="sklearn")
     assert values["value"].tolist() == pytest.approx(expected["value"].tolist())
     assert labels["f1"].mean() == pytest.approx(values["value"].mean())
-    with pytest.warns(GlebridgeWarning, match="still holds 'per-label.csv' from an earlier"):
-        Results.load(folder).write_reports(tmp_path, "macro_f1")
+    assert tmp_path / "per-label.csv" in Results.load(folder).write_reports(tmp_path, "macro_f1")
 
 
 def test_the_command_gives_a_cost_to_the_methods_that_take_one(tmp_path):
@@ -117,8 +116,8 @@ def test_the_command_gives_a_cost_to_the_methods_that_take_one(tmp_path):
 def test_what_a_convention_cannot_score_is_refused_before_any_fit():
     with pytest.raises(OptionError, match="scikit-learn has no one_error"):
         Study([toy()], ["br"], metrics="one_error", convention="sklearn").start()
-    partly = toy().with_labels(np.where(np.eye(45, 4), np.nan, toy().Y))
-    with pytest.raises(OptionError, match="partly known"):
+    partly = toy().with_labels(np.where(np.arange(4) == 0, np.nan, toy().Y))
+    with pytest.raises(OptionError, match="whole rows"):
         Study([partly], ["br"], unknown_labels="skip", convention="meka").start()
 
 

@@ -19,7 +19,7 @@ from glebridge.errors import DataError, GlebridgeWarning
 from glebridge.experiments import Imported, MethodSpec, Results, Store
 from glebridge.experiments.fitting import fitted
 from glebridge.experiments.store import Outcome
-from glebridge.metrics import Metric, get_scorer, reliability_bins
+from glebridge.metrics import get_scorer, reliability_bins
 
 pytestmark = pytest.mark.usefixtures("fits_here")
 
@@ -73,19 +73,19 @@ def test_a_method_without_them_is_a_gap_with_its_reason(results):
         frame = results.to_frame("log_loss")
     assert frame["value"].isna().tolist() == [False] * 4 + [True] * 2
     table = str(results.analysis().table("log_loss"))
-    for text in ("no probabilities 2/2", reason, "Only some methods"):
+    for text in ("no probabilities 2/2", reason, "Not every method"):
         assert text in table
 
 
 @pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning")
-def test_the_diagram_pools_the_known_rows_of_all_folds_by_their_weights():
+def test_the_diagram_pools_the_known_entries_of_all_folds_by_their_weights():
     Y = toy().Y.copy()
     Y[:3, 0] = np.nan
     data = replace(toy(), Y=Y, weights=np.linspace(1, 9, 45))
     results, chances = compare([data], ["br"], folds=2), np.empty(Y.shape)
     for output in (results.output("toy", "br", fold=fold) for fold in range(2)):
         chances[output.rows] = output.probabilities
-    expected = reliability_bins(Y[3:], chances[3:], sample_weight=data.weights[3:])
+    expected = reliability_bins(Y, chances, sample_weight=data.weights, unknown_labels="skip")
     curves, bars = results.plot_reliability().axes
     assert np.allclose(curves.lines[1].get_xydata(), expected[["predicted", "observed"]])
     assert [bar.get_height() for bar in bars.patches] == expected["entries"].tolist()
@@ -95,21 +95,10 @@ def test_reports_have_the_diagram_where_probabilities_are_measured(results, tmp_
     assert "coin (no probabilities)" in results.plot_reliability().axes[1].get_xlabel()
     results.write_reports(tmp_path, "log_loss")
     for page in (results._repr_html_(), (tmp_path / "report.html").read_text("utf-8")):
-        assert re.search(r'(?s)Reliability diagram" .*<p>Only some methods', page)
+        assert re.search(r'(?s)Reliability diagram" .*<p>Not every method', page)
     assert "Reliability" not in results.analysis().select(methods="coin")._repr_html_()
     with pytest.raises(DataError, match="no probabilities to draw"):
         results.analysis("micro_f1").plot_reliability()
-
-
-def test_a_measure_that_takes_scores_for_chances_is_warned_of(results):
-    wrong = Metric("mine", "Mine", squared_error, False, "scores")
-    with pytest.warns(GlebridgeWarning, match="mine depends on the scale .* those of 'gle' are"):
-        results.to_frame(wrong)
-    assert 'needs="probabilities"' in results.analysis(wrong).text()
-    top = Metric(
-        "top", "Top", lambda Y, S: Y[np.arange(len(Y)), S.argmax(1)].mean(), True, "scores"
-    )
-    assert "scale" not in results.analysis([top, "precision_at_2"]).text()
 
 
 def test_a_grid_is_tuned_on_probabilities(data):

@@ -85,8 +85,12 @@ def planned(methods, sweep=None, curve=None, hide=None):
 def test_a_point_is_the_method_with_that_value(results):
     losses = []
     for fold in (0, 1):
-        seed, test = results.details("b", "gle", 0, fold)["seed"], results.split("b", 0, fold)[1]
-        model = GLE(nu=0, random_state=seed).fit(results.training_rows("b", 0, fold))
+        seed, (train, test) = (
+            results.details("b", "gle", 0, fold)["seed"],
+            results.split("b", 0, fold),
+        )
+        model, groups = GLE(nu=0, random_state=seed), results._groups("b")[train]
+        model.fit(results.training_rows("b", 0, fold), groups=groups)
         rows = results.dataset("b")[test]
         losses.append(hamming_loss(rows.Y, model.predict(rows)))
     table = results.sweep("hamming_loss", "nu").to_frame().set_index(["dataset", "nu"])

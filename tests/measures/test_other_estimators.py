@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from glebridge import metrics
-from glebridge.errors import DataError, GlebridgeWarning, OptionError
+from glebridge.errors import DataError, OptionError
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(40, 3))
@@ -49,15 +49,14 @@ def test_two_columns_for_a_constant_label_do_not_mislead_the_scorer():
     assert -metrics.get_scorer("ranking_loss")(model, X, TRUTH) == pytest.approx(expected)
 
 
-def test_without_predictions_a_constant_label_is_absent_and_named():
+def test_without_predictions_a_constant_label_is_absent_or_refused():
     tables = forest().fit(X, TRAINING).predict_proba(X)
     truth = pd.DataFrame(TRUTH, columns=list("abcd"))
     expected = pytest.approx(label_ranking_loss(TRUTH, by_hand(tables) * [1, 1, 0, 0]))
-    with pytest.warns(GlebridgeWarning, match="'c', 'd' had one class") as caught:
-        assert metrics.evaluate(truth, scores=tables)["ranking_loss"] == expected
-    assert len(caught) == 1
-    with pytest.warns(GlebridgeWarning, match="'c', 'd' had one class"):
-        assert metrics.ranking_loss(truth, tables) == expected
+    with pytest.raises(DataError, match="label d had one class"):
+        metrics.ranking_loss(truth.assign(c=0, d=1), tables)
+    assert metrics.evaluate(truth, scores=tables)["ranking_loss"] == expected
+    assert metrics.ranking_loss(truth, tables) == expected
 
 
 def test_a_list_of_rows_is_not_taken_for_a_list_by_label():

@@ -110,12 +110,12 @@ def test_what_cannot_be_scored_is_refused():
     assert evaluate(truth, guess, metrics=able, unknown_labels="skip") == {"hits": 2}
 
 
-def test_a_scorer_skips_unknown_entries_on_request():
+def test_a_scorer_skips_unknown_entries_unless_told():
     X = [[0], [1]]
     model, truth = KNeighborsClassifier(1).fit(X, [[1, 0], [1, 1]]), [[1, np.nan], [0, 1]]
-    assert metrics.get_scorer("hamming_loss", unknown_labels="skip")(model, X, truth) == -1 / 3
+    assert metrics.get_scorer("hamming_loss")(model, X, truth) == -1 / 3
     with pytest.warns(GlebridgeWarning, match="1 of 2 rows.*unknown_labels='skip'"):
-        assert metrics.get_scorer("hamming_loss")(model, X, truth) == -1 / 2
+        assert metrics.get_scorer("hamming_loss", unknown_labels="drop")(model, X, truth) == -1 / 2
 
 
 @pytest.mark.parametrize(("seed", "partly"), list(product(range(4), [False, True])))

@@ -162,7 +162,8 @@ def test_stop_ends_a_worker_that_never_yields_and_the_next_fit_is_not_held_up(da
     assert (view._busy.value, view._start_button.disabled) == ("", False)
     Y = data.Y.copy()
     Y[0, 0] = np.nan
-    view.show(replace(data, Y=Y), CLEMS(lambda truth, prediction: (truth != prediction).sum()))
+    model = CLEMS(lambda truth, prediction: (truth != prediction).sum(), unknown_labels="drop")
+    view.show(replace(data, Y=Y), model)
     assert "Your cost" in started(view)._figure._picture.value
     assert "unknown label" in view._messages.value
 

@@ -10,10 +10,9 @@ import numpy as np
 from glebridge._arrays import Bools, Floats
 from glebridge._wording import nearest_hint
 from glebridge.errors import DataError, OptionError
-from glebridge.learners.cost_sensitive_gle import mean_costs
 from glebridge.learners.least_cost.distribution import Distributions, all_sets
 from glebridge.learners.rivals.joint import RULES, Joint, above_row_mean, cheaper_choices
-from glebridge.learners.training import TrainingSet
+from glebridge.learners.training import TrainingSet, mean_costs
 from glebridge.metrics import (
     FORMULAS,
     METRICS,

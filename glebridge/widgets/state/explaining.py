@@ -70,12 +70,13 @@ class Explainer:
     def _fit(self, dataset: str, method: str | None, repeat: int, fold: int) -> _Refit:
         results = self.results
         train = results.split(dataset, repeat, fold)[0]
-        rows = results.dataset(dataset)[train]
+        rows, groups = results.training_rows(dataset, repeat, fold), results._groups(dataset)
+        groups = None if groups is None else groups[train]
         details = results.details(dataset, method or results.methods[0], repeat, fold)
         doubt = "Neither method is least-cost, and only that one explains its predictions."
         if method is not None:
             try:
-                model = _from_plain(details["options"]).fit(rows)
+                model = _from_plain(details["options"]).fit(rows, groups=groups)
             except OptionError:
                 doubt = (
                     f"{method} cannot be fitted again here: it has an estimator, a cost or an "
@@ -90,7 +91,8 @@ class Explainer:
                 )
                 doubt = f"Fitted again with its stored options, {method} gave other results."
                 return _Refit(model, train, "" if same else doubt)
-        return _Refit(LeastCost(random_state=details["seed"]).fit(rows), train, doubt)
+        model = LeastCost(random_state=details["seed"]).fit(rows, groups=groups)
+        return _Refit(model, train, doubt)
 
 
 def _from_plain(options: Mapping[str, Any]) -> LeastCost:

@@ -225,7 +225,7 @@ def pair_up(results: Results, dataset: str, first: str, second: str, repeat: int
     data = results.dataset(dataset)
     parts = [results.split(dataset, repeat, fold)[1] for fold in folds]
     rows = np.concatenate(parts)
-    manner = stored_study(results)[1].splitting.get("unknown_labels", "drop")
+    manner = stored_study(results)[1].unknown_labels
     known, unknown = scored_rows(data.Y, manner)[rows], np.isnan(data.Y)[rows]
     if not known.any():
         raise DataError(f"No test row of {dataset} has known labels, so there is no truth to show.")
