@@ -272,9 +272,9 @@ def _has_a_known_label(table: Table, header: Header) -> bool:
 def _without_ids(table: Table, header: Header, options: ReadOptions) -> tuple[Table, Header]:
     """Carry IDs along as text. In a test file, a column is what it is in the training data."""
     if (training := options.training) is not None:
-        columns, labels = indexed(training.attributes), set(header.label_names)
+        columns, settled = indexed(training.attributes), {*table.text, *header.label_names}
         texts = (columns.names[column] for column in columns.where(lambda each: each.is_text))
-        names = [n for n in texts if n in table.positions and n not in {*table.text, *labels}]
+        names = [name for name in texts if name in table.positions and name not in settled]
         table = table.with_text_columns(names)
         return carry_ids(table, replace(header, attributes=table.attributes), columns.positions)
     check_features(table, options.as_feature)

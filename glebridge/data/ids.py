@@ -3,6 +3,7 @@
 Files are often sorted by label, so a learner could read the labels off such a column.
 """
 
+import math
 import re
 from collections.abc import Collection
 from dataclasses import replace
@@ -25,7 +26,7 @@ _ID_NAME = re.compile(
 _FEWEST_ROWS = 10
 _NEARLY_ALL = 0.9
 _BY_CHANCE = 1e-4
-_SAMPLE_ROWS = (32, 4096)
+_SAMPLE_ROWS = (32, 1024)
 
 
 def is_id_name(name: str) -> bool:
@@ -50,12 +51,14 @@ def _find_ids(table: Table, header: Header, kept: Collection[str]) -> list[str]:
     """Name the features that are IDs, with a warning of those whose heading does not say so."""
     columns = indexed(header.attributes)
     may_be = (feature_widths(header) > 0) & columns.each(lambda a: len(a.values) not in (1, 2))
+    # So many rows still show row numbers of which only one in fifty is left.
+    rows = min(len(table), 32 * math.isqrt(len(table)))
     named, numbering, naming, plain = [], [], [], set()
     for column in _varied(table, np.flatnonzero(may_be)).tolist():
-        attribute, values = columns[column], table.column(column)
+        attribute, values = columns[column], table.column(column)[:rows]
         values = values[~np.isnan(values)]
-        distinct = np.unique(values)
-        if attribute.name in kept or len(distinct) < max(2, len(table) / 2):
+        distinct, times = np.unique(values, return_counts=True)
+        if attribute.name in kept or len(distinct) < max(2, rows / 2):
             continue
         if not _is_whole(distinct).all():
             continue
@@ -63,11 +66,11 @@ def _find_ids(table: Table, header: Header, kept: Collection[str]) -> list[str]:
             named.append(attribute.name)
             if len(distinct) == len(values):
                 plain.add(attribute.name)
-        elif len(distinct) < max(_FEWEST_ROWS, _NEARLY_ALL * len(table)):
+        elif len(distinct) < max(_FEWEST_ROWS, _NEARLY_ALL * rows):
             continue
         elif attribute.values:
             naming.append(attribute.name)
-        elif _counts_rows(values, distinct):
+        elif _counts_rows(values, distinct, times):
             numbering.append(attribute.name)
     if 2 * len(numbering) > len(header.feature_columns):  # features that were turned into ranks
         numbering = []
@@ -98,20 +101,21 @@ def _is_whole(values: Floats) -> np.ndarray:
     return np.asarray(np.isfinite(values) & (values == np.floor(values)))
 
 
-def _counts_rows(values: Floats, distinct: Floats) -> bool:
+def _counts_rows(values: Floats, distinct: Floats, times: Ints) -> bool:
     """Tell row numbers, also shuffled or thinned out, from a measurement that seldom repeats.
 
     Among n measurements with s possible values, at least n(n − 1) / 2s pairs are expected to be
-    equal, as in the birthday problem. Row numbers have far fewer repeats than that.
+    equal, as in the birthday problem. Row numbers have far fewer equal pairs than that.
     """
     if values[0] in (0, 1) and (values[1:] == values[:-1] + 1).all():
         return True
     if abs(distinct).max() > 2**53:
         return False
     steps = np.diff(distinct).astype(np.int64)
-    possible = steps.sum() // np.gcd.reduce(steps) + 1
+    possible = steps.sum() // (1 if steps.min() == 1 else np.gcd.reduce(steps)) + 1
     expected = len(values) * (len(values) - 1) / (2 * possible)
-    return bool(pdtr(len(values) - len(distinct), expected) < _BY_CHANCE)
+    pairs = times @ (times - 1) / 2
+    return bool(pairs < expected / 2 and pdtr(pairs, expected) < _BY_CHANCE)
 
 
 def check_features(table: Table, names: Collection[str]) -> None:

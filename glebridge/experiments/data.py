@@ -13,7 +13,7 @@ from glebridge._checks import as_names
 from glebridge._wording import counted, shown, warn
 from glebridge.analysis import DatasetTable
 from glebridge.arff import listing_folders_once, read_costs
-from glebridge.data import Dataset, Header, with_ids_as_text
+from glebridge.data import Dataset, Header, is_id_name, with_ids_as_text
 from glebridge.datasets import fetch_files
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.data_spec import (
@@ -271,6 +271,7 @@ def _lined_up(spec: DataSpec, path: Path, first: Dataset) -> dict[str, Any]:
     formats = {format_to_read(file, spec.format, spec.encoding) for file in files}
     if len(formats) != 1 or formats.pop().parts:
         return {"like": first}
+    features = [attribute.name for attribute, _ in first.header.encoding]
     return {
         "labels": None if "labels" in noted.unlisted else first.label_names,
         "tags": noted.tag_column,
@@ -278,6 +279,7 @@ def _lined_up(spec: DataSpec, path: Path, first: Dataset) -> dict[str, Any]:
         "drop": noted.dropped,
         "absent": 0 if noted.minus_is_unknown else spec.absent,
         "as_text": list(first.text),
+        "as_feature": [*as_names(spec.as_feature), *filter(is_id_name, features)],
         "nominal": [attribute.name for attribute, _ in first.header.encoding if attribute.values],
     }
 
