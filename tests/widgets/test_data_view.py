@@ -165,3 +165,17 @@ def test_a_file_without_labels_says_so_and_can_be_told_them(tmp_path):
 def test_a_bad_source_is_told_in_words(source, words, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert words in text_of(DataView(source))
+
+
+def test_the_form_settles_blanks_and_ids(tmp_path):
+    rows = [f"{n},0.5,{'1' * (n % 2)}" for n in range(1, 30)]
+    (tmp_path / "d.csv").write_text("\n".join(["year,x,a", "0,0.5,0", *rows]))
+    view = DataView(DataSpec(tmp_path / "d.csv", labels=-1))
+    view.wait()
+    assert view.dataset is None
+    view._reading.more.value = 'blank="absent"'
+    view.wait()
+    assert (view.dataset.encoded_names, view.dataset.Y.sum()) == (["x"], 15)
+    view._reading.as_feature.value = "year"
+    view.wait()
+    assert view.dataset.encoded_names == ["year", "x"]
