@@ -109,18 +109,19 @@ def files_of(method: Imported, dataset: str, split: Split) -> dict[str, Path]:
 def read_imported(method: Imported, files: dict[str, Path], test: Dataset) -> Outcome:
     """A file that is missing or does not fit fails its cell."""
     try:
-        scores = _meka_scores(files["predictions"], test)
+        scores, guessed = _meka_scores(files["predictions"], test), None
         if scores is None:
-            predictions, remarks = _predicted_labels(files["predictions"], test, method.threshold)
+            guessed, remarks = _read_labels(files["predictions"], test, method.threshold)
+            predictions = predicted_labels(guessed, test, _FOLD) == 1
         else:
             predictions, remarks = _cut(files["predictions"], scores, method.threshold), []
         if "scores" in files:
-            scores, doubts = named_scores(files["scores"], test, _FOLD)
+            scores, doubts = named_scores(files["scores"], test, _FOLD, predictions=guessed)
             remarks += doubts
         if scores is not None and np.isnan(scores).any():
             path = files.get("scores", files["predictions"])
             raise DataError(f"{path}: a score is missing, but each must be a number")
-        chances, doubts = _probabilities(files.get("probabilities"), test)
+        chances, doubts = _probabilities(files.get("probabilities"), test, guessed)
     except DataError as error:
         return Outcome("failed", error=str(error))
     except OSError as error:
@@ -133,11 +134,17 @@ def read_imported(method: Imported, files: dict[str, Path], test: Dataset) -> Ou
     return Outcome("done", predictions, scores, chances, why, options=options, warnings=remarks)
 
 
-def _probabilities(path: Path | None, test: Dataset) -> tuple[Floats | None, list[str]]:
+def _probabilities(
+    path: Path | None, test: Dataset, guessed: Dataset | None
+) -> tuple[Floats | None, list[str]]:
     if path is None:
         return None, []
-    mekas = _meka_scores(path, test)
-    values, doubts = named_scores(path, test, _FOLD) if mekas is None else (mekas, [])
+    if (mekas := _meka_scores(path, test)) is not None:
+        return checked_probabilities(path, mekas, test), []
+    try:
+        values, doubts = named_scores(path, test, _FOLD, "probabilities", predictions=guessed)
+    except DataError:  # the user says that its scores are probabilities
+        values, doubts = named_scores(path, test, _FOLD, predictions=guessed)
     return checked_probabilities(path, values, test), doubts
 
 
@@ -168,16 +175,13 @@ def _cut(path: Path, scores: Floats, threshold: float | None) -> Bools:
     return scores >= (0.5 if threshold is None else threshold)
 
 
-def _predicted_labels(
-    path: Path, test: Dataset, threshold: float | None
-) -> tuple[Bools, list[str]]:
+def _read_labels(path: Path, test: Dataset, threshold: float | None) -> tuple[Dataset, list[str]]:
     if threshold is not None:
         raise DataError(f"{path} holds labels and not MEKA's scores, so it takes no threshold")
     guessed = read_predictions(path, test)
-    labels = predicted_labels(guessed, test, _FOLD) == 1
     if not set(guessed.feature_names) & set(test.feature_names):
-        return labels, ["the files have no features, so the order of their rows is not checked"]
-    return labels, []
+        return guessed, ["the files have no features, so the order of their rows is not checked"]
+    return guessed, []
 
 
 @dataclass(frozen=True)
