@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
@@ -17,6 +16,7 @@ from glebridge.errors import GlebridgeWarning
 from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.imputation import Imputer
 from glebridge.learners.parallel import run_jobs
+from glebridge.learners.routing import fit_estimator, fit_keyword as fit_keyword
 from glebridge.learners.training import TrainingSet
 
 
@@ -39,15 +39,6 @@ def prefers_threads(estimator: Any) -> bool:
 def _takes_header(estimator: Any) -> bool:
     """An estimator whose `fit` takes `header=` handles nominal and missing values itself."""
     return bool(has_fit_parameter(estimator, "header"))
-
-
-def fit_keyword(estimator: Any, parameter: str) -> str | None:
-    """The keyword by which `fit` takes this parameter, in a Pipeline for its last step; or None."""
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        inner = fit_keyword(last, parameter)
-        return inner and f"{name}__{inner}"
-    return parameter if has_fit_parameter(estimator, parameter) else None
 
 
 def fit_arguments(estimator: Any, data: TrainingSet) -> dict[str, Any]:
@@ -107,9 +98,10 @@ class RegressorCopies:
     ) -> Self:
         feeder, tags = Feeder.fit(regressor, data), get_tags(regressor).target_tags
         one_by_one = tags.single_output and (targets.shape[1] == 1 or not tags.multi_output)
-        X, arguments = feeder(data.X), fit_arguments(regressor, data)
+        fit = partial(fit_estimator, header=data.header, groups=data.given_groups)
+        X = feeder(data.X)
         jobs = [
-            partial(seeded_clone(regressor, rng).fit, X, y, **arguments)
+            partial(fit, seeded_clone(regressor, rng), X, y, data.weights)
             for y in (targets.T if one_by_one else [targets])
         ]
         threads = len(jobs) == 1 or prefers_threads(regressor)
