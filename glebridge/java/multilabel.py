@@ -52,7 +52,7 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
         options: str = "",
         *,
         threshold: float | str = "auto",
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         random_state: Seed = None,
     ) -> None:
         self.name = name
@@ -95,13 +95,14 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
         y: Matrix | None = None,
         sample_weight: ArrayLike | None = None,
         *,
+        groups: ArrayLike | str | None = None,
         header: Header | None = None,
     ) -> Self:
         """Learn from a Dataset, or from features and labels.
 
         Parameters
         ----------
-        $training_X $y $sample_weight
+        $training_X $y $sample_weight $groups
         header : Header, default=None
             Says which features of a matrix X are nominal; its labels need not be those of y.
 
@@ -111,7 +112,7 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
         """
         self._feature_header = header
         try:
-            return super().fit(X, y, sample_weight)
+            return super().fit(X, y, sample_weight, groups=groups)
         finally:
             del self._feature_header
 
@@ -189,9 +190,10 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
         return output.scores
 
     def _probabilities(self, scores: Floats, output: Output) -> Floats:
-        return np.clip(scores / self._scale, 0, 1)
+        return np.clip(output.scores / self._scale, 0, 1)
 
     def _decide(self, scores: Floats, output: Output) -> Bools:
+        scores = output.scores  # as Java gave them: a parent's may be on another scale
         if self.threshold_ is not None:
             return scores >= self.threshold_
         if self._rule == "PCut1":
