@@ -7,11 +7,10 @@ from scipy.special import expit
 from sklearn import multioutput
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from glebridge.arff import Dataset
-from glebridge.errors import DataError, GlebridgeWarning, OptionError
+from glebridge.errors import DataError, OptionError
 from glebridge.learners import SharedSVM
 from glebridge.learners.rivals import (
     BinaryRelevance,
@@ -81,13 +80,16 @@ def test_constant_labels_stay_constant(learner):
     assert (model.decision_function(NEW_X)[:, [0, -1]] == [-1, 1]).all()
 
 
-def test_stored_coefficients_give_the_logistic_regressions_chances():
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_stored_coefficients_give_the_logistic_regressions_chances(form):
     problem = Problem(np.arange(len(Y)), Y[:, :3] == 1, Y[:, 3] == 1, WEIGHTS)
-    link = fit_logistic(X, problem, C=0.04)
-    plain = LogisticRegression(C=0.04, tol=1e-8).fit(np.c_[X, 5 * Y[:, :3]], Y[:, 3], WEIGHTS)
-    expected = plain.predict_proba(np.c_[NEW_X, 5 * NEW_Y[:, :3]])[:, 1]
+    link = fit_logistic(form(X), problem, C=0.04)
+    # A column times c has C = c²: 0.04 for the features, 1 for labels and 100 for the intercept.
+    design = np.c_[0.2 * ALL_X, ALL_Y[:, :3], np.full(len(ALL_X), 10)]
+    plain = LogisticRegression(fit_intercept=False, tol=1e-10).fit(design[:100], Y[:, 3], WEIGHTS)
+    expected = plain.predict_proba(design[100:])[:, 1]
     found = link.scores(link.condense(NEW_X), NEW_Y[:, :3])
-    np.testing.assert_allclose((found + 1) / 2, expected, atol=1e-3)
+    np.testing.assert_allclose((found + 1) / 2, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(("best", "found"), [(1, 1), (10, 9), (0.04, 1 / 27), (1e9, 243)])
@@ -251,8 +253,3 @@ def test_cfts_cost_function_sees_the_labels_in_their_own_order():
         LogisticRegression(), cost=first_label_is_wanted, order=[1, 2, 0, 3]
     )
     assert model.fit(X, Y).predict(NEW_X).all(axis=0).tolist() == [True, False, False, False]
-
-
-def test_cft_warns_when_the_classifier_cannot_take_the_costs():
-    with pytest.warns(GlebridgeWarning, match="takes no sample_weight"):
-        CondensedFilterTree(KNeighborsClassifier(), n_rounds=1).fit(X, Y)

@@ -114,3 +114,10 @@ def test_boomer_is_its_package_or_says_how_to_get_that(boomer, monkeypatch):
 def test_a_bad_option_is_named(name, option, value):
     with pytest.raises(OptionError, match=option):
         make_method(name, **{option: value}).fit(X, Y)
+
+
+def test_boomers_chances_are_graded_and_follow_the_weights(boomer):
+    model = make_method("boomer", max_rules=20, random_state=0)
+    plain = model.fit(X, Y).predict_proba(X)
+    assert len(np.unique(plain)) > 20
+    assert model.fit(X, Y, 1 + 5 * Y[:, 0]).predict_proba(X)[:, 0].mean() > plain[:, 0].mean() + 0.1

@@ -3,29 +3,44 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.utils import get_tags
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import is_auto
 from glebridge.data import Attribute, Header
 from glebridge.errors import OptionError
-from glebridge.learners.foreign import Feeder, fit_arguments, prefers_threads, seeded_clone
-from glebridge.learners.imputation import binary_columns
-from glebridge.learners.parallel import run_jobs
-from glebridge.learners.rivals.inputs import LinearInputs, mean_square_length, with_labels
+from glebridge.learners.foreign import Feeder, prefers_threads, seeded_clone
+from glebridge.learners.imputation import Imputer
+from glebridge.learners.parallel import one_blas_thread, run_jobs
+from glebridge.learners.rivals.inputs import (
+    LinearInputs,
+    likely_scalings,
+    mean_square_length,
+    with_labels,
+)
 from glebridge.learners.rivals.links import ConstantLink, EstimatorLink, LinearLink, Link
+from glebridge.learners.rivals.logistic import logistic_slopes
+from glebridge.learners.routing import fit_estimator
 from glebridge.learners.training import TrainingSet, sample_rows, split_folds
 from glebridge.progress import track
 
 _FIRST_C = 20.0  # for rows of length 1
 _LABEL_C = 1.0
+_INTERCEPT_C = 100.0
+_TRIAL_TOLERANCE = 1e-3
+_SLOPES = 0.25, 4.0
+_STEADINESS = 2.0  # the penalty on a calibration, which holds back one from few rows
+_CUTS = np.arange(50, 34, -1) / 100
+_MORE_MISTAKES = 1.02
 _FOLDS = 3
+_ENOUGH_ENTRIES = 8000  # held out, for one fold of each label to suffice
 _MOST_ROWS = 3000
 _MOST_LABELS = 24
 _FACTOR = 3.0
@@ -51,26 +66,67 @@ def _rows(X: Matrix, rows: Ints) -> Matrix:
     return X if np.array_equal(rows, np.arange(X.shape[0])) else X[rows]
 
 
-def fit_logistic(X: Matrix, problem: Problem, C: float) -> LinearLink:
-    """Logistic regression in which the earlier labels have a penalty of their own.
+def fit_logistic(X: Matrix, problem: Problem, C: float, tolerance: float = 1e-8) -> LinearLink:
+    """Logistic regression in which the earlier labels and the intercept have their own penalties.
 
     The penalty that suits hundreds of features would leave a chain next to no dependence.
     """
-    stretch = np.sqrt(max(_LABEL_C / C, 1))
-    model = LogisticRegression(C=C, max_iter=2000, tol=1e-5).fit(
-        with_labels(_rows(X, problem.rows), stretch * problem.earlier),
-        problem.target,
-        problem.weights,
+    (n_rows, n_earlier), n_features = problem.earlier.shape, X.shape[1]
+    design = with_labels(
+        _rows(X, problem.rows), np.column_stack([problem.earlier, np.ones(n_rows)])
     )
-    slopes, label_slopes = np.split(model.coef_[0], [X.shape[1]])
-    return LinearLink(slopes, stretch * label_slopes, float(model.intercept_[0]), logistic=True)
+    penalties = 1 / np.repeat([C, max(C, _LABEL_C), _INTERCEPT_C], [n_features, n_earlier, 1])
+    found = logistic_slopes(design, problem.target, problem.weights, penalties, tolerance)
+    return LinearLink(found[:n_features], found[n_features:-1], float(found[-1]), logistic=True)
+
+
+class Calibration(NamedTuple):
+    """Platt's correction of the margins of all labels, and what follows from it on held-out rows.
+
+    A penalty makes the chances of rare labels too low, so that hardly any would pass ½.
+    """
+
+    log_loss: float = 0.0
+    slope: float = 1.0
+    offset: float = 0.0
+    cut: float = 0.5  # the chance above which a label is predicted
+
+    @classmethod
+    def fit(cls, margins: Floats, truths: Floats, weights: Floats) -> Self:
+        design, unchanged = np.column_stack([margins, np.ones(len(margins))]), np.array([1, 0])
+
+        def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
+            logits, change = design @ point, point - unchanged
+            loss = weights @ (np.logaddexp(0, logits) - truths * logits)
+            gradient = design.T @ (weights * (expit(logits) - truths))
+            return loss + _STEADINESS * change @ change, gradient + 2 * _STEADINESS * change
+
+        best = minimize(loss_and_gradient, unchanged, jac=True, bounds=[_SLOPES, (None, None)])
+        slope, offset = best.x.tolist()
+        return cls(float(best.fun), slope, offset, _lowest_cut(expit(design @ best.x), weights))
+
+
+def _lowest_cut(chances: Floats, weights: Floats) -> float:
+    """The lowest cut with nearly as few expected mistakes as ½, which has the fewest.
+
+    Near ½ the mistakes hardly change, while F1 rises with each step down.
+    """
+    mistakes = np.array([weights @ np.where(chances > cut, 1 - chances, chances) for cut in _CUTS])
+    return float(_CUTS[mistakes <= _MORE_MISTAKES * mistakes[0]].min())
+
+
+def _fit_calibrated(X: Matrix, problem: Problem, C: float, by: Calibration) -> LinearLink:
+    link = fit_logistic(X, problem, C)
+    slopes, label_slopes = by.slope * link.slopes, by.slope * link.label_slopes
+    return LinearLink(slopes, label_slopes, by.slope * link.intercept + by.offset, logistic=True)
 
 
 def _fit_classifier(
-    classifier: Any, X: Matrix, problem: Problem, arguments: dict[str, Any]
+    classifier: Any, X: Matrix, problem: Problem, header: Header | None, groups: Ints | None
 ) -> EstimatorLink:
-    X = with_labels(_rows(X, problem.rows), problem.earlier)
-    return EstimatorLink(classifier.fit(X, problem.target.astype(int), **arguments))
+    X, y = with_labels(_rows(X, problem.rows), problem.earlier), problem.target.astype(int)
+    weights = np.ascontiguousarray(problem.weights)  # as LIBSVM insists
+    return EstimatorLink(fit_estimator(classifier, X, y, weights, header=header, groups=groups))
 
 
 def _with_label_features(header: Header | None, count: int) -> Header | None:
@@ -93,6 +149,11 @@ class Base(ABC):
     n_jobs: int | None
     threads: bool
 
+    @property
+    def threshold(self) -> float | None:
+        """The score above which to predict a label; None if each link has a rule of its own."""
+        return None
+
     @abstractmethod
     def _job(self, problem: Problem, rng: np.random.Generator) -> Callable[[], Link]: ...
 
@@ -112,9 +173,14 @@ class Base(ABC):
 @dataclass(frozen=True)
 class LogisticBase(Base):
     C: float
+    calibration: Calibration
+
+    @property
+    def threshold(self) -> float:
+        return round(2 * self.calibration.cut - 1, 2)
 
     def _job(self, problem: Problem, rng: np.random.Generator) -> Callable[[], Link]:
-        return partial(fit_logistic, self.data.X, problem, self.C)
+        return partial(_fit_calibrated, self.data.X, problem, self.C, self.calibration)
 
 
 @dataclass(frozen=True)
@@ -123,38 +189,45 @@ class EstimatorBase(Base):
 
     def _job(self, problem: Problem, rng: np.random.Generator) -> Callable[[], Link]:
         header = _with_label_features(self.data.header, problem.earlier.shape[1])
-        weights = np.ascontiguousarray(problem.weights)  # as LIBSVM insists
-        described = replace(self.data, weights=weights, header=header)
-        arguments = fit_arguments(self.classifier, described)
+        groups = None
+        if self.data.has_given_groups:
+            groups = self.data.row_groups[problem.rows]
+        elif len(np.unique(problem.rows)) < len(problem.rows):
+            groups = problem.rows
         classifier = seeded_clone(self.classifier, rng)
-        return partial(_fit_classifier, classifier, self.data.X, problem, arguments)
+        return partial(_fit_classifier, classifier, self.data.X, problem, header, groups)
 
 
-def _held_out_log_loss(data: TrainingSet, trial: Trial, C: float) -> float:
+def _held_out(data: TrainingSet, trial: Trial, C: float) -> Floats:
+    """The margins, the labels and the weights of the rows to judge by, (3, rows)."""
     label, train, test = trial
     problem = Problem(train, data.Y[train, :0], data.Y[train, label], data.weights[train])
-    margins = fit_logistic(data.X, problem, C).condense(data.X[test])
-    wrongness = np.where(data.Y[test, label], -margins, margins)
-    return float(data.weights[test] @ np.logaddexp(0, wrongness))
+    margins = fit_logistic(data.X, problem, C, _TRIAL_TOLERANCE).condense(data.X[test])
+    return np.array([margins, data.Y[test, label], data.weights[test]])
 
 
 def tuned_logistic(data: TrainingSet, n_jobs: int | None, rng: np.random.Generator) -> LogisticBase:
-    """One scaling and one C for all labels, with the least held-out log loss."""
+    """One scaling, C and calibration for all labels, with the least held-out log loss."""
     data = replace(data, weights=data.weights / data.weights.mean())
     held_out = trials(data, rng)
 
-    def loss(scaled: TrainingSet, C: float) -> float:
-        jobs = [partial(_held_out_log_loss, scaled, trial, C) for trial in held_out]
-        return sum(run_jobs(jobs, n_jobs=n_jobs, threads=True))
-
-    scalings = ("unit", "none") if binary_columns(data.X).all() else ("standard", "rank")
-    found = []
-    for scaling in track(scalings, "Choosing the penalty", len(scalings)):
+    def tuned(scaling: str) -> LogisticBase:
         inputs = LinearInputs.fit(data, scaling)
         scaled = replace(data, X=inputs(data.X))
-        least, C = descend(partial(loss, scaled), _FIRST_C / mean_square_length(scaled.X))
-        found.append((least, LogisticBase(inputs, scaled, n_jobs, True, C)))
-    return min(found, key=lambda each: each[0])[1]
+
+        @cache
+        def calibration(C: float) -> Calibration:
+            jobs = [partial(_held_out, scaled, trial, C) for trial in held_out]
+            found = run_jobs(jobs, n_jobs=n_jobs, threads=True)
+            with one_blas_thread():
+                return Calibration.fit(*np.hstack(found)) if found else Calibration()
+
+        _, C = descend(lambda C: calibration(C).log_loss, _FIRST_C / mean_square_length(scaled.X))
+        return LogisticBase(inputs, scaled, n_jobs, True, C, calibration(C))
+
+    scalings = likely_scalings(Imputer.fit(data.X, data.weights)(data.X))
+    bases = map(tuned, track(scalings, "Choosing the penalty", len(scalings)))
+    return min(bases, key=lambda base: base.calibration.log_loss)
 
 
 def users_base(
@@ -189,10 +262,12 @@ def trials(data: TrainingSet, rng: np.random.Generator) -> list[Trial]:
     ]
     labels = np.argsort(-data.Y.var(axis=0).round(12), kind="stable")[:_MOST_LABELS]
     known = data.entry_weights > 0
+    takes_turns = len(rows) * len(labels) >= _FOLDS * _ENOUGH_ENTRIES
     found = [
         (label, train[known[train, label]], test[known[test, label]])
-        for label in labels.tolist()
-        for train, test in folds
+        for place, label in enumerate(labels.tolist())
+        for fold, (train, test) in enumerate(folds)
+        if not takes_turns or fold == place % len(folds)
     ]
     return [
         (j, fit, test)
@@ -207,7 +282,7 @@ def descend(loss: Callable[[float], float], start: float) -> tuple[float, float]
     for factor in (1 / _FACTOR, _FACTOR):
         for step in range(1, _MOST_STEPS + 1):
             value = start * factor**step
-            if not (found := loss(value)) < best[0] * (1 - 1e-4):
+            if not (found := loss(value)) < best[0] * (1 - 1e-3):
                 break
             best = found, value
         if best[1] != start:

@@ -60,12 +60,13 @@ class PerLabelLearner(MultiLabelLearner):
 
     estimator: Any
     model_: LabelModels
+    threshold_: float | None = None  # also for models from before it existed
 
     def _own_part(self) -> OwnPart | None:
         return own_part(self.estimator, OwnPart.LINEAR)
 
     def _shared_work(self, X: Matrix) -> tuple[Bools, Floats]:
-        return self.model_.decide_and_score(X)
+        return self.model_.decide_and_score(X, self.threshold_)
 
     def _scores(self, answers: tuple[Bools, Floats]) -> Floats:
         return answers[1]
@@ -79,19 +80,27 @@ class BinaryRelevance(PerLabelLearner):
     """One classifier for each label, as in scikit-learn's `MultiOutputClassifier`.
 
     A label's score is 2p − 1, or `m / (1 + |m|)` from a classifier that gives only a margin m. The
-    label is predicted when its classifier says so, which is when the score is above 0 unless the
-    classifier has a rule of its own. A label that is constant in training stays so.
+    label is predicted when your classifier says so, or with the default one when the score is above
+    `threshold_`. A label that is constant in training stays so.
 
     Parameters
     ----------
     $classifier $unknown_labels $n_jobs $random_state
+
+    Attributes
+    ----------
+    C_ : float or None
+        The default classifier's C; None with your own.
+    threshold_ : float or None
+        From −0.3 to 0: the lowest at which held-out rows can expect at most 2% more mistakes than
+        at 0, where the chance is ½. None with your own classifier.
     """
 
     def __init__(
         self,
         estimator: Any = "auto",
         *,
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -101,7 +110,8 @@ class BinaryRelevance(PerLabelLearner):
         self.random_state = random_state
 
     def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
-        self.model_ = fit_labels(make_base(self, data, rng), None, rng)
+        base = make_base(self, data, rng)
+        self.model_, self.threshold_ = fit_labels(base, None, rng), base.threshold
 
 
 @learner_docs
@@ -126,7 +136,7 @@ class ClassifierChain(PerLabelLearner):
         estimator: Any = "auto",
         *,
         order: Order = "auto",
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -138,7 +148,8 @@ class ClassifierChain(PerLabelLearner):
 
     def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
         order = chain_order(self.order, data.Y.shape[1], rng)
-        self.model_ = fit_labels(make_base(self, data, rng), order, rng)
+        base = make_base(self, data, rng)
+        self.model_, self.threshold_ = fit_labels(base, order, rng), base.threshold
 
 
 @learner_docs
@@ -146,7 +157,8 @@ class EnsembleOfChains(MultiLabelLearner):
     """ECC: classifier chains in random orders, each fitted on a random part of the rows.
 
     A label's score is the mean of the chains' scores, so `predict_proba` is the mean of their
-    chances. The label is predicted when its score is above 0.
+    chances. The label is predicted when its score is above 0, or with the default classifier above
+    `threshold_`, which is chosen as for `BinaryRelevance`.
 
     Parameters
     ----------
@@ -164,6 +176,7 @@ class EnsembleOfChains(MultiLabelLearner):
     """
 
     _skips_unknown_labels = True
+    threshold_: float | None = None  # also for models from before it existed
 
     def __init__(
         self,
@@ -171,7 +184,7 @@ class EnsembleOfChains(MultiLabelLearner):
         *,
         n_chains: int = 10,
         row_share: float = 0.67,
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -191,7 +204,7 @@ class EnsembleOfChains(MultiLabelLearner):
             raise OptionError(f"row_share must be at most 1; got {self.row_share!r}")
         base = make_base(self, data, rng)
         Y = completed(base.data, rng)[0].Y
-        self.inputs_, self.chains_ = base.inputs, []
+        self.inputs_, self.threshold_, self.chains_ = base.inputs, base.threshold, []
         for _ in track(range(n_chains), "Fitting chains", n_chains):
             rows = sample_rows(len(data), math.ceil(share * len(data)), rng)
             order = rng.permutation(Y.shape[1])
@@ -200,5 +213,8 @@ class EnsembleOfChains(MultiLabelLearner):
 
     def _scores(self, X: Matrix) -> Floats:
         X = self.inputs_(X)
-        total = sum(chain.decide_and_score(X)[1] for chain in self.chains_)
+        total = sum(chain.decide_and_score(X, self.threshold_)[1] for chain in self.chains_)
         return np.round(total / len(self.chains_), 13)  # equal votes tie, in any order of adding
+
+    def _decide(self, scores: Floats, X: Matrix) -> Bools:
+        return scores > (self.threshold_ or 0)

@@ -54,8 +54,8 @@ class CostSensitiveBinaryRelevance(TakesCosts, PerLabelLearner):
     Parameters
     ----------
     estimator : {"auto", "svm"}, SharedSVM or classifier, default="auto"
-        "auto" standardises the features and chooses C for the least cost on folds of the training
-        rows. "svm" is the plain form: C = 1, and the features and costs as they are.
+        "auto" standardises the features, except words, and chooses C for the least cost on folds of
+        the training rows. "svm" is the plain form: C = 1, and the features and costs as they are.
     $prices $unknown_labels $n_jobs $random_state
 
     References
@@ -68,7 +68,7 @@ class CostSensitiveBinaryRelevance(TakesCosts, PerLabelLearner):
         estimator: Any = "auto",
         *,
         cost: Prices | str | None = None,
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -83,7 +83,7 @@ class CostSensitiveBinaryRelevance(TakesCosts, PerLabelLearner):
         estimator = SharedSVM() if self.estimator == "svm" else self.estimator
         if is_auto(estimator):
             cells = cells / (cells.mean() or 1)
-            self._fit_svms(SharedSVM(scaling="standard"), data, cells, rng)
+            self._fit_svms(SharedSVM(), data, cells, rng)
         elif isinstance(estimator, SharedSVM):
             self._fit_svms(estimator, data, cells, rng)
         else:
@@ -96,7 +96,7 @@ class CostSensitiveBinaryRelevance(TakesCosts, PerLabelLearner):
         self, svm: SharedSVM, data: TrainingSet, cells: Floats, rng: np.random.Generator
     ) -> None:
         C = number("C", svm.C, least=0, strict=True)
-        inputs = LinearInputs.fit(data, svm.scaling)
+        inputs = LinearInputs.fit(data, "auto" if is_auto(self.estimator) else svm.scaling)
         data = replace(data, X=inputs(data.X))
         advice = "give as estimator a SharedSVM with more memory_gib, or scikit-learn's LinearSVC"
         gram = Gram.of(data.X, svm.memory_gib, advice)

@@ -28,7 +28,8 @@ from glebridge.learners.kernels.scaling import Scaler
 from glebridge.learners.parallel import one_blas_thread, run_jobs
 from glebridge.learners.rivals.bases import EstimatorBase
 from glebridge.learners.rivals.chains import fit_labels
-from glebridge.learners.rivals.inputs import LinearInputs
+from glebridge.learners.rivals.inputs import LinearInputs, has_unit_rows
+from glebridge.learners.routing import weighted_rows
 from glebridge.learners.training import TrainingSet
 from glebridge.learners.unknown import completed
 
@@ -70,7 +71,8 @@ class GeneralLearner(MultiLabelLearner):
         if self.varying_.any():
             Y, weights = data.Y[:, self.varying_], data.weights / data.weights.mean()
             known = None if data.known is None else data.known[:, self.varying_]
-            varying = TrainingSet(data.X, Y, weights, known=known, groups=data.groups)
+            varying = TrainingSet(data.X, Y, weights, known=known)
+            varying = replace(varying, groups=data.groups, has_given_groups=data.has_given_groups)
             self._learn(prototype, varying, rng)
 
     def _scores(self, X: Matrix) -> Floats:
@@ -124,7 +126,7 @@ class RandomForest(GeneralLearner):
         max_features: str | float = "sqrt",
         min_samples_leaf: int = 1,
         max_depth: int | None = None,
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -216,7 +218,7 @@ class BoostedTrees(GeneralLearner):
         l2_regularization: float = 0.0,
         max_features: float = 1.0,
         max_depth: int | None = None,
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -258,8 +260,8 @@ class BoostedTrees(GeneralLearner):
 class MLP(GeneralLearner):
     """A neural network with one output for each label: scikit-learn's `MLPClassifier`.
 
-    Features other than 0/1 ones are standardised. `predict_proba` is the output p, the score is
-    2p − 1, and p above ½ predicts the label.
+    Features are standardised, except 0/1 ones, words, and rows that all have length 1.
+    `predict_proba` is the output p, the score is 2p − 1, and p above ½ predicts the label.
 
     Parameters
     ----------
@@ -281,7 +283,7 @@ class MLP(GeneralLearner):
         alpha: float = 0.0001,
         learning_rate_init: float = 0.001,
         max_iter: int = 200,
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         random_state: Seed = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
@@ -299,7 +301,8 @@ class MLP(GeneralLearner):
         return _checked(MLPClassifier(layers, **options))
 
     def _learn(self, prototype: Any, data: TrainingSet, rng: np.random.Generator) -> None:
-        self.inputs_, Y = LinearInputs.fit(data, "standard"), completed(data, rng)[0].Y
+        scaling = "none" if has_unit_rows(Imputer.fit(data.X, data.weights)(data.X)) else "auto"
+        self.inputs_, Y = LinearInputs.fit(data, scaling), completed(data, rng)[0].Y
         prototype.set_params(random_state=_seed(rng))
         with one_blas_thread(), warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is a way to tune
@@ -354,7 +357,7 @@ class Boomer(GeneralLearner):
         shrinkage: float = 0.3,
         l2_regularization_weight: float = 1.0,
         head_type: str = "auto",
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         random_state: Seed = None,
     ) -> None:
         self.max_rules = max_rules
@@ -385,8 +388,7 @@ class Boomer(GeneralLearner):
 
     def _learn(self, prototype: Any, data: TrainingSet, rng: np.random.Generator) -> None:
         self.imputer_, Y = Imputer.fit(data.X, data.weights), completed(data, rng)[0].Y
-        ends = np.cumsum(data.weights)  # their mean is 1, so equal weights give each row once
-        rows = np.searchsorted(ends, np.arange(len(Y)) + rng.uniform(1e-6, 1 - 1e-6))
+        rows = weighted_rows(data.weights)
         prototype.set_params(random_state=_seed(rng))
         X = self.imputer_(data.X)[rows]
         # It tries a few columns for each rule, and stops for good if all of those are constant.
@@ -394,5 +396,9 @@ class Boomer(GeneralLearner):
         self.rules_ = prototype.fit(X[:, self.columns_], Y[rows].astype(int))
 
     def _estimates(self, X: Matrix) -> Floats:
-        margins = self.rules_.predict(self.imputer_(X)[:, self.columns_], predict_scores=True)
+        X = self.imputer_(X)[:, self.columns_]
+        if hasattr(self.rules_, "decision_function"):  # from 0.15 on, which ignores predict_scores
+            margins = self.rules_.decision_function(X)
+        else:
+            margins = self.rules_.predict(X, predict_scores=True)
         return np.asarray(expit(np.reshape(margins, (X.shape[0], -1)).astype(float)))

@@ -1,6 +1,6 @@
 """The features as the built-in linear models see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,9 +8,44 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from glebridge._arrays import Bools, Floats, Matrix
-from glebridge.learners.imputation import Imputer
+from glebridge.learners.cleaning import column_extremes
+from glebridge.learners.imputation import Imputer, binary_columns
 from glebridge.learners.kernels.scaling import Scaler
 from glebridge.learners.training import TrainingSet
+
+_FILLED_BY_WORDS = 1 / 3  # the most, on average
+
+
+def _filled_shares(X: Matrix) -> Floats:
+    return np.asarray(np.ravel((X != 0).sum(axis=0)) / X.shape[0])
+
+
+def word_factors(X: Matrix) -> Floats:
+    """The factor of each column that holds a word's weights or counts; NaN for the others.
+
+    Such columns are recognised together, by being mostly 0. A scale for each would make a word that
+    occurs once count for more than any other, so they only shrink, to a range of at most 1.
+    """
+    filled, graded = _filled_shares(X), ~binary_columns(X)
+    if not graded.any() or filled[graded].mean() > _FILLED_BY_WORDS:
+        return np.full(X.shape[1], np.nan)
+    spans = np.ptp(column_extremes(X), axis=0)
+    return np.where(graded & ((filled < 0.5) | (spans <= 1)), 1 / np.maximum(spans, 1), np.nan)
+
+
+def has_unit_rows(X: Matrix) -> bool:
+    """Whether the rows come scaled already, as TF-IDF and embeddings do. Some may be empty."""
+    lengths = row_norms(X)
+    return bool(np.allclose(lengths[lengths > 0], 1, atol=0.01))
+
+
+def likely_scalings(X: Matrix) -> tuple[str, ...]:
+    """The scalings that a linear model should choose from."""
+    if binary_columns(X).all():
+        return "unit", "none"
+    if np.isnan(word_factors(X)).all():
+        return ("auto", "none") if has_unit_rows(X) else ("auto", "rank")
+    return ("none",) if has_unit_rows(X) else ("auto", "rank", "unit")
 
 
 @dataclass(frozen=True)
@@ -27,12 +62,15 @@ class LinearInputs:
 
     @classmethod
     def fit(cls, data: TrainingSet, scaling: str) -> Self:
+        """`scaling` is one of `Scaler`'s, or "auto": "standard" for all columns but words."""
         imputer = Imputer.fit(data.X, data.weights)
         X = imputer(data.X)
-        scaler = Scaler.fit(X, scaling)
+        scaler = Scaler.fit(X, "standard" if scaling == "auto" else scaling)
+        if scaling == "auto":
+            words = word_factors(X)
+            scaler = replace(scaler, factors=np.where(np.isnan(words), scaler.factors, words))
         X, shares = scaler(X), data.weights / data.weights.sum()
-        filled = np.ravel((X != 0).sum(axis=0)) > len(data) / 2
-        return cls(imputer, scaler, np.where(filled, X.T @ shares, 0))
+        return cls(imputer, scaler, np.where(_filled_shares(X) > 0.5, X.T @ shares, 0))
 
     def __call__(self, X: Matrix) -> Matrix:
         X = self.scaler(self.imputer(X))

@@ -143,7 +143,7 @@ class PLST(_LabelSpace):
         regressor: Any = "auto",
         *,
         dimension: int | str = "auto",
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -188,7 +188,7 @@ class FaIE(_LabelSpace):
         *,
         dimension: int | str = "auto",
         alpha: float = 1.0,
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:

@@ -81,12 +81,18 @@ class EstimatorLink:
 Link = ConstantLink | LinearLink | EstimatorLink
 
 
-def follow(links: list[Link], X: Matrix, chained: bool) -> tuple[Bools, Floats]:
-    """Each link's decision and score, given the decisions before it if `chained`."""
+def follow(
+    links: list[Link], X: Matrix, chained: bool, threshold: float | None = None
+) -> tuple[Bools, Floats]:
+    """Each link's decision and score, given the decisions before it if `chained`.
+
+    A `threshold` on the scores takes the place of the links' own rules.
+    """
     path, scores = (np.zeros((X.shape[0], len(links)), order="F") for _ in range(2))
     for j, link in enumerate(links):
         given = link.condense(X), path[:, : j if chained else 0]
-        path[:, j], scores[:, j] = link.decide(*given), link.scores(*given)
+        scores[:, j] = link.scores(*given)
+        path[:, j] = link.decide(*given) if threshold is None else scores[:, j] > threshold
     return path == 1, scores
 
 
@@ -101,6 +107,6 @@ class LabelModels:
     def in_label_order(self, table: Matrix) -> Matrix:
         return table if self.order is None else table[:, np.argsort(self.order)]
 
-    def decide_and_score(self, X: Matrix) -> tuple[Bools, Floats]:
-        chosen, scores = follow(self.links, self.inputs(X), self.order is not None)
+    def decide_and_score(self, X: Matrix, threshold: float | None = None) -> tuple[Bools, Floats]:
+        chosen, scores = follow(self.links, self.inputs(X), self.order is not None, threshold)
         return self.in_label_order(chosen), self.in_label_order(scores)

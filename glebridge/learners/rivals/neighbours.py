@@ -12,11 +12,12 @@ from glebridge.data import Header
 from glebridge.learners.base import MultiLabelLearner, Seed
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
-from glebridge.learners.rivals.inputs import LinearInputs
+from glebridge.learners.rivals.inputs import LinearInputs, word_factors
 from glebridge.learners.training import TrainingSet
 from glebridge.learners.unknown import completed
 
 _BLOCK_CELLS = 2**21
+_THRESHOLD_FOR_WORDS = -0.3
 _TIE_DECIMALS = 9  # squared distances that agree so far are equal, however they were rounded
 
 
@@ -31,10 +32,12 @@ def _range_factors(X: Matrix, header: Header | None) -> Floats:
     return np.asarray(factors)
 
 
-def neighbour_counts(rows: Matrix, Y: Bools, k: int, new: Matrix | None = None) -> Ints:
+def neighbour_counts(
+    rows: Matrix, Y: Bools, k: int, new: Matrix | None = None, groups: Ints | None = None
+) -> Ints:
     """How many of each new row's k nearest `rows` have each label. Ties go to the earlier row.
 
-    Without `new` it is for the rows themselves, none of which is its own neighbour.
+    Without `new` it is for the rows themselves, whose neighbours are of other `groups`.
     """
     asked = rows if new is None else new
     counts = np.zeros((asked.shape[0], Y.shape[1]), dtype=int)
@@ -42,8 +45,8 @@ def neighbour_counts(rows: Matrix, Y: Bools, k: int, new: Matrix | None = None) 
     for block in gen_batches(len(counts), 1 + _BLOCK_CELLS // len(Y)) if k else ():
         distances = euclidean_distances(asked[block], rows, Y_norm_squared=lengths, squared=True)
         distances = distances.round(_TIE_DECIMALS)
-        if new is None:
-            np.fill_diagonal(distances[:, block], np.inf)
+        if groups is not None:
+            distances[groups[block, None] == groups] = np.inf
         furthest = np.partition(distances, k - 1, axis=1)[:, [k - 1]]
         nearer, tied = distances < furthest, distances == furthest
         places = k - nearer.sum(axis=1, keepdims=True)
@@ -70,10 +73,13 @@ class MLkNN(MultiLabelLearner):
     nominal values are 1 apart. Of rows equally far away the earlier ones count. `predict_proba` is
     the posterior p, the score is 2p − 1, and a label is predicted when p is above ½.
 
+    Weighted words, such as TF-IDF, keep their scale. As texts share few words with their
+    neighbours, few posteriors pass ½, so there a label is predicted when p is above 0.35.
+
     Parameters
     ----------
     n_neighbors : int, default=10
-        k. With no more training rows than that, it is one less than their number.
+        k. It is lowered if some training row has fewer rows outside its own group.
     smoothing : float, default=1.0
         What is added to each count; 1 is Laplace's rule.
     $unknown_labels $random_state
@@ -85,13 +91,14 @@ class MLkNN(MultiLabelLearner):
     """
 
     _skips_unknown_labels = True
+    threshold_ = 0.0  # also for models from before it existed
 
     def __init__(
         self,
         n_neighbors: int = 10,
         *,
         smoothing: float = 1.0,
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         random_state: Seed = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -103,12 +110,16 @@ class MLkNN(MultiLabelLearner):
         return OwnPart.LINEAR
 
     def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
-        k = min(whole("n_neighbors", self.n_neighbors, least=1), len(data) - 1)
+        groups = data.row_groups if data.has_given_groups else np.arange(len(data))
+        others = len(data) - int(np.bincount(groups).max())
+        k = min(whole("n_neighbors", self.n_neighbors, least=1), others)
         smoothing = number("smoothing", self.smoothing, least=0, strict=True)
         self.inputs_ = LinearInputs.fit(data, "none")
-        self.factors_ = _range_factors(self.inputs_.imputer(data.X), data.header)
+        words = word_factors(X := self.inputs_.imputer(data.X))
+        self.factors_ = np.where(np.isnan(words), _range_factors(X, data.header), words)
+        self.threshold_ = 0.0 if np.isnan(words).all() else _THRESHOLD_FOR_WORDS
         self.rows_, self.labels_ = self._placed(data.X), completed(data, rng)[0].Y
-        counts = neighbour_counts(self.rows_, self.labels_, k)
+        counts = neighbour_counts(self.rows_, self.labels_, k, groups=groups)
         self.posteriors_ = _posteriors(counts, data, k, smoothing)
 
     def _placed(self, X: Matrix) -> Matrix:
@@ -118,3 +129,6 @@ class MLkNN(MultiLabelLearner):
         k = len(self.posteriors_) - 1
         counts = neighbour_counts(self.rows_, self.labels_, k, self._placed(X))
         return 2 * np.take_along_axis(self.posteriors_, counts, axis=0) - 1
+
+    def _decide(self, scores: Floats, X: Matrix) -> Bools:
+        return scores > self.threshold_

@@ -57,7 +57,7 @@ class ProbabilisticClassifierChain(PerLabelLearner):
         order: Order = "auto",
         n_samples: int = 1024,
         allow_empty: bool | str = "auto",
-        unknown_labels: str = "drop",
+        unknown_labels: str = "skip",
         n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:

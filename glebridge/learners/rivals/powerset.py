@@ -36,7 +36,7 @@ class LabelPowerset(MultiLabelLearner):
     _skips_unknown_labels = True
 
     def __init__(
-        self, estimator: Any = "auto", *, unknown_labels: str = "drop", random_state: Seed = None
+        self, estimator: Any = "auto", *, unknown_labels: str = "skip", random_state: Seed = None
     ) -> None:
         self.estimator = estimator
         self.unknown_labels = unknown_labels
