@@ -54,9 +54,10 @@ def test_brs_chances_on_text_are_calibrated_and_its_cut_adds_few_mistakes(texts)
     model = make_method("br", random_state=0).fit(X, Y)
     chances, predicted = model.predict_proba(new_X), model.predict(new_X)
     assert new_Y[(chances > 0.2) & (chances < 0.5)].mean() == pytest.approx(0.33, abs=0.1)
-    assert np.array_equal(predicted, model.decision_function(new_X) > model.threshold_)
+    assert np.array_equal(predicted, chances > model.cutoff_)
+    assert np.array_equal(predicted, model.decision_function(new_X) > 0)
     assert hamming_loss(new_Y, predicted) < 1.1 * hamming_loss(new_Y, chances > 0.5)
-    assert model.set_params(estimator=LogisticRegression()).fit(X, Y).threshold_ is None
+    assert model.set_params(estimator=LogisticRegression()).fit(X, Y).cutoff_ is None
 
 
 @pytest.mark.parametrize("name", ["br", "mlknn"])
@@ -95,8 +96,8 @@ def test_with_groups_repeated_visits_give_no_false_confidence(name):
     groups = np.repeat(np.arange(60), 6)
     X, Y = patients[groups] + 0.05 * rng.normal(size=(360, 30)), labels[groups]
     model, new = make_method(name, random_state=0), rng.normal(size=(200, 30))
-    assert np.abs(model.fit(X, Y).decision_function(new)).mean() > 0.5
-    assert np.abs(model.fit(X, Y, groups=groups).decision_function(new)).mean() < 0.35
+    assert np.abs(model.fit(X, Y).predict_proba(new) - 0.5).mean() > 0.25
+    assert np.abs(model.fit(X, Y, groups=groups).predict_proba(new) - 0.5).mean() < 0.175
 
 
 def test_mlknn_takes_no_more_neighbours_than_lie_outside_a_group():

@@ -150,8 +150,8 @@ class Base(ABC):
     threads: bool
 
     @property
-    def threshold(self) -> float | None:
-        """The score above which to predict a label; None if each link has a rule of its own."""
+    def cutoff(self) -> float | None:
+        """The chance above which to predict a label; None if each link has a rule of its own."""
         return None
 
     @abstractmethod
@@ -176,8 +176,8 @@ class LogisticBase(Base):
     calibration: Calibration
 
     @property
-    def threshold(self) -> float:
-        return round(2 * self.calibration.cut - 1, 2)
+    def cutoff(self) -> float:
+        return self.calibration.cut
 
     def _job(self, problem: Problem, rng: np.random.Generator) -> Callable[[], Link]:
         return partial(_fit_calibrated, self.data.X, problem, self.C, self.calibration)

@@ -53,23 +53,36 @@ def fit_labels(base: Base, order: Ints | None, rng: np.random.Generator) -> Labe
     return LabelModels(base.inputs, base.fit(problems, rng, "Fitting labels"), order)
 
 
-class PerLabelLearner(MultiLabelLearner):
+class CutoffLearner(MultiLabelLearner):
+    """The base of learners whose score is 2(p − `cutoff_`), so that it is 0 at their cut."""
+
+    cutoff_: float | None = None  # None for ½, and in models from before it existed
+
+    @property
+    def _shift(self) -> float:
+        """The cutoff on the scale of 2p − 1."""
+        return 0.0 if self.cutoff_ is None else 2 * self.cutoff_ - 1
+
+    def _probabilities(self, scores: Floats, shared: Any, /) -> Floats:
+        return super()._probabilities(scores + self._shift, shared)
+
+
+class PerLabelLearner(CutoffLearner):
     """The base of learners that ask one classifier for each label."""
 
     _skips_unknown_labels = True
 
     estimator: Any
     model_: LabelModels
-    threshold_: float | None = None  # also for models from before it existed
 
     def _own_part(self) -> OwnPart | None:
         return own_part(self.estimator, OwnPart.LINEAR)
 
     def _shared_work(self, X: Matrix) -> tuple[Bools, Floats]:
-        return self.model_.decide_and_score(X, self.threshold_)
+        return self.model_.decide_and_score(X, self.cutoff_)
 
     def _scores(self, answers: tuple[Bools, Floats]) -> Floats:
-        return answers[1]
+        return answers[1] - self._shift
 
     def _decide(self, scores: Floats, answers: tuple[Bools, Floats]) -> Bools:
         return answers[0]
@@ -79,9 +92,9 @@ class PerLabelLearner(MultiLabelLearner):
 class BinaryRelevance(PerLabelLearner):
     """One classifier for each label, as in scikit-learn's `MultiOutputClassifier`.
 
-    A label's score is 2p − 1, or `m / (1 + |m|)` from a classifier that gives only a margin m. The
-    label is predicted when your classifier says so, or with the default one when the score is above
-    `threshold_`. A label that is constant in training stays so.
+    The default classifier predicts a label when its chance p is above `cutoff_`, and the score is
+    2(p − `cutoff_`). Your own decides by its own rule, and the score is 2p − 1, or `m / (1 + |m|)`
+    if it gives only a margin m. A label that is constant in training stays so.
 
     Parameters
     ----------
@@ -91,9 +104,9 @@ class BinaryRelevance(PerLabelLearner):
     ----------
     C_ : float or None
         The default classifier's C; None with your own.
-    threshold_ : float or None
-        From −0.3 to 0: the lowest at which held-out rows can expect at most 2% more mistakes than
-        at 0, where the chance is ½. None with your own classifier.
+    cutoff_ : float or None
+        From 0.35 to 0.5: the lowest at which held-out rows can expect at most 2% more mistakes than
+        at 0.5. None with your own classifier.
     """
 
     def __init__(
@@ -111,7 +124,7 @@ class BinaryRelevance(PerLabelLearner):
 
     def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
         base = make_base(self, data, rng)
-        self.model_, self.threshold_ = fit_labels(base, None, rng), base.threshold
+        self.model_, self.cutoff_ = fit_labels(base, None, rng), base.cutoff
 
 
 @learner_docs
@@ -149,16 +162,15 @@ class ClassifierChain(PerLabelLearner):
     def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
         order = chain_order(self.order, data.Y.shape[1], rng)
         base = make_base(self, data, rng)
-        self.model_, self.threshold_ = fit_labels(base, order, rng), base.threshold
+        self.model_, self.cutoff_ = fit_labels(base, order, rng), base.cutoff
 
 
 @learner_docs
-class EnsembleOfChains(MultiLabelLearner):
+class EnsembleOfChains(CutoffLearner):
     """ECC: classifier chains in random orders, each fitted on a random part of the rows.
 
-    A label's score is the mean of the chains' scores, so `predict_proba` is the mean of their
-    chances. The label is predicted when its score is above 0, or with the default classifier above
-    `threshold_`, which is chosen as for `BinaryRelevance`.
+    A label's score is the mean of the chains' scores, which are as for `BinaryRelevance`, and
+    `predict_proba` is the mean of their chances. The label is predicted when its score is above 0.
 
     Parameters
     ----------
@@ -176,7 +188,6 @@ class EnsembleOfChains(MultiLabelLearner):
     """
 
     _skips_unknown_labels = True
-    threshold_: float | None = None  # also for models from before it existed
 
     def __init__(
         self,
@@ -204,7 +215,7 @@ class EnsembleOfChains(MultiLabelLearner):
             raise OptionError(f"row_share must be at most 1; got {self.row_share!r}")
         base = make_base(self, data, rng)
         Y = completed(base.data, rng)[0].Y
-        self.inputs_, self.threshold_, self.chains_ = base.inputs, base.threshold, []
+        self.inputs_, self.cutoff_, self.chains_ = base.inputs, base.cutoff, []
         for _ in track(range(n_chains), "Fitting chains", n_chains):
             rows = sample_rows(len(data), math.ceil(share * len(data)), rng)
             order = rng.permutation(Y.shape[1])
@@ -213,8 +224,6 @@ class EnsembleOfChains(MultiLabelLearner):
 
     def _scores(self, X: Matrix) -> Floats:
         X = self.inputs_(X)
-        total = sum(chain.decide_and_score(X, self.threshold_)[1] for chain in self.chains_)
-        return np.round(total / len(self.chains_), 13)  # equal votes tie, in any order of adding
-
-    def _decide(self, scores: Floats, X: Matrix) -> Bools:
-        return scores > (self.threshold_ or 0)
+        total = sum(chain.decide_and_score(X, self.cutoff_)[1] for chain in self.chains_)
+        mean = np.round(total / len(self.chains_), 13)  # equal votes tie, in any order of adding
+        return np.asarray(mean - self._shift)

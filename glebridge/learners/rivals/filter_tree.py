@@ -48,8 +48,8 @@ class CondensedFilterTree(PerLabelLearner):
 
     The first round learns along each row's true label set, and each further round also along the
     sets predicted in the rounds before. It predicts as `ClassifierChain` does: a label is taken
-    when its score, given the decisions before it, is above 0, or for "f1" with the default
-    classifier above `threshold_`. The costs tilt the scores, so `predict_proba` is not calibrated.
+    when its score, given the decisions before it, is above 0. The default classifier has a
+    `cutoff_` only for "f1". The costs tilt the scores, so `predict_proba` is not calibrated.
 
     Parameters
     ----------
@@ -90,7 +90,7 @@ class CondensedFilterTree(PerLabelLearner):
         data, _ = completed(data, rng)
         gains = regrets(cost, data.Y, data.Y)
         base = make_base(self, data, rng)
-        self.threshold_ = base.threshold if cost == "f1" else None
+        self.cutoff_ = base.cutoff if cost == "f1" else None
         rows, paths, visits = np.arange(len(data)), data.Y, np.ones(len(data))
         for done in track(range(1, n_rounds + 1), "Rounds", n_rounds):
             weights = visits * base.data.weights[rows]

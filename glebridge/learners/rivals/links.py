@@ -82,17 +82,17 @@ Link = ConstantLink | LinearLink | EstimatorLink
 
 
 def follow(
-    links: list[Link], X: Matrix, chained: bool, threshold: float | None = None
+    links: list[Link], X: Matrix, chained: bool, cutoff: float | None = None
 ) -> tuple[Bools, Floats]:
     """Each link's decision and score, given the decisions before it if `chained`.
 
-    A `threshold` on the scores takes the place of the links' own rules.
+    A `cutoff` on the chances takes the place of the links' own rules.
     """
     path, scores = (np.zeros((X.shape[0], len(links)), order="F") for _ in range(2))
     for j, link in enumerate(links):
         given = link.condense(X), path[:, : j if chained else 0]
         scores[:, j] = link.scores(*given)
-        path[:, j] = link.decide(*given) if threshold is None else scores[:, j] > threshold
+        path[:, j] = link.decide(*given) if cutoff is None else scores[:, j] > 2 * cutoff - 1
     return path == 1, scores
 
 
@@ -107,6 +107,6 @@ class LabelModels:
     def in_label_order(self, table: Matrix) -> Matrix:
         return table if self.order is None else table[:, np.argsort(self.order)]
 
-    def decide_and_score(self, X: Matrix, threshold: float | None = None) -> tuple[Bools, Floats]:
-        chosen, scores = follow(self.links, self.inputs(X), self.order is not None, threshold)
+    def decide_and_score(self, X: Matrix, cutoff: float | None = None) -> tuple[Bools, Floats]:
+        chosen, scores = follow(self.links, self.inputs(X), self.order is not None, cutoff)
         return self.in_label_order(chosen), self.in_label_order(scores)

@@ -9,15 +9,16 @@ from sklearn.utils.extmath import row_norms
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import number, whole
 from glebridge.data import Header
-from glebridge.learners.base import MultiLabelLearner, Seed
+from glebridge.learners.base import Seed
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
+from glebridge.learners.rivals.chains import CutoffLearner
 from glebridge.learners.rivals.inputs import LinearInputs, word_factors
 from glebridge.learners.training import TrainingSet
 from glebridge.learners.unknown import completed
 
 _BLOCK_CELLS = 2**21
-_THRESHOLD_FOR_WORDS = -0.3
+_CUTOFF_FOR_WORDS = 0.35
 _TIE_DECIMALS = 9  # squared distances that agree so far are equal, however they were rounded
 
 
@@ -66,7 +67,7 @@ def _posteriors(counts: Ints, data: TrainingSet, k: int, smoothing: float) -> Fl
 
 
 @learner_docs
-class MLkNN(MultiLabelLearner):
+class MLkNN(CutoffLearner):
     """Bayes' rule on the number of a row's nearest training rows that have each label.
 
     The distance is Euclidean, as in MULAN: each numeric feature is divided by its range, and two
@@ -74,7 +75,7 @@ class MLkNN(MultiLabelLearner):
     the posterior p, the score is 2p − 1, and a label is predicted when p is above ½.
 
     Weighted words, such as TF-IDF, keep their scale. As texts share few words with their
-    neighbours, few posteriors pass ½, so there a label is predicted when p is above 0.35.
+    neighbours, few posteriors pass ½, so there `cutoff_` is 0.35 and the score 2(p − 0.35).
 
     Parameters
     ----------
@@ -91,7 +92,6 @@ class MLkNN(MultiLabelLearner):
     """
 
     _skips_unknown_labels = True
-    threshold_ = 0.0  # also for models from before it existed
 
     def __init__(
         self,
@@ -117,7 +117,7 @@ class MLkNN(MultiLabelLearner):
         self.inputs_ = LinearInputs.fit(data, "none")
         words = word_factors(X := self.inputs_.imputer(data.X))
         self.factors_ = np.where(np.isnan(words), _range_factors(X, data.header), words)
-        self.threshold_ = 0.0 if np.isnan(words).all() else _THRESHOLD_FOR_WORDS
+        self.cutoff_ = None if np.isnan(words).all() else _CUTOFF_FOR_WORDS
         self.rows_, self.labels_ = self._placed(data.X), completed(data, rng)[0].Y
         counts = neighbour_counts(self.rows_, self.labels_, k, groups=groups)
         self.posteriors_ = _posteriors(counts, data, k, smoothing)
@@ -128,7 +128,4 @@ class MLkNN(MultiLabelLearner):
     def _scores(self, X: Matrix) -> Floats:
         k = len(self.posteriors_) - 1
         counts = neighbour_counts(self.rows_, self.labels_, k, self._placed(X))
-        return 2 * np.take_along_axis(self.posteriors_, counts, axis=0) - 1
-
-    def _decide(self, scores: Floats, X: Matrix) -> Bools:
-        return scores > self.threshold_
+        return 2 * np.take_along_axis(self.posteriors_, counts, axis=0) - 1 - self._shift
