@@ -35,6 +35,7 @@ from glebridge.analysis.rendering import as_csv as as_csv
 from glebridge.analysis.report import (
     REPORT as REPORT,
     REPORT_FILES as REPORT_FILES,
+    check_report_names as check_report_names,
     put_report as put_report,
 )
 from glebridge.analysis.result_table import CombinedTable, ResultTable

@@ -198,9 +198,8 @@ def compare(
 
     The same command again goes on from the fits that FOLDER holds.
     """
-    from glebridge._atomic import check_replaceable
     from glebridge._checks import choice
-    from glebridge.analysis import REPORT, REPORT_FILES, chosen_tests
+    from glebridge.analysis import REPORT_FILES, check_report_names, chosen_tests
     from glebridge.experiments import Results, has_failures, report_options
     from glebridge.methods import parse_cost
 
@@ -242,7 +241,7 @@ def compare(
         check_results_folder(output, predictions=export_predictions)
         names = [name for name in REPORT_FILES if name != "sweeps.csv" or sweep or learning_curve]
         names += ["per-label.csv"] if per_label else []
-        check_replaceable((output / name for name in names), REPORT, overwrite=overwrite)
+        check_report_names(output, names, overwrite=overwrite)
         results = _run(study, output, jobs, scheduler)
     testing = report_options(results) | testing | _given(reference=reference)
     typer.echo(results.analysis(chosen).text(chosen, **testing))

@@ -62,13 +62,17 @@ def test_a_new_run_in_an_earlier_folder_has_one_rule_and_keeps_the_old_study(tmp
 
 def test_an_earlier_workbench_keeps_its_rule_its_controls_and_its_code(tmp_path):
     pytest.importorskip("ipywidgets")
-    from glebridge.widgets.state.comparison import rules_of
+    from glebridge.widgets.state.comparison import AnalysisSettings, ComparisonSummary, rules_of
     from glebridge.widgets.state.workspace import Workspace
 
     workspace = Workspace(str(shutil.copytree(STORED, tmp_path / "study")))
     results = workspace.latest()
     assert rules_of(results) == (False, "glebridge-0.3")
     assert macro_f1(results) == pytest.approx(f1_by_fold(results, "mlknn", 1))
+    settings = AnalysisSettings("macro_f1", "mlknn", "none", 0.05, ("rare",), ("mlknn",))
+    shown = ComparisonSummary(results, settings).table_html()
+    for zero_division in (1, 0):  # its own figure, and scikit-learn's
+        assert f"{np.mean(f1_by_fold(results, 'mlknn', zero_division)):.4f}" in shown
     assert [entry.title for entry in workspace.controls(results).entries] == results.methods
     assert "compare(" in workspace.store.read_code(stored_study(results)[1])
 

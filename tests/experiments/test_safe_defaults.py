@@ -1,5 +1,7 @@
 """What a study does when no option is set: its split, its scoring and the files that it writes."""
 
+import os
+
 import numpy as np
 import pytest
 from experiments.support import toy
@@ -100,6 +102,19 @@ def test_only_our_own_unchanged_output_is_replaced(results, data, tmp_path, kind
     assert (first.exists(), last.read_text()) == (False, "mine")
     write(overwrite=True)
     assert last.read_text("utf-8") != "mine"
+
+
+def test_a_report_from_before_the_record_is_replaced_unless_it_was_edited(results, tmp_path):
+    analysis = results.analysis("jaccard")
+    for path in analysis.write(tmp_path, []):
+        os.utime(path, (0, 0))
+    (tmp_path / ".glebridge-outputs").unlink()
+    (tmp_path / "tables.tex").write_text("mine")
+    with pytest.raises(OptionError, match=r"tables\.tex"):
+        analysis.write(tmp_path, [])
+    os.utime(tmp_path / "tables.tex", (0, 0))
+    analysis.write(tmp_path, [])
+    assert (tmp_path / "tables.tex").read_text("utf-8") != "mine"
 
 
 def test_the_command_refuses_before_any_fit(data, tmp_path):
