@@ -37,10 +37,10 @@ from glebridge.learners import (
     MultiLabelLearner,
     Vocabulary,
     capped,
+    fit_estimator,
     fit_keyword,
     kept_pairs,
     scores_as_it_predicts,
-    weight_arguments,
     with_unknown_drawn,
     with_words,
     without_orphans,
@@ -309,15 +309,11 @@ def fitted(
     for search in [] if is_whole else searches_in(model):
         if search.cv is None or isinstance(search.cv, int):  # or scikit-learn refuses the NaN
             search.cv = KFold(search.cv or 5)
-    arguments = {} if train.weights is None else weight_arguments(model, train.weights)
-    for kind, table in [("counts", train.counts), ("costs", train.costs), ("groups", groups)]:
-        if table is not None and (name := fit_keyword(model, kind)):
-            arguments[name] = table
     warn_of_unseen_text(model, train)
-    model.fit(
-        input_for(model, train, as_frame), train.Y.astype(int if is_whole else float), **arguments
+    X, Y = input_for(model, train, as_frame), train.Y.astype(int if is_whole else float)
+    return fit_estimator(
+        model, X, Y, train.weights, counts=train.counts, costs=train.costs, groups=groups
     )
-    return model
 
 
 def rows_for(model: Any, train: Dataset, groups: Ints | None, seed: int) -> tuple[Dataset, Ints]:

@@ -117,13 +117,6 @@ def java_seed(random_state: Seed) -> int | None:
     return int(rng.integers(2**31))
 
 
-def without_weights(name: str, weights: Floats) -> Floats:
-    """Weights of 1, for a learner that would ignore any others or fail on them."""
-    if (weights != weights[0]).any():
-        warn(f"{name} takes no row weights, so it is fitted without them")
-    return np.ones(len(weights))
-
-
 class JavaEstimator:
     """Goes before `BaseEstimator` among the bases.
 

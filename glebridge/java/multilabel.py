@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge.data import Dataset, Header
 from glebridge.errors import OptionError
-from glebridge.java.estimator import JavaEstimator, JavaModel, java_seed, without_weights
+from glebridge.java.estimator import JavaEstimator, JavaModel, java_seed
 from glebridge.java.instances import Columns, unused_names
 from glebridge.java.jvm import Library, in_java, require, versions
 from glebridge.java.parts import takes_weights
@@ -27,6 +27,7 @@ from glebridge.learners import (
     learner_docs,
     make_rng,
     split_folds,
+    weighted_rows,
 )
 
 _RULES = ("auto", "PCut1", "PCutL")
@@ -127,7 +128,10 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
         unfitted = in_java(make, f"making {self.name}")
         self._inspect(unfitted)
         if not takes_weights(unfitted):
-            data = replace(data, weights=without_weights(self.name, data.weights))
+            rows = weighted_rows(data.weights)
+            data = replace(
+                data.take(rows), weights=np.ones(len(rows)), groups=data.row_groups[rows]
+            )
         names = data.header.label_names if data.header else [f"y{j}" for j in range(n_labels)]
         labels = Columns(tuple(unused_names(names, self._columns)), (("0", "1"),) * n_labels)
 

@@ -18,13 +18,13 @@ from glebridge._checks import as_weights, check_n_jobs
 from glebridge._wording import shared_docs
 from glebridge.data import Header
 from glebridge.errors import OptionError
-from glebridge.java.estimator import JavaEstimator, JavaModel, java_seed, without_weights
+from glebridge.java.estimator import JavaEstimator, JavaModel, java_seed
 from glebridge.java.instances import Columns, make_instances, make_template, unused_names
 from glebridge.java.jvm import in_java, require, versions
 from glebridge.java.options import configured, find_class, options_of
 from glebridge.java.parts import is_a
 from glebridge.java.runtime import JavaError
-from glebridge.learners import Seed, checked_features, run_jobs
+from glebridge.learners import Seed, checked_features, run_jobs, weighted_rows
 
 __all__ = ["WekaClassifier", "WekaRegressor"]
 
@@ -62,7 +62,7 @@ class _WekaEstimator(JavaEstimator, BaseEstimator):  # type: ignore[misc]
         y : array of shape (N,), or for a regressor also (N, outputs)
             Each row's class, or its numbers.
         sample_weight : array of shape (N,), default=None
-            How much each row counts. A learner that takes no weights goes without, with a warning.
+            How much each row counts. A learner that takes no weights gets rows drawn by weight.
         header : Header, default=None
             That of the Dataset that X came from. With it, nominal features reach Weka as nominal.
 
@@ -114,7 +114,8 @@ class _WekaEstimator(JavaEstimator, BaseEstimator):  # type: ignore[misc]
 
         unfitted = in_java(make, f"making {self.name}")
         if not is_a(unfitted, "weka.core.WeightedInstancesHandler"):
-            weights = without_weights(self.name, weights)
+            rows = weighted_rows(weights)
+            features, targets, weights = features[rows], targets[rows], np.ones(len(rows))
         self.options_ = options_of(unfitted)
         jobs = [partial(in_java, partial(fit, each), f"fitting {self.name}") for each in targets.T]
         self._models = (

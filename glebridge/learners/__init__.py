@@ -16,10 +16,6 @@ from glebridge.learners.clems.estimator import CLEMS
 from glebridge.learners.cost_sensitive_gle import CostSensitiveGLE
 from glebridge.learners.docs import learner_docs as learner_docs
 from glebridge.learners.ensemble import LabelsetEnsemble as LabelsetEnsemble
-from glebridge.learners.foreign import (
-    fit_keyword as fit_keyword,
-    weight_arguments as weight_arguments,
-)
 from glebridge.learners.gle import GLE, KeptVotes as KeptVotes
 from glebridge.learners.hierarchy import (
     capped as capped,
@@ -35,6 +31,11 @@ from glebridge.learners.members import SHARED_KINDS as SHARED_KINDS
 from glebridge.learners.members.svm import SharedSVM
 from glebridge.learners.parallel import run_jobs as run_jobs, stop_if_abandoned as stop_if_abandoned
 from glebridge.learners.rakel import RAkEL
+from glebridge.learners.routing import (
+    fit_estimator as fit_estimator,
+    fit_keyword as fit_keyword,
+    weighted_rows as weighted_rows,
+)
 from glebridge.learners.stored import CLASSES as CLASSES, NAMES as NAMES
 from glebridge.learners.text import Vocabulary as Vocabulary, with_words as with_words
 from glebridge.learners.thresholds import Cut as Cut, CutSearch as CutSearch, cut as cut

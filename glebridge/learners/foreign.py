@@ -1,6 +1,5 @@
 """Using the user's scikit-learn estimator as a part of one of our learners."""
 
-import warnings
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -12,11 +11,10 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from glebridge._arrays import Floats, Matrix
-from glebridge.errors import GlebridgeWarning
 from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.imputation import Imputer
 from glebridge.learners.parallel import run_jobs
-from glebridge.learners.routing import fit_estimator, fit_keyword as fit_keyword
+from glebridge.learners.routing import fit_estimator
 from glebridge.learners.training import TrainingSet
 
 
@@ -39,25 +37,6 @@ def prefers_threads(estimator: Any) -> bool:
 def _takes_header(estimator: Any) -> bool:
     """An estimator whose `fit` takes `header=` handles nominal and missing values itself."""
     return bool(has_fit_parameter(estimator, "header"))
-
-
-def fit_arguments(estimator: Any, data: TrainingSet) -> dict[str, Any]:
-    """The keyword arguments that hand the row weights and the header to the estimator's `fit`."""
-    arguments: dict[str, Any] = {"header": data.header} if _takes_header(estimator) else {}
-    return arguments | weight_arguments(estimator, data.weights)
-
-
-def weight_arguments(estimator: Any, weights: Floats) -> dict[str, Any]:
-    if (weights == 1).all():
-        return {}
-    if name := fit_keyword(estimator, "sample_weight"):
-        return {name: weights}
-    warnings.warn(
-        f"{type(estimator).__name__} takes no sample_weight, so it is fitted without the weights",
-        GlebridgeWarning,
-        stacklevel=2,
-    )
-    return {}
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,15 @@ def test_a_foreign_estimator_gets_weights_and_only_known_labels(data):
     forest = RandomForestClassifier(5, random_state=seed).fit(train.X, train.Y, train.weights)
     assert np.array_equal(outcome.scores[:, 3], forest.predict_proba(test.X)[3][:, 1])
     assert (outcome.scores[:, :2] == [0, 1]).all()
-    assert "takes no sample_weight" in run(data, KNeighborsClassifier())[0].warnings[0]
+
+
+def test_a_foreign_estimator_that_takes_no_weights_gets_repeated_rows(data):
+    data = replace(data, weights=1.0 + np.arange(len(data)) % 3)
+    outcome, train, test, _ = run(data, KNeighborsClassifier())
+    train = train[np.repeat(np.arange(len(train)), train.weights.astype(int))]
+    expected = KNeighborsClassifier().fit(train.X, train.Y).predict(test.X)
+    assert np.array_equal(outcome.predictions, expected)
+    assert not outcome.warnings
 
 
 def test_sparse_rows_are_made_dense_for_an_estimator_that_needs_it(data):

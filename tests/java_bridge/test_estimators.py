@@ -208,19 +208,18 @@ def test_weights_count(model):
 
 
 @pytest.mark.parametrize("name", MULTI_LABEL)
-def test_weights_change_the_model_or_else_there_is_a_warning(name, dense, recwarn):
+def test_weights_change_every_model(name, dense):
     train, test = dense
     model = java_method(name, "-E 3" * (name == "meka:BPNN")).set_params(random_state=1)
     plain = model.fit(train).decision_function(test)
     weighted = model.fit(train, sample_weight=np.tile([1, 1, 30], 40)).decision_function(test)
-    warned = any("takes no row weights" in str(warning.message) for warning in recwarn)
-    assert warned == np.array_equal(plain, weighted)
+    assert not np.array_equal(plain, weighted)
 
 
-def test_a_weka_learner_that_refuses_weights_goes_without(dense):
-    train, weights = dense[0], np.arange(1, 121)
-    with pytest.warns(GlebridgeWarning, match="OneR takes no row weights"):
-        WekaClassifier("OneR").fit(train.X, train.Y[:, 0], weights)
+def test_a_weka_learner_that_takes_no_weights_gets_rows_drawn_by_them(java):
+    X, y = np.zeros((4, 1)), [1, 0, 0, 0]
+    assert WekaClassifier("OneR").fit(X, y).predict(X[:1]) == 0
+    assert WekaClassifier("OneR").fit(X, y, [0.9, 0.1, 0.1, 0.1]).predict(X[:1]) == 1
 
 
 @pytest.mark.parametrize(
@@ -363,10 +362,11 @@ def test_mekas_plst_is_not_least_squares_and_says_so(java):
     assert np.mean(theirs != Y) > 2 * np.mean(least_squares != Y)
 
 
-def test_mekas_bagging_says_that_it_drops_the_weights(java, dense):
-    train, bagging = dense[0], "meka.classifiers.multilabel.meta.BaggingML"
-    with pytest.warns(GlebridgeWarning, match="takes no row weights"):
-        MekaClassifier(bagging, "-I 2").fit(train, sample_weight=1 + train.Y[:, 0])
+def test_mekas_bagging_which_drops_weights_gets_repeated_rows(java, dense):
+    (train, test), bagging = dense, "meka.classifiers.multilabel.meta.BaggingML"
+    model, weights = MekaClassifier(bagging, "-I 2"), 1 + train.Y[:, 0].astype(int)
+    expected = model.fit(train[np.repeat(np.arange(len(train)), weights)]).decision_function(test)
+    assert_array_equal(model.fit(train, sample_weight=weights).decision_function(test), expected)
 
 
 def test_options_that_cannot_work_are_refused(java, dense):

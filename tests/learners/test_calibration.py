@@ -37,6 +37,7 @@ def test_on_medical_the_log_loss_is_near_least_costs(shared):
     ("name", "options"),
     [
         *CALIBRATED.items(),
+        *[(name, {}) for name in ("lp", "plst", "faie")],
         ("gle", {"threshold": 0, "gamma": 100}),
         ("gle", {"votes": "hard", "held_out": False}),
         ("rakel", {"threshold": 0, "votes": "hard"}),

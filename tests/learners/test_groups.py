@@ -76,7 +76,10 @@ def test_no_label_of_a_group_leaks_through_the_filled_in_entries(rank):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        *[(name, {}) for name in ("least-cost", "gle", "rakel", "clems", "br-kernel")],
+        *[
+            (name, {})
+            for name in ("least-cost", "gle", "rakel", "clems", "br-kernel", "lp", "plst")
+        ],
         ("least-cost", {"estimator": GLE(), "inner_folds": 2}),
         ("gle", {"estimator": SharedRidge(feature_weights=True)}),
     ],

@@ -119,9 +119,12 @@ def test_a_multi_label_member_is_trained_on_its_own_labels():
     assert votes[1, 1] == pytest.approx(2 * chance - 1)
 
 
-def test_a_classifier_that_cannot_take_weights_is_named():
-    with pytest.warns(GlebridgeWarning, match="KNeighborsClassifier takes no sample_weight"):
-        trainer(KNeighborsClassifier()).fit(DATA, rng())
+def test_a_classifier_that_cannot_take_weights_gets_rows_drawn_by_them():
+    plain, heavier = (
+        trainer(KNeighborsClassifier()).fit(replace(DATA, weights=weights), rng()).vote(NEW, None)
+        for weights in (np.ones(len(Y)), 1 + 4.5 * Y[:, 3])
+    )
+    assert heavier[1, 1].mean() > plain[1, 1].mean() + 0.1
 
 
 def test_a_classifier_that_needs_dense_rows_gets_them():

@@ -130,16 +130,16 @@ def test_pausing_changes_nothing(work, monkeypatch):
     assert np.array_equal(paused.intercepts, whole.intercepts)
 
 
-def test_hopeless_svms_are_stopped_early_with_a_warning_whatever_n_jobs(monkeypatch):
+@pytest.mark.filterwarnings("ignore:.*very slow")
+def test_an_svm_that_does_not_converge_is_refused_with_the_remedy(monkeypatch):
     X, Y = problem(0, 80, 4, 3, binary=False)
     X[:, 0] *= 1e4
     monkeypatch.setattr(smo, "MAX_STEPS", 10**4)
     models = [GLE(paper=True, n_jobs=n_jobs, random_state=0) for n_jobs in (1, 2)]
     for model in [*models, CostSensitiveBinaryRelevance("svm", cost=Prices(miss=2))]:
-        with pytest.warns(UserWarning, match="scaling=standard") as caught:
+        with pytest.raises(DataError, match="scaling=standard"):
             model.fit(X, Y)
-        assert sum("all were stopped early" in str(each.message) for each in caught) == 1
-    assert np.array_equal(*(model.decision_function(X) for model in models))
+        assert model.set_params(estimator=SharedSVM(scaling="standard")).fit(X, Y).predict(X).any()
 
 
 def test_large_features_that_converge_keep_libsvms_model():

@@ -97,6 +97,7 @@ class Calibration:
         cls, tables: list[Floats], held_out: Ints, data: TrainingSet, rng: np.random.Generator
     ) -> Self:
         """`tables` are the scores of the training rows `held_out`. Only known labels count."""
+        tables = [table.astype(float, copy=False) for table in tables]
         weights = data.entry_weights / data.weights.mean()
         frequencies = ((weights * data.Y).sum(axis=0) + 0.5) / (weights.sum(axis=0) + 1)
         never, always = ~data.Y.any(axis=0), (data.Y | (weights == 0)).all(axis=0)

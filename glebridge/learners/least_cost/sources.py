@@ -23,7 +23,7 @@ from glebridge.data import Dataset, as_dense
 from glebridge.errors import GlebridgeWarning, OptionError
 from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.clems.forest import Forest, grow_forest, out_of_bag
-from glebridge.learners.foreign import Feeder, fit_arguments, fit_keyword, seeded_clone
+from glebridge.learners.foreign import Feeder, seeded_clone
 from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge
 from glebridge.learners.labelsets import (
     MAX_LABEL_SETS,
@@ -32,6 +32,7 @@ from glebridge.learners.labelsets import (
     with_fewer_sets,
 )
 from glebridge.learners.rivals.chains import BinaryRelevance
+from glebridge.learners.routing import fit_estimator
 from glebridge.learners.training import TrainingSet, split_folds
 from glebridge.learners.unknown import LabelRidge, whole_rows, with_frequencies
 from glebridge.metrics import estimator_scores
@@ -156,19 +157,15 @@ class EstimatorSource:
         estimator, n_labels = _for_many_labels(estimator), data.Y.shape[1]
 
         def fitted(part: TrainingSet) -> EstimatorSource:
-            feeder, arguments = Feeder.fit(estimator, part), fit_arguments(estimator, part)
-            extras = {"counts": part.counts, "costs": part.costs, "groups": part.given_groups}
-            for name, values in extras.items():
-                if values is not None and (keyword := fit_keyword(estimator, name)):
-                    arguments[keyword] = values
-            copy = seeded_clone(estimator, rng)
+            feeder, copy = Feeder.fit(estimator, part), seeded_clone(estimator, rng)
             X: Dataset | Matrix = feeder(part.X)
             if isinstance(copy, MultiLabelLearner) and part.header is not None:
                 X = Dataset(part.header, X, part.Y.astype(float))  # for its own Weka parts
             Y: Matrix = part.Y.astype(int)
             if isinstance(copy, MultiLabelLearner) and part.label_names is not None:
                 Y = pd.DataFrame(Y, columns=part.label_names)  # for its prices and hierarchy
-            copy.fit(X, Y, **arguments)
+            by_row = {"counts": part.counts, "costs": part.costs, "groups": part.given_groups}
+            fit_estimator(copy, X, Y, part.weights, header=part.header, **by_row)
             return cls(feeder, copy, n_labels, None)
 
         def fitted_in_fold(part: TrainingSet) -> EstimatorSource:

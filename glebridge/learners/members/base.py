@@ -6,7 +6,7 @@ Votes are an array (M, k, rows): for each member, and each label of its labelset
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 from sklearn.utils import gen_batches
@@ -16,8 +16,6 @@ from glebridge.learners.training import TrainingSet, split_folds
 from glebridge.progress import track
 
 BLOCK_ROWS = 1024
-# How hard an SVM's solver tries. A "trial" is as "full", but raises where it does not converge.
-Effort = Literal["full", "trial", "hasty"]
 
 
 class Members(Protocol):

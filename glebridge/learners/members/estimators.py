@@ -9,10 +9,11 @@ from scipy import sparse
 from sklearn.utils import get_tags
 
 from glebridge._arrays import Bools, Floats, Matrix
-from glebridge.learners.foreign import Feeder, fit_arguments, prefers_threads, seeded_clone
+from glebridge.learners.foreign import Feeder, prefers_threads, seeded_clone
 from glebridge.learners.labelsets import distinct_rows
 from glebridge.learners.members.base import Trainer
 from glebridge.learners.parallel import run_jobs
+from glebridge.learners.routing import fit_estimator
 from glebridge.learners.training import TrainingSet
 from glebridge.learners.unknown import completed
 
@@ -49,14 +50,14 @@ class MultiLabelMember:
 
 
 def _fit_member(
-    classifier: Any, X: Matrix, Y: Bools, arguments: dict[str, Any]
+    classifier: Any, X: Matrix, Y: Bools, weights: Floats, **arguments: Any
 ) -> PowersetMember | MultiLabelMember:
     patterns, classes = distinct_rows(Y)
     if len(patterns) == 1:
         return PowersetMember(patterns, None)
     if not get_tags(classifier).target_tags.single_output:
-        return MultiLabelMember(classifier.fit(X, Y.astype(int), **arguments))
-    return PowersetMember(patterns, classifier.fit(X, classes, **arguments))
+        return MultiLabelMember(fit_estimator(classifier, X, Y.astype(int), weights, **arguments))
+    return PowersetMember(patterns, fit_estimator(classifier, X, classes, weights, **arguments))
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,9 @@ class EstimatorTrainer(Trainer):
     def fit(self, data: TrainingSet, rng: np.random.Generator) -> EstimatorMembers:
         data, _ = completed(data, rng)
         feeder = Feeder.fit(self.classifier, data)
-        X, arguments = feeder(data.X), fit_arguments(self.classifier, data)
+        X, fit = feeder(data.X), partial(_fit_member, header=data.header, groups=data.given_groups)
         jobs = [
-            partial(
-                _fit_member, seeded_clone(self.classifier, rng), X, data.Y[:, labels], arguments
-            )
+            partial(fit, seeded_clone(self.classifier, rng), X, data.Y[:, labels], data.weights)
             for labels in self.labelsets
         ]
         threads = prefers_threads(self.classifier)

@@ -14,14 +14,12 @@ from numpy.typing import NDArray
 
 from glebridge._arrays import Floats, Ints
 from glebridge.learners.compiling import compiled, inlined
-from glebridge.learners.members.base import Effort
 from glebridge.learners.parallel import stop_if_abandoned
 
 Singles = NDArray[np.float32]
 Pairs = tuple[Floats, Ints, Ints, Floats]  # the coefficients in CSR form, and the intercepts
 
 MAX_STEPS = 10**7  # for one pair; where LIBSVM itself gives up
-HASTY_STEPS = 2  # for each row of a pair
 _TOLERANCE = 1e-3
 _FLAT = 1e-12  # stands in for a curvature that is not above 0
 _SHRINK_STEPS = 1000
@@ -257,7 +255,7 @@ def _solve_pairs(
     cache: Singles,
     results: tuple[Floats, Ints, Ints, Floats],
     paused: tuple[Floats, Ints, Ints],
-    limit: tuple[int, int],
+    most: int,
     work: int,
 ) -> None:
     """Fill `results` from where it has `paused`, until so much `work` is done.
@@ -280,7 +278,7 @@ def _solve_pairs(
                 state[_SLOPE, k] = 1.0 if k < own else -1.0
                 state[_LOW, k] = 0.0 if k < own else -penalties[row]
                 state[_HIGH, k] = penalties[row] if k < own else 0.0
-        first, most, each = at[_STEPS], limit[0] + limit[1] * size, size + _STEP_WORK
+        first, each = at[_STEPS], size + _STEP_WORK
         solved = _solve(gram, state, rows, cache, at, min(most, first + work // each + 1))
         work -= (at[_STEPS] - first) * each
         if not solved:
@@ -308,12 +306,12 @@ def solve_against_later(
     order: Ints,
     starts: Ints,
     cache: Singles,
-    effort: Effort = "full",
-) -> tuple[Floats, Ints, Ints, Floats, bool]:
+    must_converge: bool,
+) -> tuple[Floats, Ints, Ints, Floats]:
     """Solve the first class against each other one; class c has order[starts[c]:starts[c + 1]].
 
-    Returns the coefficients that are not 0, their rows and their number for each pair; each pair's
-    intercept; and whether all converged.
+    Returns the coefficients that are not 0, their rows and their number for each pair, and each
+    pair's intercept.
     """
     n_pairs, first, second = len(starts) - 2, starts.item(0), starts.item(1)
     most = n_pairs * (second - first) + len(order) - second
@@ -322,14 +320,15 @@ def solve_against_later(
     problem = gram, diagonal, penalties, order, starts, cache
     at = np.zeros(_UNSOLVED + 1, np.int64)
     paused = np.empty(5 * len(order)), np.empty(len(order), np.int64), at
-    limit = (0, HASTY_STEPS) if effort == "hasty" else (MAX_STEPS, 0)
     while at[_PAIR] < n_pairs:
         stop_if_abandoned()
-        _solve_pairs(*problem, (values, support, counts, intercepts), paused, limit, _PAUSE_WORK)
-        if at[_UNSOLVED] and effort == "trial":
+        _solve_pairs(
+            *problem, (values, support, counts, intercepts), paused, MAX_STEPS, _PAUSE_WORK
+        )
+        if at[_UNSOLVED] and must_converge:
             raise UnsolvedError
     filled = at[_FILLED]
-    return values[:filled].copy(), support[:filled].copy(), counts, intercepts, not at[_UNSOLVED]
+    return values[:filled].copy(), support[:filled].copy(), counts, intercepts
 
 
 @compiled

@@ -1,34 +1,29 @@
 """The GLE paper's members: linear one-against-one SVMs, here on one shared Gram matrix."""
 
 import math
-import warnings
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import number
-from glebridge.errors import DataError, GlebridgeWarning, OptionError
+from glebridge._wording import warn
+from glebridge.errors import DataError, OptionError
 from glebridge.learners import memory
 from glebridge.learners.imputation import Imputer
 from glebridge.learners.kernels.kernel import inner_products
 from glebridge.learners.kernels.scaling import Scaler
 from glebridge.learners.labelsets import distinct_rows
-from glebridge.learners.members.base import BLOCK_ROWS, Effort, Trainer
+from glebridge.learners.members.base import BLOCK_ROWS, Trainer
 from glebridge.learners.parallel import run_jobs
 from glebridge.learners.training import TrainingSet
 from glebridge.learners.unknown import completed
-
-_Fitted = TypeVar("_Fitted")
 
 _LARGE_FEATURE = 100
 _SCALING_ADVICE = "use SharedSVM(scaling='standard') or --set estimator.scaling=standard"
@@ -149,10 +144,12 @@ def fit_pairwise_svm(
     Y: Bools,
     weights: Floats,
     C: float,
-    effort: Effort = "full",
     begun: PairwiseSVM | None = None,
 ) -> PairwiseSVM:
-    """One member, as scikit-learn's `SVC` would fit it. Every weight is above 0."""
+    """One member, as scikit-learn's `SVC` would fit it. Every weight is above 0.
+
+    One that was `begun` is finished as it was first fitted, even if that did not converge.
+    """
     from glebridge.learners.members import smo
 
     patterns, classes = distinct_rows(Y)
@@ -163,54 +160,25 @@ def fit_pairwise_svm(
     parts = []
     if begun is not None:
         known = begun.coefficients
-        parts.append((known.data, known.indices, np.diff(known.indptr), begun.intercepts, True))
-    for first in range(len(parts), len(patterns) - 1):
-        parts.append(
-            smo.solve_against_later(*gram, penalties, order, starts[first:], cache, effort)
-        )
-    values, support, counts, intercepts, converged = map(np.hstack, zip(*parts, strict=True))
-    if effort == "full" and not converged.all():
-        message = f"an SVM had not converged after {smo.MAX_STEPS:,} steps; {_SCALING_ADVICE}"
-        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        parts.append((known.data, known.indices, np.diff(known.indptr), begun.intercepts))
+    try:
+        for first in range(len(parts), len(patterns) - 1):
+            problem = *gram, penalties, order, starts[first:], cache
+            parts.append(smo.solve_against_later(*problem, must_converge=begun is None))
+    except smo.UnsolvedError:
+        raise DataError(
+            f"an SVM has not converged after {smo.MAX_STEPS:,} steps, as happens if the features "
+            f"or C are large; {_SCALING_ADVICE}"
+        ) from None
+    values, support, counts, intercepts = map(np.hstack, zip(*parts, strict=True))
     layout = values, support, np.r_[0, counts.cumsum()]
     return PairwiseSVM(patterns, sparse.csr_matrix(layout, shape=(len(counts), len(Y))), intercepts)
 
 
-class SVMRunner:
-    """Runs the SVMs of one fit, its inner folds too, and cuts all short if they are hopeless.
-
-    That is so when features are large and some pair does not converge. All are then solved again
-    in a few steps, so that the model does not depend on which job met that pair first.
-    """
-
-    def __init__(self) -> None:
-        self.is_hopeless = False
-
-    def run(
-        self, jobs: Sequence[Callable[[Effort], _Fitted]], X: Matrix, n_jobs: int | None, step: str
-    ) -> list[_Fitted]:
-        from glebridge.learners.members import smo
-
-        def run_with(effort: Effort) -> list[_Fitted]:
-            calls = [partial(job, effort) for job in jobs]
-            return run_jobs(calls, n_jobs=n_jobs, threads=True, step=step)
-
-        if (largest := abs(X).max()) <= _LARGE_FEATURE:
-            return run_with("full")
-        if not self.is_hopeless:
-            slow = f"a feature reaches {largest:g}, and on such a scale an SVM is very slow"
-            warnings.warn(f"{slow}; {_SCALING_ADVICE}", GlebridgeWarning, stacklevel=3)
-            with suppress(smo.UnsolvedError):
-                return run_with("trial")
-            self.is_hopeless = True
-            warnings.warn(
-                f"an SVM had not converged after {smo.MAX_STEPS:,} steps, so all were stopped "
-                f"early. They predict poorly, and their figures should not be reported; "
-                + _SCALING_ADVICE,
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-        return run_with("hasty")
+def warn_if_slow(X: Matrix) -> None:
+    if (largest := abs(X).max()) > _LARGE_FEATURE:
+        slow = f"a feature reaches {largest:g}, and on such a scale an SVM is very slow"
+        warn(f"{slow}; {_SCALING_ADVICE}")
 
 
 @dataclass(frozen=True)
@@ -267,7 +235,6 @@ class SVMMembers:
 @dataclass(frozen=True)
 class SVMTrainer(Trainer):
     svm: SharedSVM
-    runner: SVMRunner = field(default_factory=SVMRunner)
 
     def _require_memory_for_pairs(self, Y: Bools) -> None:
         label_sets = distinct_rows(Y)[0]
@@ -296,6 +263,7 @@ class SVMTrainer(Trainer):
             partial(fit_pairwise_svm, gram, data.Y[:, labels], data.weights, C)
             for labels in self.labelsets
         ]
-        members = self.runner.run(jobs, X, self.n_jobs, "Fitting members")
-        problem = None if self.runner.is_hopeless else (data.Y, self.labelsets, C * data.weights)
+        warn_if_slow(X)
+        members = run_jobs(jobs, n_jobs=self.n_jobs, threads=True, step="Fitting members")
+        problem = data.Y, self.labelsets, C * data.weights
         return SVMMembers(imputer, scaler, X, members, self.soft, problem)

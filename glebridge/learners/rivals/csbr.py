@@ -10,8 +10,7 @@ from glebridge._arrays import Bools, Floats, Matrix
 from glebridge._checks import is_auto, number
 from glebridge.learners.base import Seed, TakesCosts
 from glebridge.learners.docs import learner_docs
-from glebridge.learners.members.base import Effort
-from glebridge.learners.members.svm import Gram, SharedSVM, SVMRunner, fit_pairwise_svm
+from glebridge.learners.members.svm import Gram, SharedSVM, fit_pairwise_svm, warn_if_slow
 from glebridge.learners.parallel import run_jobs
 from glebridge.learners.rivals.bases import Problem, Trial, descend, trials, users_base
 from glebridge.learners.rivals.chains import PerLabelLearner
@@ -23,15 +22,13 @@ from glebridge.metrics import Prices
 _FIRST_C = 3.0  # for rows of length 1
 
 
-def _fit_svm(
-    X: Matrix, gram: Gram, target: Bools, weights: Floats, C: float, effort: Effort = "full"
-) -> Link:
+def _fit_svm(X: Matrix, gram: Gram, target: Bools, weights: Floats, C: float) -> Link:
     if not weights.all():
         kept = np.flatnonzero(weights)
         X, gram, target, weights = X[kept], gram.take(kept), target[kept], weights[kept]
     if target.all() or not target.any():
         return ConstantLink(bool(target.any()))
-    svm = fit_pairwise_svm(gram, target[:, None], weights, C, effort)
+    svm = fit_pairwise_svm(gram, target[:, None], weights, C)
     slopes = -(X.T @ svm.coefficients.toarray()[0])  # there, above 0 means absent
     return LinearLink(slopes, np.empty(0), -float(svm.intercepts[0]), logistic=False)
 
@@ -112,5 +109,6 @@ class CostSensitiveBinaryRelevance(TakesCosts, PerLabelLearner):
             partial(_fit_svm, data.X, gram, target, weights, C)
             for target, weights in zip(data.Y.T, cells.T, strict=True)
         ]
-        links = SVMRunner().run(jobs, data.X, self.n_jobs, "Fitting labels")
+        warn_if_slow(data.X)
+        links = run_jobs(jobs, n_jobs=self.n_jobs, threads=True, step="Fitting labels")
         self.model_ = LabelModels(inputs, links, None)

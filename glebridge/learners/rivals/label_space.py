@@ -14,12 +14,14 @@ from glebridge.errors import OptionError
 from glebridge.learners.base import MultiLabelLearner, Seed
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
+from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.foreign import RegressorCopies
 from glebridge.learners.kernels.kernel import inner_products
 from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge, named_ridge
+from glebridge.learners.least_cost.calibration import Calibration, chances_from
 from glebridge.learners.members import own_part
 from glebridge.learners.rivals.inputs import LinearInputs, with_labels
-from glebridge.learners.training import TrainingSet
+from glebridge.learners.training import TrainingSet, sample_rows
 from glebridge.learners.unknown import completed
 
 _KEPT_VARIANCE = 0.95
@@ -77,6 +79,7 @@ class _LabelSpace(MultiLabelLearner):
     dimension: int | str
     n_jobs: int | None
     regressor_: RidgeModel | RegressorCopies
+    calibration_: Calibration | None = None  # of the built-in ridge; older models have none
 
     @abstractmethod
     def _encode(self, data: TrainingSet, signs: Floats) -> tuple[Floats, Floats, Floats]:
@@ -101,16 +104,23 @@ class _LabelSpace(MultiLabelLearner):
         constant = (signs == signs[0]).all(axis=0)
         self.decoder_ = np.where(constant, 0, decoder)
         self.offset_ = np.where(constant, signs[0], offset)
-        if isinstance(regressor, SharedRidge):
-            self.regressor_ = regressor.unsolved_model(
-                data.X, codes, data.weights, rng, tuned_for=data.Y
-            )
-            self.regressor_.solve()
-        else:
+        self.calibration_ = None
+        if not isinstance(regressor, SharedRidge):
             self.regressor_ = RegressorCopies.fit(regressor, data, codes, self.n_jobs, rng)
+            return
+        self.regressor_ = regressor.unsolved_model(
+            data.X, codes, data.weights, rng, tuned_for=data.Y, groups=data.given_groups
+        )
+        rows = sample_rows(len(data), TUNING_ROWS, rng)
+        held_out = self.regressor_.solve(rows, groups=data.given_groups).T
+        scores = held_out @ self.decoder_ + self.offset_
+        self.calibration_ = Calibration.fit([(scores + 1) / 2], rows, data, rng)
 
     def _scores(self, X: Matrix) -> Floats:
         return np.asarray(self.regressor_.predict(X) @ self.decoder_ + self.offset_)
+
+    def _probabilities(self, scores: Floats, X: Matrix) -> Floats:
+        return chances_from((scores + 1) / 2, self.calibration_)
 
 
 @learner_docs

@@ -7,8 +7,9 @@ from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
-from glebridge._checks import number, whole
+from glebridge._checks import is_auto, number, whole
 from glebridge.data import Header
+from glebridge.errors import OptionError
 from glebridge.learners.base import Seed
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
@@ -72,10 +73,8 @@ class MLkNN(CutoffLearner):
 
     The distance is Euclidean, as in MULAN: each numeric feature is divided by its range, and two
     nominal values are 1 apart. Of rows equally far away the earlier ones count. `predict_proba` is
-    the posterior p, the score is 2p − 1, and a label is predicted when p is above ½.
-
-    Weighted words, such as TF-IDF, keep their scale. As texts share few words with their
-    neighbours, few posteriors pass ½, so there `cutoff_` is 0.35 and the score 2(p − 0.35).
+    the posterior p, the score is 2(p − `cutoff_`), and a label is predicted when that is above 0.
+    Weighted words, such as TF-IDF, keep their scale.
 
     Parameters
     ----------
@@ -83,6 +82,9 @@ class MLkNN(CutoffLearner):
         k. It is lowered if some training row has fewer rows outside its own group.
     smoothing : float, default=1.0
         What is added to each count; 1 is Laplace's rule.
+    cutoff : "auto" or float, default="auto"
+        "auto" is ½, as published, but 0.35 for words and other features that are mostly 0. Such
+        rows share little with their neighbours, so few posteriors pass ½.
     $unknown_labels $random_state
 
     References
@@ -98,11 +100,13 @@ class MLkNN(CutoffLearner):
         n_neighbors: int = 10,
         *,
         smoothing: float = 1.0,
+        cutoff: float | str = "auto",
         unknown_labels: str = "skip",
         random_state: Seed = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.smoothing = smoothing
+        self.cutoff = cutoff
         self.unknown_labels = unknown_labels
         self.random_state = random_state
 
@@ -117,7 +121,14 @@ class MLkNN(CutoffLearner):
         self.inputs_ = LinearInputs.fit(data, "none")
         words = word_factors(X := self.inputs_.imputer(data.X))
         self.factors_ = np.where(np.isnan(words), _range_factors(X, data.header), words)
-        self.cutoff_ = None if np.isnan(words).all() else _CUTOFF_FOR_WORDS
+        if not is_auto(self.cutoff):
+            self.cutoff_ = number("cutoff", self.cutoff, least=0, strict=True)
+            if self.cutoff_ >= 1:
+                raise OptionError(f"cutoff is a chance between 0 and 1; got {self.cutoff!r}")
+        elif self.prefers_sparse_ or not np.isnan(words).all():
+            self.cutoff_ = _CUTOFF_FOR_WORDS
+        else:
+            self.cutoff_ = 0.5
         self.rows_, self.labels_ = self._placed(data.X), completed(data, rng)[0].Y
         counts = neighbour_counts(self.rows_, self.labels_, k, groups=groups)
         self.posteriors_ = _posteriors(counts, data, k, smoothing)

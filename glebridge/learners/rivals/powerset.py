@@ -12,10 +12,13 @@ from glebridge.errors import OptionError
 from glebridge.learners.base import MultiLabelLearner, Seed
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
+from glebridge.learners.ensemble import TUNING_ROWS
+from glebridge.learners.least_cost.calibration import Calibration, chances_from
 from glebridge.learners.members import make_trainer, own_part
 from glebridge.learners.members.base import BLOCK_ROWS
+from glebridge.learners.members.ridge import RidgeTrainer
 from glebridge.learners.members.svm import SharedSVM
-from glebridge.learners.training import TrainingSet
+from glebridge.learners.training import TrainingSet, sample_rows
 
 
 @learner_docs
@@ -24,7 +27,7 @@ class LabelPowerset(MultiLabelLearner):
 
     `predict` returns the classifier's choice: a whole label set, not a cut of the scores. A
     label's score is 2p − 1, where p is the chance of the sets that hold it; a classifier without
-    `predict_proba` gives only −1 and 1.
+    `predict_proba` gives only −1 and 1. The ridge's `predict_proba` is calibrated.
 
     Parameters
     ----------
@@ -34,6 +37,7 @@ class LabelPowerset(MultiLabelLearner):
     """
 
     _skips_unknown_labels = True
+    calibration_: Calibration | None = None  # of the built-in ridge; older models have none
 
     def __init__(
         self, estimator: Any = "auto", *, unknown_labels: str = "skip", random_state: Seed = None
@@ -54,7 +58,14 @@ class LabelPowerset(MultiLabelLearner):
             raise OptionError(f"estimator must be a multi-class classifier; got {estimator!r}")
         votes = "soft" if estimator == "svm" or isinstance(estimator, SharedSVM) else "auto"
         trainer = make_trainer(estimator, np.arange(data.Y.shape[1])[None], votes, None)
-        self.members_ = trainer.fit(data, rng)
+        self.calibration_ = None
+        if not isinstance(trainer, RidgeTrainer):
+            self.members_ = trainer.fit(data, rng)
+            return
+        (own_rng,) = rng.spawn(1)
+        rows = sample_rows(len(data), TUNING_ROWS, own_rng)
+        self.members_, votes = trainer.fit_with_held_out_votes(data, rows, 0, rng)
+        self.calibration_ = Calibration.fit([(votes[0].T + 1.0) / 2], rows, data, own_rng)
 
     def _shared_work(self, X: Matrix) -> Floats:
         """The one member's hard and soft votes, (2, rows, K)."""
@@ -64,6 +75,9 @@ class LabelPowerset(MultiLabelLearner):
 
     def _scores(self, votes: Floats) -> Floats:
         return np.asarray(votes[1])
+
+    def _probabilities(self, scores: Floats, votes: Floats) -> Floats:
+        return chances_from((scores + 1) / 2, self.calibration_)
 
     def _decide(self, scores: Floats, votes: Floats) -> Bools:
         return np.asarray(votes[0] > 0)
