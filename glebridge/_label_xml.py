@@ -111,8 +111,3 @@ def format_label_xml(names: list[str], parents: dict[str, str]) -> str:
         f'<?xml version="1.0" encoding="utf-8"?>\n{_SIGNATURE}\n'
         f'<labels xmlns="http://mulan.sourceforge.net/labels">\n{body}</labels>\n'
     )
-
-
-def is_written_by_us(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return _SIGNATURE.encode() in stream.read(200)

@@ -47,9 +47,9 @@ from glebridge.arff.reading import (
 from glebridge.arff.rows import read_table as read_table
 from glebridge.arff.writing import (
     check_writable as check_writable,
-    counts_companion as counts_companion,
     format_rows as format_rows,
     write_arff,
+    write_counts_beside as write_counts_beside,
 )
 from glebridge.data import Attribute, Dataset, Header, Statistics, check_counts
 

@@ -107,7 +107,7 @@ def write_arff(
     if dataset.costs is not None:
         warn(f"{path}: the dataset's costs are not written")
     with written_together():
-        counts = counts_companion(path, arff_stem(path), dataset, header.label_names)
+        counts = write_counts_beside(path, arff_stem(path), dataset, header.label_names)
         write_text(path, format_table(table, dataset.is_sparse if sparse is None else sparse))
         for companion, text in companions.items():
             write_text(companion, [text])
@@ -247,7 +247,7 @@ def _is_sealed(path: Path) -> bool:
     return text == _sealed(text.rpartition("<!--")[0])
 
 
-def counts_companion(path: Path, stem: str, dataset: Dataset, names: list[str]) -> list[Path]:
+def write_counts_beside(path: Path, stem: str, dataset: Dataset, names: list[str]) -> list[Path]:
     """Write the CSV of counts, if need be. Only our own is replaced, and along with its data."""
     own, counts = path.with_name(f"{stem}-counts.csv"), dataset.counts
     if counts is None:

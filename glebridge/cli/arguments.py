@@ -46,8 +46,8 @@ UnknownLabels = Annotated[
     str | None,
     typer.Option(
         metavar="drop|skip",
-        help="Leave rows with an unknown true label out of scoring (the default), or score their "
-        "known entries.",
+        help="Leave rows with an unknown true label out of scoring, or score their known entries "
+        "(the default, where the measures allow it).",
     ),
 ]
 Convention = Annotated[

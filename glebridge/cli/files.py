@@ -204,8 +204,11 @@ def score(
         scored_rows,
     )
 
-    unknown = choice("--unknown-labels", unknown_labels or "drop", ("drop", "skip"))
     chosen = [get_metric(parse_cost(name)) for name in metric or ()]
+    library = find_convention(convention)
+    can_skip = library is None and all(each.skips_unknown for each in chosen)
+    usual = "skip" if can_skip else "drop"
+    unknown = choice("--unknown-labels", unknown_labels or usual, ("drop", "skip"))
     with warnings.catch_warnings():  # which columns could be learned from does not matter here
         warnings.filterwarnings("ignore", ".*nothing is learned from")
         actual = read(truth, reading, "test")
@@ -234,7 +237,7 @@ def score(
     known = scored_rows(actual.Y, unknown)
     n_partly = (scored_rows(actual.Y, "skip") & ~known_rows(actual.Y)).sum()
     advice = "; --unknown-labels skip scores their known entries"
-    advice = advice if n_partly and unknown == "drop" else ""
+    advice = advice if n_partly and can_skip and unknown == "drop" else ""
     if not known.any():
         raise DataError(
             f"{truth}: every row has unknown labels, so there is nothing to score{advice}"
@@ -244,7 +247,6 @@ def score(
         say(f"warning: {(~known).sum()} of {len(actual)} rows have {lack} and are left out{advice}")
     if n_partly and unknown == "skip":
         say(f"{n_partly} of {len(actual)} rows are partly known; their known entries are scored")
-    library = find_convention(convention)
     if actual.weights is not None and (library is None or library.takes_weights):
         say(f"Rows count by the instance weights in {truth}")
     actual = actual[known]

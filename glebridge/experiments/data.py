@@ -27,7 +27,6 @@ from glebridge.experiments.data_spec import (
     paired,
     paths_in,
 )
-from glebridge.experiments.groups import take_groups
 from glebridge.experiments.names import check_distinct, check_known
 from glebridge.experiments.overlap import Divisions, fold_positions, overlaps
 from glebridge.formats import (
@@ -39,6 +38,7 @@ from glebridge.formats import (
     format_to_read,
     read_data,
 )
+from glebridge.learners import take_groups
 
 # The fields of a DataSpec that go to `read_data` as they are.
 _READING = ["as_text", "encoding", "text_features", "drop", "tags", "tag_separator", "absent"]

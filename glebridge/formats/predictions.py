@@ -33,13 +33,13 @@ from glebridge.data import (
     binary_label,
     dataset_to_table,
     dense_columns,
+    is_id_name,
     parse_number,
     split_tags,
 )
 from glebridge.errors import DataError, OptionError
 from glebridge.formats.delimited import write_table
 from glebridge.formats.options import FileOptions
-from glebridge.formats.spreadsheet_cells import is_id_name
 from glebridge.formats.table import data_stem, format_to_read, format_to_write
 
 _ROW = "row"

@@ -12,7 +12,7 @@ import pandas as pd
 from glebridge._arrays import Ints
 from glebridge._checks import TRUTH_WORDS
 from glebridge._wording import error_at, nearest_hint, shown
-from glebridge.data import Attribute, categories, is_id_name as is_id_name, warn_of_twins
+from glebridge.data import Attribute, categories, is_id_name, warn_of_twins
 from glebridge.errors import DataError
 from glebridge.formats.options import FileOptions
 

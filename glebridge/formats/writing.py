@@ -8,7 +8,7 @@ import numpy as np
 
 from glebridge._atomic import written_together
 from glebridge._wording import listed, warn
-from glebridge.arff import StrPath, check_writable, counts_companion
+from glebridge.arff import StrPath, check_writable, write_counts_beside
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
 from glebridge.formats.options import WriteOptions
@@ -123,6 +123,6 @@ def write_data(
         names = [f"y:{label}" for label in range(len(names))]
     with written_together():
         if "counts" not in entry.keeps:
-            counts = counts_companion(path, data_stem(path), dataset, names)
+            counts = write_counts_beside(path, data_stem(path), dataset, names)
         others = entry.write(path, dataset, WriteOptions(sparse, style, test)) or ()
     return [path, *others, *counts]

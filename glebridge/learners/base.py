@@ -18,7 +18,7 @@ from glebridge._checks import check_n_jobs, column_names, lined_up
 from glebridge.data import Dataset, Header
 from glebridge.errors import DataError, OptionError
 from glebridge.learners.arguments import (
-    Seed as Seed,
+    Seed,
     checked_features,
     make_rng,
     take_groups,

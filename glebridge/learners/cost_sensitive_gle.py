@@ -7,7 +7,8 @@ import numpy as np
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge._checks import candidates, choice
 from glebridge.errors import DataError
-from glebridge.learners.base import Seed, TakesCosts
+from glebridge.learners.arguments import Seed
+from glebridge.learners.base import TakesCosts
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.gle import GLE, Grid, Weighting, tilt
 from glebridge.learners.hierarchy import Hierarchy

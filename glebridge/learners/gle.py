@@ -13,7 +13,7 @@ from glebridge._arrays import Bools, Floats
 from glebridge._checks import candidates, choice, is_auto
 from glebridge.data import Dataset
 from glebridge.errors import DataError
-from glebridge.learners.base import Seed
+from glebridge.learners.arguments import Seed
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS, LabelsetEnsemble
 from glebridge.learners.hierarchy import Hierarchy

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from glebridge.learners.base import Seed
+from glebridge.learners.arguments import Seed
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS, LabelsetEnsemble
 from glebridge.learners.hierarchy import Hierarchy

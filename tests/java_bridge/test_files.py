@@ -173,7 +173,7 @@ def test_we_read_the_shared_cases_as_weka_does(shared):
 def test_a_spreadsheet_with_ids_and_dates_runs_there(tmp_path, style):
     rows = [f"r{n},2024-01-0{n % 9 + 1},{n},{'ab'[n % 2]},{n > 5},{n % 2}" for n in range(12)]
     (tmp_path / "in.csv").write_text("\n".join(["id,day,x,c,big,odd", *rows]))
-    data = read_data(tmp_path / "in.csv", -2, as_text=["day"])
+    data = read_data(tmp_path / "in.csv", -2, as_text=["day"], as_feature=["x"])
     path = write_data(tmp_path / "out.arff", data, style=style)[0]
     tree = java_class("weka.classifiers.trees.J48")()
     if style == "meka":

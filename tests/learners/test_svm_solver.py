@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from glebridge import GLE, Prices, RAkEL, SharedSVM, load_model, read_arff, save_model
@@ -99,9 +98,9 @@ def test_a_small_file_is_solved_again_to_the_same_coefficients(tmp_path):
         assert (ours.coefficients != theirs.coefficients).nnz == 0
 
 
-def test_a_pair_that_does_not_converge_gives_a_warning():
+def test_a_pair_that_does_not_converge_is_refused():
     X, Y = problem(0, 12, 2, 1, binary=False)
-    with pytest.warns(ConvergenceWarning, match="scaling=standard"):
+    with pytest.raises(DataError, match="scaling=standard"):
         fit_pairwise_svm(Gram.of(np.r_[X, X], 1, ""), np.r_[Y, Y[::-1]], np.ones(24), 1e14)
 
 

@@ -114,7 +114,8 @@ def test_reports(confined, tmp_path):
     old = {tmp_path / "out" / name: b"old" for name in ("values.csv", "report.html")}
     for path, content in old.items():
         path.write_bytes(content)
-    code = SETUP + "results.analysis().select(methods=['bad']).write('out', 'hamming_loss')"
+    code = SETUP + "analysis = results.analysis().select(methods=['bad'])\n"
+    code += "analysis.write('out', 'hamming_loss', overwrite=True)"
     for size, kill in [(1500, False), (100, True)]:  # the first files fit in 1500 bytes
         assert interrupt(confined, tmp_path / "out", code, size, kill) == old
 

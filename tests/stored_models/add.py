@@ -5,7 +5,6 @@ Run from the project's root: PYTHONPATH=tests python tests/stored_models/add.py
 """
 
 import json
-import pickle
 import re
 import zipfile
 from pathlib import Path
@@ -20,7 +19,6 @@ from glebridge import (
     Dataset,
     SharedRidge,
     SharedSVM,
-    __version__,
     make_method,
     save_model,
 )
@@ -84,10 +82,6 @@ def main():
     }
     for name, model in with_pickles.items():
         store(folder / "pickled" / f"{name}.model", model, rows(repeated=True))
-    if not (path := HERE / f"{__version__}.pickle").exists():  # as joblib.dump would keep them
-        data = rows(repeated=True)
-        fitted = [model.set_params(random_state=0).fit(data) for model in models.values()]
-        path.write_bytes(pickle.dumps((data, [(each, outputs(each)) for each in fitted])))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import as_labels, choice, is_auto, lined_up, number, whole
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
-from glebridge.learners.base import MultiLabelLearner, Seed
+from glebridge.learners.arguments import Seed
+from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.clems.embedding import Embedding, costs_among, smacof, spectral
 from glebridge.learners.clems.regressors import Regressor, fit_blend, fit_users_regressor

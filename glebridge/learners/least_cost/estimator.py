@@ -12,7 +12,8 @@ from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import whole
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
-from glebridge.learners.base import ONE_PASS_METHODS, MultiLabelLearner, Seed, TakesCosts
+from glebridge.learners.arguments import Seed
+from glebridge.learners.base import ONE_PASS_METHODS, MultiLabelLearner, TakesCosts
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS

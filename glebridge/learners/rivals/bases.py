@@ -80,7 +80,7 @@ def fit_logistic(X: Matrix, problem: Problem, C: float, tolerance: float = 1e-8)
     return LinearLink(found[:n_features], found[n_features:-1], float(found[-1]), logistic=True)
 
 
-class Calibration(NamedTuple):
+class PlattScaling(NamedTuple):
     """Platt's correction of the margins of all labels, and what follows from it on held-out rows.
 
     A penalty makes the chances of rare labels too low, so that hardly any would pass ½.
@@ -115,7 +115,7 @@ def _lowest_cut(chances: Floats, weights: Floats) -> float:
     return float(_CUTS[mistakes <= _MORE_MISTAKES * mistakes[0]].min())
 
 
-def _fit_calibrated(X: Matrix, problem: Problem, C: float, by: Calibration) -> LinearLink:
+def _fit_calibrated(X: Matrix, problem: Problem, C: float, by: PlattScaling) -> LinearLink:
     link = fit_logistic(X, problem, C)
     slopes, label_slopes = by.slope * link.slopes, by.slope * link.label_slopes
     return LinearLink(slopes, label_slopes, by.slope * link.intercept + by.offset, logistic=True)
@@ -173,7 +173,7 @@ class Base(ABC):
 @dataclass(frozen=True)
 class LogisticBase(Base):
     C: float
-    calibration: Calibration
+    calibration: PlattScaling
 
     @property
     def cutoff(self) -> float:
@@ -216,11 +216,11 @@ def tuned_logistic(data: TrainingSet, n_jobs: int | None, rng: np.random.Generat
         scaled = replace(data, X=inputs(data.X))
 
         @cache
-        def calibration(C: float) -> Calibration:
+        def calibration(C: float) -> PlattScaling:
             jobs = [partial(_held_out, scaled, trial, C) for trial in held_out]
             found = run_jobs(jobs, n_jobs=n_jobs, threads=True)
             with one_blas_thread():
-                return Calibration.fit(*np.hstack(found)) if found else Calibration()
+                return PlattScaling.fit(*np.hstack(found)) if found else PlattScaling()
 
         _, C = descend(lambda C: calibration(C).log_loss, _FIRST_C / mean_square_length(scaled.X))
         return LogisticBase(inputs, scaled, n_jobs, True, C, calibration(C))

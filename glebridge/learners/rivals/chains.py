@@ -9,7 +9,8 @@ import numpy as np
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import is_auto, number, whole
 from glebridge.errors import OptionError
-from glebridge.learners.base import MultiLabelLearner, Seed
+from glebridge.learners.arguments import Seed
+from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.foreign import Feeder

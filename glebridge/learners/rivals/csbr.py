@@ -8,7 +8,8 @@ import numpy as np
 
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge._checks import is_auto, number
-from glebridge.learners.base import Seed, TakesCosts
+from glebridge.learners.arguments import Seed
+from glebridge.learners.base import TakesCosts
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.members.svm import Gram, SharedSVM, fit_pairwise_svm, warn_if_slow
 from glebridge.learners.parallel import run_jobs

@@ -6,7 +6,7 @@ import numpy as np
 
 from glebridge._arrays import Bools, Floats, Ints
 from glebridge._checks import whole
-from glebridge.learners.base import Seed
+from glebridge.learners.arguments import Seed
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.rivals.bases import Base, Problem, make_base
 from glebridge.learners.rivals.chains import Order, PerLabelLearner, chain_order

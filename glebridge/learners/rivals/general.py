@@ -18,7 +18,8 @@ from sklearn.neural_network import MLPClassifier
 from glebridge._arrays import Floats, Ints, Matrix
 from glebridge._checks import choice, number, whole
 from glebridge.errors import OptionError
-from glebridge.learners.base import MultiLabelLearner, Seed
+from glebridge.learners.arguments import Seed
+from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.cleaning import OwnPart, column_extremes, in_form
 from glebridge.learners.clems.forest import Forest, joined_nodes
 from glebridge.learners.docs import learner_docs

@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator, is_regressor
 from glebridge._arrays import Floats, Matrix
 from glebridge._checks import is_auto, number, whole
 from glebridge.errors import OptionError
-from glebridge.learners.base import MultiLabelLearner, Seed
+from glebridge.learners.arguments import Seed
+from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS

@@ -10,7 +10,7 @@ from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import is_auto, number, whole
 from glebridge.data import Header
 from glebridge.errors import OptionError
-from glebridge.learners.base import Seed
+from glebridge.learners.arguments import Seed
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.rivals.chains import CutoffLearner

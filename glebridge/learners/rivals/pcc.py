@@ -8,7 +8,7 @@ import numpy as np
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import choice, is_auto, whole
 from glebridge.errors import OptionError
-from glebridge.learners.base import Seed
+from glebridge.learners.arguments import Seed
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.rivals.bases import make_base
 from glebridge.learners.rivals.chains import Order, PerLabelLearner, chain_order, fit_labels

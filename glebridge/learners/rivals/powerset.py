@@ -9,7 +9,8 @@ from sklearn.utils import gen_batches, get_tags
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge._checks import is_auto
 from glebridge.errors import OptionError
-from glebridge.learners.base import MultiLabelLearner, Seed
+from glebridge.learners.arguments import Seed
+from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS
