@@ -16,7 +16,7 @@ from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.least_cost.calibration import Calibration, chances_from
 from glebridge.learners.members import make_trainer, own_part
-from glebridge.learners.members.base import BLOCK_ROWS
+from glebridge.learners.members.base import BLOCK_ROWS, Members
 from glebridge.learners.members.ridge import RidgeTrainer
 from glebridge.learners.members.svm import SharedSVM
 from glebridge.learners.training import TrainingSet, sample_rows
@@ -59,14 +59,15 @@ class LabelPowerset(MultiLabelLearner):
             raise OptionError(f"estimator must be a multi-class classifier; got {estimator!r}")
         votes = "soft" if estimator == "svm" or isinstance(estimator, SharedSVM) else "auto"
         trainer = make_trainer(estimator, np.arange(data.Y.shape[1])[None], votes, None)
+        self.members_: Members
         self.calibration_ = None
         if not isinstance(trainer, RidgeTrainer):
             self.members_ = trainer.fit(data, rng)
             return
         (own_rng,) = rng.spawn(1)
         rows = sample_rows(len(data), TUNING_ROWS, own_rng)
-        self.members_, votes = trainer.fit_with_held_out_votes(data, rows, 0, rng)
-        self.calibration_ = Calibration.fit([(votes[0].T + 1.0) / 2], rows, data, own_rng)
+        self.members_, held_out = trainer.fit_with_held_out_votes(data, rows, 0, rng)
+        self.calibration_ = Calibration.fit([(held_out[0].T + 1.0) / 2], rows, data, own_rng)
 
     def _shared_work(self, X: Matrix) -> Floats:
         """The one member's hard and soft votes, (2, rows, K)."""
