@@ -12,3 +12,4 @@
   <label name="eight"/>
   <label name="nine"/>
 </labels>
+<!-- Checksum 6c60345c -->

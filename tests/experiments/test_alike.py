@@ -29,7 +29,7 @@ def test_no_method_loses_the_rows_that_have_an_unknown_label():
     )
     assert (means(partly) > means(whole) - 0.06).all()
     assert "estimated" in next(note for note in partly.notes() if "'theirs'" in note)
-    assert "estimated" in partly.describe()
+    assert "estimated" in str(partly.describe())
 
 
 def test_the_groups_reach_a_methods_own_tuning():

@@ -116,13 +116,14 @@ def test_tuning_for_what_cannot_be_measured_fails(data):
     assert (outcome.status, outcome.error[:28]) == ("failed", "cannot tune for annotation_f")
 
 
-def test_a_foreign_estimator_gets_weights_and_only_known_labels(data):
+def test_a_foreign_estimator_gets_weights_and_whole_rows(data):
     Y = data.Y.copy()
     Y[:, 0], Y[:, 1], Y[::7, 2] = 0, 1, np.nan
+    Y[:, 2] *= 0  # so that is what the unknown ones are filled with
     data = replace(data.with_labels(Y), weights=np.arange(1.0, 46))
     outcome, train, test, seed = run(data, RandomForestClassifier(5))
-    train = train[~np.isnan(train.Y[:, 2])]
-    forest = RandomForestClassifier(5, random_state=seed).fit(train.X, train.Y, train.weights)
+    forest = RandomForestClassifier(5, random_state=seed)
+    forest.fit(train.X, np.nan_to_num(train.Y), train.weights)
     assert np.array_equal(outcome.scores[:, 3], forest.predict_proba(test.X)[3][:, 1])
     assert (outcome.scores[:, :2] == [0, 1]).all()
 

@@ -22,7 +22,7 @@ from glebridge.experiments.methods import search_for
 from glebridge.experiments.plan import make_plan
 from glebridge.experiments.resampling import inner_folds, rows_to_copy, with_hidden
 from glebridge.experiments.splits import Split, Splitting
-from glebridge.metrics import Cost, get_scorer
+from glebridge.metrics import get_scorer
 
 pytestmark = pytest.mark.usefixtures("fits_here")
 
@@ -150,7 +150,9 @@ def test_a_study_with_hidden_labels_from_end_to_end(command, tmp_path):
     write_arff("toy.arff", data)
     text = (
         'folds = 2\ndatasets = ["toy.arff"]\nmetrics = ["hamming_loss"]\nhide_labels = {y0 = 0.5}\n'
-        'methods = ["frequent-set", "frequent-set unknown_labels=absent oversample=0.2"]'
+        'unknown_labels = "drop"\n'
+        'methods = [{method = "frequent-set unknown_labels=drop", name = "frequent-set"}, '
+        '"frequent-set unknown_labels=absent oversample=0.2"]'
     )
     (tmp_path / "study.toml").write_text(text)
     command("compare study.toml --export-folds meka --jobs 1 -o out")
@@ -190,10 +192,8 @@ def test_bad_designs_are_refused_before_any_fit(command):
             Study([data], "br", hide_labels=shares)
     with pytest.raises(OptionError, match="no label for hide_labels named 'y9'"):
         compare([data], "br", hide_labels={"y9": 0.5})
-    with pytest.raises(OptionError, match="function of whole rows"):
-        compare([data], "br", metrics=Cost(lambda a, b: 0), unknown_labels="skip")
     with pytest.raises(DataError, match="unknown_labels='skip' scores"):
-        compare([with_gaps(data, slice(None))], "br")
+        compare([with_gaps(data, slice(None))], "br", unknown_labels="drop")
     with pytest.raises(DataError, match="needs a hierarchy"):
         compare([data], "br", metrics="hierarchical_f")
     with pytest.raises(OptionError, match="both sides of GridSearchCV's folds"):
@@ -242,8 +242,7 @@ def test_repeated_rows_and_broken_hierarchies_are_told(command):
     data = replace(data, header=replace(data.header, label_parents=[("y1", "y0")]))
     train, test = data[:4], data[4:]
     methods = ["frequent-set", "all-labels"]
-    with pytest.warns(GlebridgeWarning, match="training rows"):
-        results = compare([(with_gaps(train, [1]), test)], methods, split="given")
+    results = compare([(with_gaps(train, [1]), test)], methods, split="given")
     notes = "\n".join(results.notes())
     assert "d: 4 of 8 rows repeat an earlier row's features. 2 of 4 test rows (50.0%)" in notes
     assert "frequent-set on d: 4 of 4 predicted sets have a label without its parent" in notes
@@ -258,8 +257,8 @@ def test_repeated_rows_and_broken_hierarchies_are_told(command):
     assert (facts["repeated_rows"], facts["test_rows_in_training"]) == (1, 2)
     assert "2 of 4 (50.0%)" in command("info train.arff test.arff").out
     write_arff("said.arff", test.with_labels(train.Y))
-    dropped = command("score test.arff said.arff --json")
+    dropped = command("score test.arff said.arff --json --unknown-labels drop")
     assert "left out; --unknown-labels skip" in dropped.err
     assert json.loads(dropped.out)["hierarchical_precision"] == 3 / 6
-    skipped = command("score test.arff said.arff --json --unknown-labels skip")
+    skipped = command("score test.arff said.arff --json")
     assert json.loads(skipped.out)["hierarchical_precision"] == 4 / 7

@@ -11,6 +11,7 @@ from promises.surface import surface
 
 NOW = json.loads(json.dumps(surface()))
 RELEASES = sorted((Path(__file__).parent / "released").glob("*.json"))
+MADE_FOR_THE_USER = {"glebridge.experiments:Run"}  # its docstring calls its arguments internal
 UPGRADING = (Path(__file__).parents[2] / "docs" / "upgrading.md").read_text("utf-8")
 
 
@@ -64,7 +65,9 @@ def test_every_name_is_still_there_and_takes_the_same_calls(released):
     changed = {
         name: (old, NOW["python"][name])
         for name, old in released["python"].items()
-        if old is not None and not accepts_the_same_calls(old, NOW["python"][name])
+        if old is not None
+        and name not in MADE_FOR_THE_USER
+        and not accepts_the_same_calls(old, NOW["python"][name])
     }
     assert changed == {}
 
