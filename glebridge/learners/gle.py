@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from glebridge._arrays import Bools, Floats
+from glebridge._arrays import Bools, Floats, Ints
 from glebridge._checks import candidates, choice, is_auto
 from glebridge.data import Dataset
 from glebridge.errors import DataError
@@ -289,8 +289,8 @@ class KeptVotes:
     `checked` has the training rows that the inner folds hold out, in the order of the scores.
     """
 
-    def __init__(self, model: GLE, data: Dataset) -> None:
-        with model._fitting(data, None, None) as (rows, rng):
+    def __init__(self, model: GLE, data: Dataset, groups: Ints | None = None) -> None:
+        with model._fitting(data, None, None, groups=groups) as (rows, rng):
             collected, folds, weighting = model._fit_weights(rows, rng, keep_folds=True)
         self._model, self._odds = model, weighting.odds
         self.tuned_for = as_metric(model._tuned_for(rows))

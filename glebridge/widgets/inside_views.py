@@ -20,7 +20,7 @@ from glebridge.widgets.state import clems_embedding
 from glebridge.widgets.state.clems_embedding import EmbeddedSets
 from glebridge.widgets.state.datasets import name_of
 from glebridge.widgets.state.methods import call_text, seeded_copy
-from glebridge.widgets.state.sliding import Source, training_rows
+from glebridge.widgets.state.sliding import Source, TrainingRows, training_rows
 from glebridge.widgets.state.text import shortened
 from glebridge.widgets.view import View, message
 
@@ -30,10 +30,10 @@ _POLL_SECONDS = 0.05
 
 
 def _on_training_rows(
-    work: Callable[[Dataset, Any], _Result], data: Source, model: Any
+    work: Callable[[TrainingRows, Any], _Result], data: Source, model: Any
 ) -> tuple[_Result, str]:
-    rows, origin = training_rows(data)
-    return work(rows, model), origin
+    training = training_rows(data)
+    return work(training, model), training.origin
 
 
 class InsideView(View):
@@ -112,7 +112,10 @@ class InsideView(View):
         """Set the controls for a new `_model`."""
 
     def _fit(
-        self, note: str, work: Callable[[Dataset, Any], _Result], done: Callable[[_Result], None]
+        self,
+        note: str,
+        work: Callable[[TrainingRows, Any], _Result],
+        done: Callable[[_Result], None],
     ) -> None:
         """Call `done(work(training rows, model))`, with progress, unless it is stopped.
 
@@ -262,6 +265,7 @@ class InsideCLEMS(InsideView):
 
 
 def _embed(
-    titles: list[str], data: Dataset, model: CLEMS
+    titles: list[str], training: TrainingRows, model: CLEMS
 ) -> tuple[list[str], dict[str, EmbeddedSets]]:
+    data = training.rows
     return data.label_names, {each: clems_embedding.embedded(data, model, each) for each in titles}

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 import ipywidgets as w
 
-from glebridge.data import Dataset
 from glebridge.learners import GLE, LeastCost
 from glebridge.widgets import parts
 from glebridge.widgets.files import FigureBox
@@ -27,9 +26,9 @@ _CAPTIONS = {
 }
 
 
-def _probes(kind: Any, data: Dataset, model: Any) -> list[Any]:
+def _probes(kind: Any, training: sliding.TrainingRows, model: Any) -> list[Any]:
     """A probe on all held-out rows, after one on a sample if they are too many for a slider."""
-    probe = kind(data, model)
+    probe = kind(training.rows, model, training.groups)
     most = sliding.quick_rows(len(probe.label_names))
     return [probe] if len(probe.checked) <= most else [probe.sample(most), probe]
 

@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 import pytest
 from experiments.support import wait_until
-from toy_data import make_problem
+from toy_data import make_problem, make_visits
 from widgets.driving import text_of
 
 from glebridge import CLEMS, GLE, CostSensitiveGLE, Dataset, LeastCost, Prices, evaluate, write_arff
@@ -62,6 +62,17 @@ def test_nothing_is_read_before_the_click_and_errors_are_in_words(kind, tmp_path
     assert not view._start_button.disabled
     assert "model must be a" in kind(data, "gle")._messages.value
     assert "must be a Dataset" in kind(data.X)._messages.value
+
+
+@pytest.mark.parametrize("kind", [InsideGLE, InsideLeastCost])
+def test_the_held_out_figures_are_of_whole_groups(kind):
+    X, Y, patients = make_visits(60, seed=0)
+
+    def f1(groups):
+        view = started(kind(DataSpec(Dataset.from_arrays(X, Y), groups=groups)))
+        return view._probes[0].at_fit.measures["example_f1"]
+
+    assert f1(patients) < 0.7 < 0.8 < f1(None)
 
 
 def test_sliders_update_the_view_without_a_fit(data, monkeypatch):

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from glebridge._arrays import Bools
+from glebridge._arrays import Bools, Ints
 from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.learners.ensemble import TUNING_ROWS
@@ -20,8 +20,8 @@ from glebridge.metrics import Prices
 class KeptChances:
     """Fits the model without a third of the rows. `checked` has those, without their features."""
 
-    def __init__(self, model: LeastCost, data: Dataset) -> None:
-        with model._fitting(data, None, None) as (rows, rng):
+    def __init__(self, model: LeastCost, data: Dataset, groups: Ints | None = None) -> None:
+        with model._fitting(data, None, None, groups=groups) as (rows, rng):
             if not (folds := split_folds(rows.row_groups, 3, rng)):
                 raise DataError(f"{data.name} has one usable row, so none can be held out")
         assert rows.positions is not None
@@ -29,7 +29,8 @@ class KeptChances:
         checked = rows.take(held[sample_rows(len(held), TUNING_ROWS, rng)])
         self.checked = replace(checked, X=np.empty((len(checked), 0)))
         learned = np.setdiff1d(rows.positions, rows.positions[held])
-        self.n_learned = len(model.fit(data[learned]).training_positions_)
+        model.fit(data[learned], groups=None if groups is None else groups[learned])
+        self.n_learned = len(model.training_positions_)
         assert checked.positions is not None
         self._chances = model._scored(data[checked.positions])[1].chances
         self._cuts, self._parent_pairs = model.cuts_, model.parent_pairs_

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from glebridge._arrays import Ints
 from glebridge._atomic import atomic_write
 from glebridge._wording import warn
 from glebridge.data import Dataset
@@ -263,11 +264,11 @@ def name_of(data: DatasetOrPath | DataSpec) -> str:
     raise OptionError(f"data must be a Dataset or a data file's path; got {type(data).__name__}")
 
 
-def rows_of(data: DatasetOrPath | DataSpec) -> Dataset:
-    """The dataset. A file is read as `compare` reads it, with the tag counts beside it."""
+def rows_and_groups(data: DatasetOrPath | DataSpec) -> tuple[Dataset, Ints | None]:
+    """A file is read as `compare` reads it, with the tag counts beside it."""
     if isinstance(data, Dataset):
-        return data
+        return data, None
     loaded = load_datasets(as_specs(data), given=False)
     if len(loaded) > 1:
         raise DataError(f"{name_of(data)} holds {len(loaded)} datasets; name one file")
-    return loaded[0].rows
+    return loaded[0].rows, loaded[0].groups

@@ -59,12 +59,12 @@ class GLEProbe:
     some training rows and scores the others.
     """
 
-    def __init__(self, data: Dataset, model: GLE | None = None) -> None:
+    def __init__(self, data: Dataset, model: GLE | None = None, groups: Ints | None = None) -> None:
         self.name, self.label_names = data.name, data.label_names
         self.model = model = seeded_copy(model, GLE)
         if isinstance(model.threshold, str) and model.threshold != "auto":
             raise OptionError("the slider moves one threshold, so it cannot be one for each label")
-        votes = KeptVotes(model, data)
+        votes = KeptVotes(model, data, groups)
         self.n_folds = votes.n_folds
         self.labelsets: Ints = model.labelsets_
         self.fitted = Setting(model.gamma_, model.nu_, model.threshold_)

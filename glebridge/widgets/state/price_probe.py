@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from glebridge._arrays import Bools, Floats
+from glebridge._arrays import Bools, Floats, Ints
 from glebridge.analysis import BLUE, ORANGE
 from glebridge.data import Dataset
 from glebridge.learners import KeptChances, LeastCost
@@ -47,10 +47,12 @@ class PriceResult:
 class PriceProbe:
     """Fits LeastCost once, without a third of the rows, and keeps its chances for those."""
 
-    def __init__(self, data: Dataset, model: LeastCost | None = None) -> None:
+    def __init__(
+        self, data: Dataset, model: LeastCost | None = None, groups: Ints | None = None
+    ) -> None:
         self.name, self.label_names = data.name, data.label_names
         self.metrics: list[Metric] = list(map(get_metric, _MEASURES))
-        self._adopt(KeptChances(seeded_copy(model, LeastCost), data))
+        self._adopt(KeptChances(seeded_copy(model, LeastCost), data, groups))
 
     def _adopt(self, chances: KeptChances) -> None:
         self._chances, self.checked = chances, chances.checked

@@ -9,12 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from glebridge._arrays import Ints
 from glebridge.analysis import LITERAL, tidy
 from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.experiments import DataSpec, as_specs, load_datasets
 from glebridge.metrics import Metric
-from glebridge.widgets.state.datasets import DatasetOrPath, rows_of
+from glebridge.widgets.state.datasets import DatasetOrPath, rows_and_groups
 
 Table = tuple[list[str], list[list[str]]]
 Source = DatasetOrPath | DataSpec
@@ -29,6 +30,7 @@ class TrainingRows(NamedTuple):
 
     rows: Dataset
     origin: str
+    groups: Ints | None = None
 
 
 def training_rows(data: Source) -> TrainingRows:
@@ -40,15 +42,16 @@ def training_rows(data: Source) -> TrainingRows:
             first, *others = load_datasets(as_specs(data), given=True)
             if not others:
                 count, which = first.n_train or 0, "the training rows"
-                rows = first.rows[first.folds[0][0] if first.folds else np.arange(count)]
+                chosen = first.folds[0][0] if first.folds else np.arange(count)
+                rows, groups = first.rows[chosen], first.groups
                 if first.folds:
                     which += " of the first fold"
                 elif first.parts:
                     which += f" in {first.parts[0][0]}"
                 origin = f"This view uses {which} ({len(rows):,}), and none of the test rows."
-                return TrainingRows(rows, origin)
-    rows = rows_of(data)
-    return TrainingRows(rows, f"This view uses all {len(rows):,} rows of {rows.name}.")
+                return TrainingRows(rows, origin, None if groups is None else groups[chosen])
+    rows, groups = rows_and_groups(data)
+    return TrainingRows(rows, f"This view uses all {len(rows):,} rows of {rows.name}.", groups)
 
 
 def quick_rows(n_labels: int) -> int:
