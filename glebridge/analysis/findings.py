@@ -99,7 +99,7 @@ def beside_libraries(
     for dataset in measured.datasets:
         ours = measured.means.loc[dataset]
         theirs = {name: library_means(measured.measure.name, dataset, name) for name in ours.index}
-        rows = {"glebridge": list(ours)}
+        rows = {"this study": list(ours)}
         for title in dict.fromkeys(title for means in theirs.values() for title in means):
             rows[title] = [theirs[name].get(title, math.nan) for name in ours.index]
         places = decimals_for(1)

@@ -13,6 +13,7 @@ BLANK_MEANINGS = ("absent", "unknown")
 
 _ONES_FOR_EACH_ZERO = 4
 _MANY_ONES = 20
+_SEVERAL = 5
 
 
 def blank_cells(table: Table, names: Sequence[str]) -> Bools:
@@ -49,26 +50,31 @@ def absent_blanks(table: Table, names: Sequence[str], Y: Floats, blank: str | No
 
 def may_mean_absent(Y: Floats, blanks: Bools) -> bool:
     """Whether blanks stand where the zeros should be, in all the labels or in one."""
-    ones, zeros = (Y == 1).sum(), (Y == 0).sum()
-    is_one_sided = ones > _ONES_FOR_EACH_ZERO * zeros and blanks.sum() > zeros
-    return bool(is_one_sided or _without_zeros(Y, blanks).any())
+    return _lacks_zeros(Y, blanks) or bool(_without_zeros(Y, blanks).any())
+
+
+def _lacks_zeros(Y: Floats, blanks: Bools) -> bool:
+    """In all rows, or in those with a blank, as someone else may have typed the others."""
+    rows = Y[blanks.any(axis=1)]
+    judged = rows if 2 * (rows == 1).sum() >= _MANY_ONES else Y
+    ones, zeros = (judged == 1).sum(), (judged == 0).sum()
+    return bool(ones > _ONES_FOR_EACH_ZERO * zeros and blanks.sum() > zeros)
 
 
 def _without_zeros(Y: Floats, blanks: Bools) -> Bools:
-    ones = (Y == 1).sum(axis=0)
-    is_mostly_blank = (2 * ones >= _MANY_ONES) & (blanks.sum(axis=0) > ones)
-    return np.asarray(is_mostly_blank & ~(Y == 0).any(axis=0))
+    has_both = np.minimum((Y == 1).sum(axis=0), blanks.sum(axis=0)) >= _SEVERAL
+    return np.asarray(has_both & ~(Y == 0).any(axis=0))
 
 
 def _question(table: Table, names: Sequence[str], Y: Floats, blanks: Bools) -> str:
     which, chosen = "the labels", slice(None)
-    if (Y == 1).sum() <= _ONES_FOR_EACH_ZERO * (Y == 0).sum():
+    if not _lacks_zeros(Y, blanks):
         label = int(_without_zeros(Y, blanks).argmax())
         which, chosen = f"label {shown(names[label])}", slice(label, label + 1)
     Y, blanks = Y[:, chosen], blanks[:, chosen]
     share = "most" if blanks.mean() > 0.5 else "many"
     return (
         f"{table.where(int(blanks.any(axis=1).argmax()))}: {share} entries of {which} are blank "
-        f"({blanks.sum():,} of {Y.size:,}), and the others are nearly all 1. Say what a blank "
-        "means with blank='absent' or blank='unknown'"
+        f"({blanks.sum():,} of {Y.size:,}), and beside them stand hardly any zeros. Say what a "
+        "blank means with blank='absent' or blank='unknown'"
     )

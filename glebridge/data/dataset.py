@@ -349,7 +349,8 @@ class Dataset:
         Parameters
         ----------
         X : array, sparse matrix or DataFrame of shape (N, D)
-            Numbers, with NaN for a missing value.
+            Numbers, with NaN for a missing value. If the columns have names, one that only numbers
+            the rows becomes text; to learn from it, use `from_frame` with `as_feature`.
         Y : array, sparse matrix or DataFrame of shape (N, K), default=None
             0, 1, or NaN for unknown. Without Y, all are unknown.
         feature_names, label_names : list of str, default=None
@@ -364,6 +365,7 @@ class Dataset:
         if features.ndim != 2:
             raise DataError(f"X must have rows and columns, not shape {features.shape}")
         n_rows, width = features.shape
+        is_named = feature_names is not None or bool(column_titles(X))
         if feature_names is None:
             feature_names = column_titles(X) or [f"x{column}" for column in range(width)]
         if Y is None:
@@ -383,7 +385,7 @@ class Dataset:
         header = with_scales(header, features, same_scale)
         labels = check_labels(Y, n_rows, header.label_names)
         dataset = Dataset(header, features, labels, check_weights(weights, n_rows), name=name)
-        return dataset.with_counts(counts)
+        return (with_ids_as_text(dataset, ()) if is_named else dataset).with_counts(counts)
 
     @staticmethod
     @_documented

@@ -23,7 +23,11 @@ _ID_NAME = re.compile(
     r"|(row|record|sample|instance|case|serial)[-_. ]?(id|index|n[or]\.?|num|number|name))"
     r"|.*[a-z]I[dD]"
 )
+# Such as PMID or track_no, but also lipid. So it counts only if no two rows have the same value.
+_LIKELY_ID_NAME = re.compile(r"(?i:.*id|(.*[-_. ])?(n[or]\.?|key|ref|serial|accession))")
 _FEWEST_ROWS = 10
+_MANY_ROWS = 30
+_ROWS_FOR_EACH_ID = 10  # at most, as of a patient's visits
 _NEARLY_ALL = 0.9
 _BY_CHANCE = 1e-4
 _SAMPLE_ROWS = (32, 1024)
@@ -58,19 +62,20 @@ def _find_ids(table: Table, header: Header, kept: Collection[str]) -> list[str]:
         attribute, values = columns[column], table.column(column)[:rows]
         values = values[~np.isnan(values)]
         distinct, times = np.unique(values, return_counts=True)
-        if attribute.name in kept or len(distinct) < max(2, rows / 2):
-            continue
-        if not _is_whole(distinct).all():
+        if attribute.name in kept or len(distinct) < 2 or not _is_whole(distinct).all():
             continue
         if is_id_name(attribute.name):
-            named.append(attribute.name)
+            if len(distinct) >= min(rows / 2, max(_MANY_ROWS, rows / _ROWS_FOR_EACH_ID)):
+                named.append(attribute.name)
             if len(distinct) == len(values):
                 plain.add(attribute.name)
         elif len(distinct) < max(_FEWEST_ROWS, _NEARLY_ALL * rows):
             continue
         elif attribute.values:
             naming.append(attribute.name)
-        elif _counts_rows(values, distinct, times):
+        elif _counts_rows(values, distinct, times) or (
+            _MANY_ROWS <= len(distinct) == len(values) and _LIKELY_ID_NAME.fullmatch(attribute.name)
+        ):
             numbering.append(attribute.name)
     if 2 * len(numbering) > len(header.feature_columns):  # features that were turned into ranks
         numbering = []
@@ -87,7 +92,7 @@ def _varied(table: Table, columns: Ints) -> Ints:
     """The columns whose first rows hold many different whole numbers; a quick first sieve."""
     for size in _SAMPLE_ROWS:
         sample = table.cells[:size]
-        fewest = sample.shape[0] // 4
+        fewest = sample.shape[0] // (2 * _ROWS_FOR_EACH_ID)
         if sparse.issparse(sample):
             stored = np.bincount(sample.indices, minlength=sample.shape[1])
             columns = columns[stored[columns] >= max(1, fewest)]

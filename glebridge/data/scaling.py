@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from glebridge._arrays import Floats, Matrix
+from glebridge._arrays import Bools, Floats, Matrix
 from glebridge._wording import shown
 from glebridge.data.header import Header, Scale, feature_widths, indexed
 from glebridge.data.table import as_dense
@@ -16,6 +16,7 @@ from glebridge.errors import DataError
 _MOST_COLUMNS = 100
 _MOST_ROWS = 5000
 _ENOUGH_ROWS = 10
+_LONG_TAIL = 4  # standard deviations
 _SCALING_FILTER = re.compile(
     r"-weka\.filters\.unsupervised\.attribute\.(Standardize|Normalize|Center)"
 )
@@ -74,6 +75,8 @@ def _difference(own: Header, training: Header) -> str | None:
     ours, theirs = (np.array([pair[side][1:] for pair in pairs]).T for side in (0, 1))
     wide, narrow = np.maximum(ours[2], theirs[2]), np.minimum(ours[2], theirs[2])
     differs = (abs(ours[1] - theirs[1]) > wide) | ((wide > 3 * narrow) & (narrow > 0))
+    if _looks(ours)[0] is None:
+        differs &= ~_differ_in_their_tails(ours, theirs)
     enough = min(ours[0].max(), theirs[0].max()) >= _ENOUGH_ROWS
     for side, other, who in [
         (ours, theirs, "its features look"),
@@ -90,11 +93,19 @@ def _difference(own: Header, training: Header) -> str | None:
     return None
 
 
+def _differ_in_their_tails(ours: Floats, theirs: Floats) -> Bools:
+    """Columns whose long tail in training makes the spread a matter of chance, and start alike."""
+    _, mean, deviation, low, high = theirs
+    is_long = np.array([high - mean, mean - low]) > _LONG_TAIL * deviation
+    return np.asarray((is_long & (abs(ours[3:] - theirs[3:]) < deviation / 10)).any(axis=0))
+
+
 def _looks(scales: Floats) -> tuple[str | None, str | None]:
     """How these columns were scaled: by their own figures, and by those of similar rows."""
-    _, mean, deviation, low, high = scales
+    count, mean, deviation, low, high = scales
+    is_one = np.minimum(abs(deviation - 1), abs(deviation * np.sqrt(1 - 1 / count) - 1)) < 1e-3
     exact = {
-        "standardised": (abs(mean) < 1e-3) & (abs(deviation - 1) < 1e-3),
+        "standardised": (abs(mean) < 1e-3) & is_one,  # by n − 1 as Weka divides, or by n
         "normalised": (low == 0) & (high == 1),
     }
     rough = {

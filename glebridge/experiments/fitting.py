@@ -106,6 +106,9 @@ def _run(search: Search, data: Dataset, split: Split) -> Outcome:
     random.seed(split.seed)
     np.random.seed(split.seed)  # noqa: NPY002
     train, test = split.training_rows(data), split.test_rows(data)
+    if split.n_unseen:
+        unseen = data.label_names[-split.n_unseen :]
+        train, test = train.without(unseen), test.without(unseen)
     spent = _cpu_seconds()
     began = time.perf_counter()
     chosen, tuning, best = _choose(search, train, split)
@@ -116,7 +119,7 @@ def _run(search: Search, data: Dataset, split: Split) -> Outcome:
         outputs = best.applied(outputs, fit.pairs)
         settings |= {"threshold": best.threshold, "keep_top": best.keep_top}
     return replace(
-        outputs,
+        _with_unseen(outputs, split.n_unseen),
         fit_seconds=learned - began,
         total_seconds=time.perf_counter() - began,
         cpu_seconds=sum(now - spent.get(pid, 0) for pid, now in _cpu_seconds().items()),
@@ -127,6 +130,16 @@ def _run(search: Search, data: Dataset, split: Split) -> Outcome:
         unknown_labels=unknown_labels_of(model) if np.isnan(train.Y).any() else None,
         copies=fit.n_copies if chosen.oversample else None,
     )
+
+
+def _with_unseen(outputs: Outcome, count: int) -> Outcome:
+    """With columns for the tags that training never saw: never predicted, and ranked last."""
+    tables = {kind: getattr(outputs, kind) for kind in _OUTPUTS}
+    for kind, table in tables.items():
+        if table is not None and count:
+            lowest = min(table.min() - 1, -1) if kind == "scores" else 0
+            tables[kind] = np.pad(table, [(0, 0), (0, count)], constant_values=lowest)
+    return replace(outputs, **tables)
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,7 @@ class Split:
     seed: int
     hidden: Bools | None = None  # of the training rows' labels
     groups: Ints | None = None  # of the training rows
+    n_unseen: int = 0  # the last labels, which are tags that only the test file has
 
     def training_rows(self, data: Dataset) -> Dataset:
         """As the methods get them."""
@@ -176,7 +177,8 @@ class Splitting:
                     labels, seed = data.rows.Y[train], self._seed(repeat, fold + 1, 0)
                     hidden = entries_to_hide(labels, data.rows.label_names, self.hide_labels, seed)
                 groups = None if data.groups is None else data.groups[train]
-                yield Split(repeat, fold, train, test, self._seed(repeat, fold + 1), hidden, groups)
+                seed, n_unseen = self._seed(repeat, fold + 1), _count_unseen(data, train)
+                yield Split(repeat, fold, train, test, seed, hidden, groups, n_unseen)
 
     def doubts(self, data: LoadedData, splits: Sequence[Split]) -> Iterator[str]:
         """What may be unintended about these splits."""
@@ -260,6 +262,14 @@ class Splitting:
 def _repeats_rows(data: LoadedData) -> bool:
     X = telling_apart(data.rows)
     return bool(X.shape[1]) and int(row_groups(X).max()) + 1 < len(data.rows)
+
+
+def _count_unseen(data: LoadedData, train: Ints) -> int:
+    """A file of tags has a label for each tag in it, and those of the test file come after."""
+    if data.n_train is None or "labels" not in data.rows.header.background.unlisted:
+        return 0
+    seen = np.flatnonzero((data.rows.Y[train] == 1).any(axis=0))
+    return int(data.rows.Y.shape[1] - 1 - seen[-1]) if len(seen) else 0
 
 
 def _check_groups_apart(data: LoadedData, train: Ints, test: Ints) -> None:

@@ -9,12 +9,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from glebridge._arrays import Ints, Matrix
+from glebridge._checks import column_names
 from glebridge._wording import nearest_hint, shown
-from glebridge.data import Dataset
+from glebridge.data import Dataset, is_id_name
 from glebridge.errors import DataError, OptionError
 
 Seed = int | np.random.RandomState | None
 
+_FEWEST_IDS = 10
 _LARGEST_FEATURE = 1e100  # its square, summed over all cells, is still a number
 
 
@@ -60,6 +62,19 @@ def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
             f"within ±{_LARGEST_FEATURE:g}"
         )
     return X
+
+
+def refuse_ids(X: Any) -> None:
+    """A Dataset would carry such a column along, but all of a frame's columns are features."""
+    for name in column_names(X) or ():
+        if not (isinstance(name, str) and is_id_name(name)):
+            continue
+        values = np.asarray(X[name])
+        if values.dtype.kind in "iu" and len(np.unique(values)) == len(values) >= _FEWEST_IDS:
+            raise DataError(
+                f"the column {shown(name)} only numbers the rows, and could give their labels "
+                "away; leave it out. To learn from it, use Dataset.from_frame with as_feature"
+            )
 
 
 def group_numbers(groups: Any, n_rows: int, name: str = "the training data") -> Ints:

@@ -15,12 +15,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import check_n_jobs, column_names, lined_up
+from glebridge._wording import listed
 from glebridge.data import Dataset, Header
 from glebridge.errors import DataError, OptionError
 from glebridge.learners.arguments import (
     Seed,
     checked_features,
     make_rng,
+    refuse_ids,
     take_groups,
 )
 from glebridge.learners.cleaning import OwnPart, in_form, prefers_sparse, without_repeats
@@ -175,6 +177,8 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
             sample_weight = X.weights if sample_weight is None else sample_weight
             if counts is None and costs is None:
                 counts, costs = X.counts, X.costs
+        else:
+            refuse_ids(X)
         if counts is None and costs is None:
             costs = self._own_prices()
         if y is None:
@@ -348,6 +352,12 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         """The result for a Dataset's own labels. One that training never saw gets `unseen`."""
         if isinstance(X, Dataset) and self.label_names_ is not None:
             position = {name: j for j, name in enumerate(self.label_names_)}
+            if len(X.label_names) == len(position) and (lacked := position.keys() - X.label_names):
+                raise DataError(
+                    f"{X.source or X.name} has as many labels as the training data, but lacks "
+                    f"{listed(sorted(lacked))}, so the columns would not match; read it with "
+                    "like=train, or use aligned_to(train)"
+                )
             if position.keys() < set(X.label_names):
                 result = np.column_stack([result, np.broadcast_to(unseen, len(result))])
             if position.keys() <= set(X.label_names):

@@ -7,6 +7,7 @@ user has switched on. Where neither does, the rows are drawn in proportion to th
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,14 @@ from sklearn.base import is_classifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import PredefinedSplit, StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    PredefinedSplit,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier, MultiOutputRegressor
@@ -150,18 +158,30 @@ def _route_weights(estimator: Any, undo: ExitStack) -> bool:
     return _routes(estimator, "sample_weight")
 
 
-def _group_folds(part: Any, y: Any, groups: Ints) -> list[tuple[Ints, Ints]]:
-    """The folds of the part's own `cv`, as nearly as they can be without dividing a group."""
-    cv = check_cv(part.cv, y, classifier=is_classifier(part))
+def _group_folds(part: Any, y: Any, groups: Ints) -> Any:
+    """The folds of the part's own `cv`, as nearly as they can be without dividing a group.
+
+    If a class is all in one group, no such folds can both teach and test it, and `cv` stays.
+    """
+    cv = copy(check_cv(part.cv, y, classifier=is_classifier(part)))
+    _, first, index = np.unique(groups, return_index=True, return_inverse=True)
+    if len(first) < 2:
+        return part.cv
+    if isinstance(cv, KFold | StratifiedKFold | GroupKFold | StratifiedGroupKFold):
+        cv.n_splits = min(cv.n_splits, len(first))
     if isinstance(cv, StratifiedKFold):
         cv = StratifiedGroupKFold(cv.n_splits, shuffle=cv.shuffle, random_state=cv.random_state)
     if get_routing_for_object(cv).consumes("split", ["groups"]):
-        return list(cv.split(groups, y, groups))
-    _, first, index = np.unique(groups, return_index=True, return_inverse=True)
-    return [
-        (np.flatnonzero(np.isin(index, train)), np.flatnonzero(np.isin(index, test)))
-        for train, test in cv.split(first, _safe_indexing(y, first))
-    ]
+        folds = list(cv.split(groups, y, groups))
+    else:
+        folds = [
+            (np.flatnonzero(np.isin(index, train)), np.flatnonzero(np.isin(index, test)))
+            for train, test in cv.split(first, _safe_indexing(y, first))
+        ]
+    is_one_target = is_classifier(part) and np.ndim(y) == 1
+    if is_one_target and any(len(np.unique(_safe_indexing(y, rows))) < 2 for rows, _ in folds):
+        return part.cv
+    return folds
 
 
 def _keep_together(estimator: Any, y: Any, groups: Ints, undo: ExitStack) -> None:

@@ -202,6 +202,11 @@ def training_set(
             raise DataError(
                 "every label of the training rows is unknown, which leaves none to learn"
             )
+        if unknown[usable].any() and not (labels[usable] == 0).any():
+            raise DataError(
+                "every known training label is 1, so nothing says when a label is absent. If a "
+                "missing one is absent, write 0 for it, or set unknown_labels='absent'"
+            )
         if (blank := np.asarray(unknown[usable].all(axis=0))).any():
             names = [str((label_names or range(len(blank)))[j]) for j in np.flatnonzero(blank)]
             warn(f"no training row says anything of the label {listed(names)}; it counts as absent")

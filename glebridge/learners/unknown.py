@@ -9,6 +9,7 @@ back. Held-out scores therefore come, fold by fold, from entries that were fille
 labels of that fold.
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from scipy import sparse
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._wording import warn
 from glebridge.data import Dataset
+from glebridge.errors import GlebridgeWarning
 from glebridge.learners.cleaning import in_form, prefers_sparse
 from glebridge.learners.kernels.ridge import SharedRidge
 from glebridge.learners.kernels.solvers import Inverse
@@ -171,9 +173,8 @@ def whole_rows(data: TrainingSet, rng: np.random.Generator) -> TrainingSet:
     """
     if (known := data.known) is None:
         return data
-    X = capped_training_rows(in_form(data.X, prefers_sparse(data.X)), data.positions, data.header)[
-        0
-    ]
+    with warnings.catch_warnings(action="ignore", category=GlebridgeWarning):  # it gets them raw
+        X = capped_training_rows(in_form(data.X, prefers_sparse(data.X)), data.positions)[0]
     drawn = completed(replace(data, X=X), rng)[0].Y
 
     def filled(table: Floats | None) -> Floats | None:

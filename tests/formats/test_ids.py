@@ -83,8 +83,9 @@ def test_features_that_were_turned_into_ranks_stay():
 @pytest.mark.parametrize("named", [False, True])
 def test_in_every_format_and_a_test_file_follows(tmp_path, ending, sparse, named):
     frame = frame_with("n", RNG.permutation(60) + 1).to_numpy()
-    names = {"feature_names": ["n", "ph"]} if named else {}
-    data = Dataset.from_arrays(frame[:, :2], frame[:, 2:], **names)
+    data = Dataset.from_arrays(frame[:, :2], frame[:, 2:])
+    if named:
+        data = Dataset.from_frame(data.to_frame().rename(columns={"x0": "n"}), -2, as_feature=["n"])
     paths = [tmp_path / f"a-{part}.{ending}" for part in ("train", "test")]
     for path, rows in zip(paths, (data[:55], data[55:]), strict=True):
         write_data(path, rows, sparse=sparse if ending in ("arff", "mat") else None)
