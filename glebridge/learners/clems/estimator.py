@@ -1,7 +1,7 @@
 """CLEMS (Huang and Lin, 2017)."""
 
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_regressor
@@ -13,7 +13,7 @@ from glebridge._checks import as_labels, choice, is_auto, lined_up, number, whol
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.learners.arguments import Seed
-from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.base import MultiLabelLearner, squeezed
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.clems.embedding import Embedding, costs_among, smacof, spectral
 from glebridge.learners.clems.regressors import Regressor, fit_blend, fit_users_regressor
@@ -21,7 +21,7 @@ from glebridge.learners.docs import learner_docs
 from glebridge.learners.hierarchy import Hierarchy
 from glebridge.learners.kernels.ridge import SharedRidge, importances
 from glebridge.learners.labelsets import distinct_rows
-from glebridge.learners.least_cost.calibration import Calibration, chances_from
+from glebridge.learners.least_cost.calibration import Calibration
 from glebridge.learners.members import own_part
 from glebridge.learners.memory import require_memory
 from glebridge.learners.training import TrainingSet
@@ -32,6 +32,11 @@ from glebridge.progress import track
 _AUTO_SMACOF_PAIRS = 300**2
 _STORED_PAIRS = 6000**2  # the largest cost matrix that is kept whole, as SMACOF needs it
 _MAX_DIMENSION = 10_000
+
+
+class _Outputs(NamedTuple):
+    points: Floats
+    estimates: list[Floats]  # of the labels, as `Regressor.outputs` lists them
 
 
 @learner_docs
@@ -258,24 +263,26 @@ class CLEMS(MultiLabelLearner):
         float array of shape (N, d)
             The regressor's output.
         """
-        return self._shared_work(self._features(X))[0]
+        return self._shared_work(self._features(X)).points
 
-    def _shared_work(self, X: Matrix) -> tuple[Floats, Floats]:
+    def _shared_work(self, X: Matrix) -> _Outputs:
         blocks = list(gen_batches(X.shape[0], 1024))
-        both = [self.regressor_.predict(X[b]) for b in track(blocks, "Predicting", len(blocks))]
-        points, scores = np.hsplit(np.vstack(both), [-self.n_labels_])
-        return points, scores
+        found = [self.regressor_.outputs(X[b]) for b in track(blocks, "Predicting", len(blocks))]
+        tables, end = [np.vstack(each) for each in zip(*found, strict=True)], -self.n_labels_
+        return _Outputs(tables[0][:, :end], [table[:, end:] for table in tables])
 
     @property
     def feature_importances_(self) -> Floats:
         """How much each feature counts, summing to 1. It needs the ridge's `feature_weights`."""
         return importances(getattr(self.regressor_, "ridge", None))
 
-    def _scores(self, outputs: tuple[Floats, Floats]) -> Floats:
-        return outputs[1]
+    def _scores(self, outputs: _Outputs) -> Floats:
+        return outputs.estimates[0]
 
-    def _decide(self, scores: Floats, outputs: tuple[Floats, Floats]) -> Bools:
-        return self.candidates_[self.embedding_.nearest(outputs[0])].astype(bool)
+    def _decide(self, scores: Floats, outputs: _Outputs) -> Bools:
+        return self.candidates_[self.embedding_.nearest(outputs.points)].astype(bool)
 
-    def _probabilities(self, scores: Floats, outputs: tuple[Floats, Floats]) -> Floats:
-        return chances_from(scores, self.calibration_)
+    def _probabilities(self, scores: Floats, outputs: _Outputs) -> Floats:
+        if self.calibration_ is None:
+            return squeezed(scores)
+        return self.calibration_(outputs.estimates)

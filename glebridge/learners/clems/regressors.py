@@ -17,8 +17,11 @@ _HELD_OUT_ROWS = 4000
 
 
 class Regressor(Protocol):
-    def predict(self, X: Matrix) -> Floats:
-        """For each row its point, followed by an estimate of each label's chance: (N, d + K)."""
+    def outputs(self, X: Matrix) -> list[Floats]:
+        """For each row its point, followed by an estimate of each label's chance: (N, d + K).
+
+        A blend also gives its ridge's own, which helps to calibrate the chances.
+        """
         ...
 
 
@@ -31,15 +34,15 @@ class Blend:
     tree_share: float
     targets: Floats | None  # what the forest averages, unless the ridge holds it already
 
-    def predict(self, X: Matrix) -> Floats:
+    def outputs(self, X: Matrix) -> list[Floats]:
         if self.forest is None:
             assert self.ridge is not None
-            return self.ridge.predict(X)
+            return [self.ridge.predict(X)]
         if self.ridge is None:
             assert self.targets is not None
-            return self.forest.predict(X, self.targets)
-        trees = self.forest.predict(X, self.ridge.targets)
-        return self.tree_share * trees + (1 - self.tree_share) * self.ridge.predict(X)
+            return [self.forest.predict(X, self.targets)]
+        trees, ridge = self.forest.predict(X, self.ridge.targets), self.ridge.predict(X)
+        return [self.tree_share * trees + (1 - self.tree_share) * ridge, ridge]
 
 
 def tree_share(tree_errors: Floats, ridge_errors: Floats, weights: Floats) -> float:
@@ -90,7 +93,8 @@ def fit_blend(
     errors["model"] = blended[:, :dimension] - points[rows]
     calibration = None
     if len(rows) > 1:
-        calibration = Calibration.fit([blended[:, dimension:]], rows, data, rng)
+        tables = [blended, held_out["ridge"][known]] if 0 < share < 1 else [blended]
+        calibration = Calibration.fit([table[:, dimension:] for table in tables], rows, data, rng)
     blend = Blend(
         forest if share > 0 else None,
         model if share < 1 else None,
@@ -119,9 +123,9 @@ class UsersRegressor:
     slopes: Floats  # (K, d)
     intercepts: Floats  # (K,)
 
-    def predict(self, X: Matrix) -> Floats:
+    def outputs(self, X: Matrix) -> list[Floats]:
         points = self.copies.predict(X)
-        return np.hstack([points, points @ self.slopes.T + self.intercepts])
+        return [np.hstack([points, points @ self.slopes.T + self.intercepts])]
 
 
 def fit_users_regressor(
