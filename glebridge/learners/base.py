@@ -88,22 +88,20 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
 
     # With metadata routing on, it reaches `fit` without the user having to ask.
     __metadata_request__fit: ClassVar = {"groups": True}
-    # For a subclass that has neither among its options.
+    # For a subclass that has none of these among its options.
     unknown_labels: str = "skip"
     random_state: Seed = None
-    header_: Header | None
-    _skips_unknown_labels: ClassVar[bool] = (
-        False  # whether `_fit` heeds `data.known`, or else gets whole rows
-    )
-    _takes_hierarchy: ClassVar[bool] = False  # in a user's class that name may mean anything
     hierarchy: Any = "auto"
-    # For models from before these existed.
-    parent_pairs_: Ints = np.empty((0, 2), dtype=int)
-    prefers_sparse_: bool | None = None
-    tame_range_: Floats | None = None
-    caps_: Caps | None = None
-    group_column_: str | None = None  # a feature that gave the groups, and so was left out
-    vocabularies_: Sequence[Vocabulary] = ()
+    _skips_unknown_labels: ClassVar[bool] = False  # whether `_fit` heeds `data.known`
+    _takes_hierarchy: ClassVar[bool] = False  # in a user's class that name may mean anything
+
+    header_: Header | None
+    parent_pairs_: Ints
+    prefers_sparse_: bool | None
+    tame_range_: Floats | None
+    caps_: Caps | None
+    group_column_: str | None  # a feature that gave the groups, and so was left out
+    vocabularies_: Sequence[Vocabulary]
 
     def __init__(self, *, unknown_labels: str = "skip", random_state: Seed = None) -> None:
         self.unknown_labels = unknown_labels
@@ -426,7 +424,7 @@ class TakesCosts(MultiLabelLearner):
     """The base of learners whose `fit` also takes tag counts or costs."""
 
     __metadata_request__fit: ClassVar = {"counts": True, "costs": True, "groups": True}
-    cost: Prices | str | None = None  # also for models from before it was an option
+    cost: Prices | str | None = None  # for a subclass without that option
 
     def _own_prices(self) -> Prices | None:
         if self.cost is None:

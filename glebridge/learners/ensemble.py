@@ -8,10 +8,10 @@ from sklearn.utils import gen_batches
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import choice, is_auto, whole
 from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.calibration import Calibration, chances_from
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.kernels.ridge import importances
 from glebridge.learners.labelsets import default_count, default_size, draw_labelsets, possible_count
-from glebridge.learners.least_cost.calibration import Calibration, chances_from
 from glebridge.learners.members import make_trainer, own_part
 from glebridge.learners.members.base import BLOCK_ROWS, Members, Trainer
 from glebridge.learners.memory import require_memory
@@ -44,7 +44,7 @@ class LabelsetEnsemble(MultiLabelLearner):
     members_: Members
     weights_: Floats
     normalize_: bool
-    calibration_: Calibration | None = None  # the papers' methods have none, nor older models
+    calibration_: Calibration | None
 
     def _option(self, name: str, in_paper: Any) -> Any:
         """An option's value, where `paper=True` turns "auto" into the paper's choice."""

@@ -14,10 +14,10 @@ from glebridge._checks import candidates, choice, is_auto
 from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.learners.arguments import Seed
+from glebridge.learners.calibration import Calibration
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS, LabelsetEnsemble
 from glebridge.learners.hierarchy import Hierarchy
-from glebridge.learners.least_cost.calibration import Calibration
 from glebridge.learners.members.base import Trainer, all_votes
 from glebridge.learners.parallel import one_blas_thread
 from glebridge.learners.thresholds import Cut, CutSearch, Scoring, as_metric

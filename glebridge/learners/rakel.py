@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from glebridge.learners.arguments import Seed
+from glebridge.learners.calibration import Calibration
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS, LabelsetEnsemble
 from glebridge.learners.hierarchy import Hierarchy
-from glebridge.learners.least_cost.calibration import Calibration
 from glebridge.learners.thresholds import Scoring
 from glebridge.learners.training import TrainingSet, can_hold_out, sample_rows
 from glebridge.learners.weights import label_scores

@@ -1,16 +1,17 @@
 """The classes that a model file may hold as plain data, under the names that files use.
 
 A name here, and the fields or fitted attributes of its class, are part of the file format. A class
-may move or be renamed freely; any other change needs a new format version and a migration.
+may move or be renamed freely; any other change needs a new format version, and a migration in
+`storage/upgrade.py`.
 """
 
-from glebridge.learners import foreign, imputation, rivals
+from glebridge.learners import calibration, foreign, imputation, rivals
 from glebridge.learners.clems import embedding, forest, regressors
 from glebridge.learners.clems.estimator import CLEMS
 from glebridge.learners.cost_sensitive_gle import CostSensitiveGLE
 from glebridge.learners.gle import GLE
 from glebridge.learners.kernels import kernel, ridge, scaling
-from glebridge.learners.least_cost import calibration, rules, sources
+from glebridge.learners.least_cost import rules, sources
 from glebridge.learners.least_cost.estimator import LeastCost
 from glebridge.learners.members import estimators, svm
 from glebridge.learners.members.ridge import RidgeMembers

@@ -148,7 +148,7 @@ def within_range(
 ) -> Matrix:
     """X with the values beyond the (2, D) limits capped, and a warning that names the first.
 
-    A model from before there were caps takes them as missing. Training rows have `positions`.
+    Without `caps` they become missing, as in stored models. Training rows have `positions`.
     """
     if limits is None:
         return X

@@ -17,6 +17,7 @@ from glebridge._wording import warn
 from glebridge.errors import DataError, GlebridgeError, ModelFileError
 from glebridge.storage import unpacking
 from glebridge.storage.encoding import Array, Decoder, Encoder
+from glebridge.storage.upgrade import add_attributes
 
 FORMAT_VERSION = 3
 
@@ -176,6 +177,8 @@ def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str], trust: bool) -
             raise
         raise ModelFileError(f"{path}: {error}. The model needs {needs}") from error
     check_is_fitted(model)
+    if manifest["version"] < FORMAT_VERSION:
+        add_attributes(model)
     return model
 
 

@@ -19,6 +19,7 @@ from glebridge.data import Header
 from glebridge.errors import ModelFileError
 from glebridge.learners import CLASSES, NAMES
 from glebridge.metrics import Metric, Prices, is_built_in
+from glebridge.storage.upgrade import current_arguments, current_module
 
 Array = np.ndarray[Any, Any]
 
@@ -149,7 +150,7 @@ class Decoder:
             case {"prices": fields}:
                 return Prices(**self._fields(fields))
             case {"object": [name, arguments, fitted]} if all(map(_is_fitted_attribute, fitted)):
-                built = CLASSES[name](**self._fields(arguments))
+                built = CLASSES[name](**current_arguments(name, self._fields(arguments)))
                 vars(built).update(self._fields(fitted))
                 return built
             case {"pickle": int(index)}:
@@ -165,5 +166,8 @@ class Decoder:
         class Unpickler(pickle.Unpickler):
             def persistent_load(self, pid: Any) -> Any:
                 return decoder.decode(json.loads(pid))
+
+            def find_class(self, module: str, name: str) -> Any:
+                return super().find_class(current_module(module, name), name)
 
         return Unpickler(io.BytesIO(content)).load()

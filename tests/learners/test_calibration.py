@@ -6,8 +6,7 @@ from scipy.special import expit
 from toy_data import make_problem, quick_method
 
 from glebridge import Prices, evaluate, make_method, read_data
-from glebridge.learners import TrainingSet
-from glebridge.learners.least_cost import calibration
+from glebridge.learners import TrainingSet, calibration
 
 CALIBRATED = {
     "gle": {},

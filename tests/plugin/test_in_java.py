@@ -215,12 +215,22 @@ def test_the_command_line_saves_and_a_fresh_jvm_loads(jar, files, folder):
 
 
 @pytest.mark.parametrize(
-    "name", ["gle", "gle-repeats", "cs-gle-repeats", "clems-repeats", "clems-ridge-repeats"]
+    "name",
+    [
+        "gle",
+        "gle-repeats",
+        "cs-gle-repeats",
+        "clems-repeats",
+        "clems-ridge-repeats",
+        "gle-2",
+        "least-cost-2",
+    ],
 )
 def test_a_model_saved_by_a_release_predicts_as_it_did(driver, name):
     """The stored files stand for users' files, and are never made again.
 
     Release 0.2.0 fitted those named "repeats" to 42 rows, of which 12 repeat an earlier one.
+    Release 0.3.0 saved those that end in 2.
     """
     expected = json.loads((HERE / "stored" / f"{name}.json").read_text())
     found = driver.apply(HERE / "stored" / f"{name}.model", HERE / "stored" / "test.arff")

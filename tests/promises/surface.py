@@ -1,4 +1,4 @@
-"""What a program can rely on: the public names, their arguments, and the commands' flags.
+"""What a program can rely on: the names in the manual, their arguments, and the commands' flags.
 
 At a release, record it: python tests/promises/surface.py > tests/promises/released/VERSION.json
 """
@@ -90,11 +90,33 @@ def surface():
     }
 
 
-if __name__ == "__main__":
+def shown_in(manual, names):
+    """The names whose every part after the module, such as a class and its method, is a word."""
+    words = set(re.findall(r"\w+", manual))
+    return {
+        name: value
+        for name, value in names.items()
+        if words.issuperset(name.partition(":")[2].split("."))
+    }
+
+
+def manual():
+    root = REFERENCE.parents[1]
+    pages = [root / "README.md", *root.glob("docs/**/*.md"), *root.glob("notebooks/*.ipynb")]
+    for_users = (page for page in pages if page.stem not in ("architecture", "development"))
+    return "\n".join(page.read_text("utf-8") for page in for_users)
+
+
+def as_text(recorded):
     sections = (
         f"{json.dumps(title)}: {{\n"
         + ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
         + "\n}"
-        for title, entries in surface().items()
+        for title, entries in recorded.items()
     )
-    print("{" + ",\n".join(sections) + "}")
+    return "{" + ",\n".join(sections) + "}"
+
+
+if __name__ == "__main__":
+    now = surface()
+    print(as_text(now | {"python": shown_in(manual(), now["python"])}))

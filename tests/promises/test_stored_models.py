@@ -1,13 +1,13 @@
 """Models that earlier releases stored predict as they did."""
 
 import json
-import pickle
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
 
-from glebridge import Dataset, load_model
+from glebridge import load_model
 from glebridge.methods import METHODS
 from glebridge.storage import FORMAT_VERSION
 
@@ -43,13 +43,12 @@ def test_a_model_file(file, request):
     assert_outputs(model, json.loads(file.with_suffix(".json").read_text()))
 
 
-@pytest.mark.parametrize("file", sorted(STORED.glob("*.pickle")), ids=lambda file: file.stem)
-def test_models_and_a_dataset_that_were_pickled(file, request):
-    if b"mlrl.boosting" in (content := file.read_bytes()):
-        request.getfixturevalue("boomer")
-    data, models = pickle.loads(content)
-    assert isinstance(data, Dataset)
-    assert len(models) >= 18
-    for model, expected in models:
-        assert model.header_ == data.header
-        assert_outputs(model, expected)
+def test_a_pickled_part_is_found_though_its_module_has_gone(tmp_path):
+    """As after a move inside a package."""
+    stored, moved = STORED / "2/pickled/own-measure.model", tmp_path / "moved.model"
+    with ZipFile(stored) as old, ZipFile(moved, "w") as new:
+        assert b"glebridge.metrics.sets" in old.read("pickles/0")
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"metrics.sets", b"metrics.gone"))
+    expected = json.loads(stored.with_suffix(".json").read_text())
+    assert_outputs(load_model(moved, trust=True), expected)

@@ -1,6 +1,7 @@
 """A program written against a release keeps working: `released/` has what each one offered.
 
-A default may change if the upgrade page shows the old one, as in `name="old"` or `--flag old`.
+A name may go if a row of the upgrade page has it and its module. A default may change if that page
+shows the old one, as in `name="old"` or `--flag old`.
 """
 
 import json
@@ -60,13 +61,29 @@ def test_the_comparison_of_arguments(new, accepted):
     assert accepts_the_same_calls(["positional a", "positional b=1"], new) is accepted
 
 
+def has_upgrade_step(name, page):
+    """For a member, a row that names its class will do if the class has gone too."""
+    module, _, path = name.partition(":")
+    first = path.partition(".")[0]
+    wanted = path if f"{module}:{first}" in NOW["python"] else first
+    return any(f"`{module}`" in row and f"`{wanted}`" in row for row in page.splitlines())
+
+
+def test_a_removed_name_needs_its_own_upgrade_step():
+    page = "| `glebridge` no longer has `Old` or `GLE.old` | `glebridge.data` has |\n`Other`"
+    names = ["Old", "Old.fit", "GLE.old", "GLE.older", "Other"]
+    found = [has_upgrade_step(f"glebridge:{name}", page) for name in names]
+    assert found == [True, True, True, False, False]
+
+
 def test_every_name_is_still_there_and_takes_the_same_calls(released):
-    assert set(released["python"]) - set(NOW["python"]) == set()
+    gone = released["python"].keys() - NOW["python"].keys()
+    assert [name for name in gone if not has_upgrade_step(name, UPGRADING)] == []
     changed = {
         name: (old, NOW["python"][name])
         for name, old in released["python"].items()
         if old is not None
-        and name not in MADE_FOR_THE_USER
+        and name not in MADE_FOR_THE_USER | gone
         and not accepts_the_same_calls(old, NOW["python"][name])
     }
     assert changed == {}

@@ -14,6 +14,7 @@ from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.learners.arguments import Seed
 from glebridge.learners.base import MultiLabelLearner, squeezed
+from glebridge.learners.calibration import Calibration
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.clems.embedding import Embedding, costs_among, smacof, spectral
 from glebridge.learners.clems.regressors import Regressor, fit_blend, fit_users_regressor
@@ -21,7 +22,6 @@ from glebridge.learners.docs import learner_docs
 from glebridge.learners.hierarchy import Hierarchy
 from glebridge.learners.kernels.ridge import SharedRidge, importances
 from glebridge.learners.labelsets import distinct_rows
-from glebridge.learners.least_cost.calibration import Calibration
 from glebridge.learners.members import own_part
 from glebridge.learners.memory import require_memory
 from glebridge.learners.training import TrainingSet
@@ -111,7 +111,7 @@ class CLEMS(MultiLabelLearner):
     _takes_hierarchy = True
 
     regressor_: Regressor
-    calibration_: Calibration | None = None  # older models have none
+    calibration_: Calibration | None
 
     def __init__(
         self,

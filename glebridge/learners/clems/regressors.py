@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from glebridge._arrays import Bools, Floats, Matrix
+from glebridge.learners.calibration import Calibration
 from glebridge.learners.clems.forest import Forest, grow_forest, out_of_bag
 from glebridge.learners.foreign import RegressorCopies
 from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge
-from glebridge.learners.least_cost.calibration import Calibration
 from glebridge.learners.training import TrainingSet, sample_rows
 
 _HELD_OUT_ROWS = 4000

@@ -33,7 +33,7 @@ from glebridge.learners.kernels.solvers import (
 from glebridge.learners.labelsets import MAX_LABEL_SETS
 from glebridge.learners.memory import require_memory
 from glebridge.learners.training import first_rows, sample_rows, usable_groups
-from glebridge.learners.wild import Caps, capped_training_rows, within_range
+from glebridge.learners.wild import capped_training_rows, within_range
 from glebridge.progress import report
 
 # The search is cubic in its rows, and on a third of them takes about as long as solving for all.
@@ -61,7 +61,7 @@ class RidgeModel:
     targets: Matrix  # (N, outputs), dense or sparse
     centres: Ints | None  # the rows of X that a low-rank model is built on
     coefficients: Floats | None = field(default=None, repr=False, metadata={"derived": True})
-    tries_single_precision: bool = False  # models from before it was a field did not
+    tries_single_precision: bool = True
 
     def __post_init__(self) -> None:
         rank = self.X.shape[0] if self.centres is None else len(self.centres)
@@ -263,10 +263,6 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     array([1.])
     """
 
-    feature_weights: bool = False  # for pickles from before it was an option
-    max_label_sets: int = MAX_LABEL_SETS
-    tame_range_: Floats | None = None
-    caps_: Caps | None = None
     __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
@@ -366,7 +362,7 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         _, scaler, width, kernel, alpha = search(rows, importances)
         X = scaler(X).copy()  # the caller may change its own array later
         fields = imputer, scaler, kernel, width, alpha, X, weights, targets, centres
-        return RidgeModel(*fields, tries_single_precision=True)
+        return RidgeModel(*fields)
 
     def _search_rows(self, n_rows: int) -> int:
         if is_auto(self.search_rows):

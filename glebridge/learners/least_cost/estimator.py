@@ -14,13 +14,13 @@ from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.learners.arguments import Seed
 from glebridge.learners.base import ONE_PASS_METHODS, MultiLabelLearner, TakesCosts
+from glebridge.learners.calibration import Calibration
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.hierarchy import Hierarchy, without_orphans
 from glebridge.learners.kernels.ridge import SharedRidge, importances, named_ridge
 from glebridge.learners.labelsets import distinct_rows
-from glebridge.learners.least_cost.calibration import Calibration
 from glebridge.learners.least_cost.distribution import Distributions
 from glebridge.learners.least_cost.explanation import (
     Explanation,

@@ -57,7 +57,7 @@ def fit_labels(base: Base, order: Ints | None, rng: np.random.Generator) -> Labe
 class CutoffLearner(MultiLabelLearner):
     """The base of learners whose score is 2(p − `cutoff_`), so that it is 0 at their cut."""
 
-    cutoff_: float | None = None  # None for ½, and in models from before it existed
+    cutoff_: float | None = None  # None for ½
 
     @property
     def _shift(self) -> float:

@@ -8,12 +8,12 @@ from glebridge._arrays import Bools, Floats, Matrix
 from glebridge.errors import OptionError
 from glebridge.learners.arguments import Seed
 from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.calibration import Calibration, chances_from
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.hierarchy import Hierarchy
 from glebridge.learners.kernels.ridge import SharedRidge, importances, named_ridge
-from glebridge.learners.least_cost.calibration import Calibration, chances_from
 from glebridge.learners.members import own_part
 from glebridge.learners.thresholds import CutSearch, Scoring, cut
 from glebridge.learners.training import TrainingSet, can_hold_out, sample_rows
@@ -44,7 +44,7 @@ class KernelBinaryRelevance(MultiLabelLearner):
 
     _skips_unknown_labels = True
     _takes_hierarchy = True
-    calibration_: Calibration | None = None  # older models have none
+    calibration_: Calibration | None
 
     def __init__(
         self,

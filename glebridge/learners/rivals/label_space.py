@@ -13,13 +13,13 @@ from glebridge._checks import is_auto, number, whole
 from glebridge.errors import OptionError
 from glebridge.learners.arguments import Seed
 from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.calibration import Calibration, chances_from
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.foreign import RegressorCopies
 from glebridge.learners.kernels.kernel import inner_products
 from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge, named_ridge
-from glebridge.learners.least_cost.calibration import Calibration, chances_from
 from glebridge.learners.members import own_part
 from glebridge.learners.rivals.inputs import LinearInputs, with_labels
 from glebridge.learners.training import TrainingSet, sample_rows
@@ -80,7 +80,7 @@ class _LabelSpace(MultiLabelLearner):
     dimension: int | str
     n_jobs: int | None
     regressor_: RidgeModel | RegressorCopies
-    calibration_: Calibration | None = None  # of the built-in ridge; older models have none
+    calibration_: Calibration | None
 
     @abstractmethod
     def _encode(self, data: TrainingSet, signs: Floats) -> tuple[Floats, Floats, Floats]:

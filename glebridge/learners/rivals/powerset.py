@@ -11,10 +11,10 @@ from glebridge._checks import is_auto
 from glebridge.errors import OptionError
 from glebridge.learners.arguments import Seed
 from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.calibration import Calibration, chances_from
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.ensemble import TUNING_ROWS
-from glebridge.learners.least_cost.calibration import Calibration, chances_from
 from glebridge.learners.members import make_trainer, own_part
 from glebridge.learners.members.base import BLOCK_ROWS, Members
 from glebridge.learners.members.ridge import RidgeTrainer
@@ -38,7 +38,7 @@ class LabelPowerset(MultiLabelLearner):
     """
 
     _skips_unknown_labels = True
-    calibration_: Calibration | None = None  # of the built-in ridge; older models have none
+    calibration_: Calibration | None
 
     def __init__(
         self, estimator: Any = "auto", *, unknown_labels: str = "skip", random_state: Seed = None
