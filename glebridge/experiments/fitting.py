@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib import metadata
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import psutil
@@ -89,7 +89,7 @@ def run_cell(
             search = load()
             versions = _library_versions(search)
             on_start()
-            outcome = _run(search, data, split)
+            outcome = fit_split(search, data, split).outcome
         except Exception as error:
             trace = traceback.format_exc() + getattr(error, "java_trace", "")
             outcome = Outcome("failed", error=_cause(error), trace=trace)
@@ -101,7 +101,15 @@ def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, GlebridgeError) else f"{type(error).__name__}: {error}"
 
 
-def _run(search: Search, data: Dataset, split: Split) -> Outcome:
+class SplitFit(NamedTuple):
+    outcome: Outcome
+    model: Any
+    rows: Ints  # the positions of those that the model was given, with any copies
+    is_cut: bool  # whether a tuned threshold made the predictions
+
+
+def fit_split(search: Search, data: Dataset, split: Split) -> SplitFit:
+    """Tune and fit a method on the split's training rows, and predict its test rows."""
     # An estimator that draws from the global generators gives the same result in any worker.
     random.seed(split.seed)
     np.random.seed(split.seed)  # noqa: NPY002
@@ -118,7 +126,7 @@ def _run(search: Search, data: Dataset, split: Split) -> Outcome:
     if best is not None:
         outputs = best.applied(outputs, fit.pairs)
         settings |= {"threshold": best.threshold, "keep_top": best.keep_top}
-    return replace(
+    outcome = replace(
         _with_unseen(outputs, split.n_unseen),
         fit_seconds=learned - began,
         total_seconds=time.perf_counter() - began,
@@ -128,8 +136,9 @@ def _run(search: Search, data: Dataset, split: Split) -> Outcome:
         chosen=as_plain(chosen.point),
         tuning=tuning,
         unknown_labels=unknown_labels_of(model) if np.isnan(train.Y).any() else None,
-        copies=fit.n_copies if chosen.oversample else None,
+        copies=len(fit.copies) if chosen.oversample else None,
     )
+    return SplitFit(outcome, model, np.r_[split.train, split.train[fit.copies]], best is not None)
 
 
 def _with_unseen(outputs: Outcome, count: int) -> Outcome:
@@ -137,9 +146,22 @@ def _with_unseen(outputs: Outcome, count: int) -> Outcome:
     tables = {kind: getattr(outputs, kind) for kind in _OUTPUTS}
     for kind, table in tables.items():
         if table is not None and count:
-            lowest = min(table.min() - 1, -1) if kind == "scores" else 0
+            lowest = _unseen_score(table) if kind == "scores" else 0
             tables[kind] = np.pad(table, [(0, 0), (0, count)], constant_values=lowest)
     return replace(outputs, **tables)
+
+
+def _unseen_score(scores: Floats) -> float:
+    return float(min(scores.min() - 1, -1))
+
+
+def count_unseen(outputs: Outcome) -> int:
+    """How many columns `_with_unseen` added. A store knows that only by their scores."""
+    if (scores := outputs.scores) is None:
+        return 0
+    varied = np.flatnonzero((scores != scores.min()).any(axis=0))
+    seen = scores[:, : varied[-1] + 1] if len(varied) else scores
+    return scores.shape[1] - seen.shape[1] if scores.min() == _unseen_score(seen) else 0
 
 
 @dataclass(frozen=True)
@@ -150,7 +172,7 @@ class _Fit:
     as_frame: bool
     vocabularies: list[Vocabulary]  # the words that new rows must be given
     pairs: Ints  # the (child, parent) labels that its outputs keep to
-    n_copies: int
+    copies: Ints  # the training rows that it was given again
 
     @classmethod
     def of(cls, candidate: Candidate, train: Dataset, groups: Ints | None, seed: int) -> Self:
@@ -160,7 +182,7 @@ class _Fit:
             train, groups = train[rows], None if groups is None else groups[rows]
         words = vocabularies_for(candidate.estimator, train, as_frame)
         model = fitted(candidate.estimator, with_words(train, words), seed, as_frame, groups)
-        return cls(model, as_frame, words, pairs_for(model, train), len(copies))
+        return cls(model, as_frame, words, pairs_for(model, train), copies)
 
     def outputs(self, rows: Dataset) -> Outcome:
         began = time.perf_counter()

@@ -36,7 +36,7 @@ from glebridge.data import Dataset, Statistics
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.data_spec import StrPath
 from glebridge.experiments.facts import study_facts
-from glebridge.experiments.methods import as_options
+from glebridge.experiments.methods import MethodSpec, as_methods, as_options, name_of
 from glebridge.experiments.names import (
     check_known,
     check_not_inputs,
@@ -53,6 +53,7 @@ from glebridge.experiments.notes import (
     on_unknown_training_rows,
     on_warnings,
 )
+from glebridge.experiments.refitting import Refit, fit_again, stored_method, stored_split
 from glebridge.experiments.resampling import with_hidden
 from glebridge.experiments.scoring import (
     CellOutput,
@@ -735,6 +736,36 @@ class Results:
         names += ["unknown_labels", "copies", "settings", "cpu_seconds"]
         facts = {"seed": cell.seed, "data_checksum": entry.checksum, "files": entry.files}
         return facts | {name: getattr(outcome, name) for name in names}
+
+    def refit(self, dataset: str, method: Any, repeat: int = 0, fold: int = 0) -> Refit:
+        """Make a fit again as the study made it, to get its model. Nothing is stored.
+
+        Parameters
+        ----------
+        dataset : str
+            One of `datasets`.
+        method : str, MethodSpec or estimator
+            One of `methods`, or any method to fit on this split. No code that a store names is
+            run, so OptionError is raised for the name of one that needs Java or your own code.
+        repeat, fold : int, default=0
+            Both count from 0.
+
+        Returns
+        -------
+        Refit
+            The fitted `model`, and whether it gave the stored outputs.
+        """
+        data = self.dataset(dataset)
+        if isinstance(method, str):
+            self._cell(dataset, method, repeat, fold)
+            method = stored_method(self._manifest, dataset, method)
+        (spec,) = as_methods([method])
+        if not isinstance(spec, MethodSpec):
+            raise OptionError("imported predictions cannot be fitted again")
+        cell = self._cells.get((dataset, name_of(spec), repeat, fold))
+        stored = None if cell is None else self._store.read_outcome(cell.key, arrays=True)
+        on_split = cell or self._any_cell(dataset, repeat, fold)
+        return fit_again(spec, data, stored_split(self._store, self._manifest, on_split), stored)
 
     @_documented
     def export_predictions(

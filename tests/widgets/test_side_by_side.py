@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from toy_data import make_counts, make_problem
 from widgets.driving import markup_of, saved, text_of
 
-from glebridge import Dataset, LeastCost, Prices, SharedRidge, compare
+from glebridge import Dataset, LeastCost, Prices, compare
 from glebridge.arff import read_scores
 from glebridge.experiments import DataSpec
 from glebridge.experiments.store import PENDING
@@ -121,7 +121,7 @@ def test_views_follow_a_run_as_its_cells_finish(results, monkeypatch):
     assert "href" not in markup_of(take_away)
 
 
-PRICED = LeastCost(SharedRidge(), cost=Prices(miss={NAMES[0]: 6}))
+PRICED = LeastCost("ridge", cost=Prices(miss={NAMES[0]: 6}))
 
 
 @pytest.fixture(scope="module")
@@ -169,11 +169,25 @@ def test_another_model_is_never_passed_off_as_the_methods(by_cost, monkeypatch):
 
     assert "Neither method is least-cost" in subject(None)
     assert "bayes cannot be fitted again" in subject("bayes")
-    true = by_cost.output("d", OURS)
-    for name in ("predictions", "probabilities"):
-        other = replace(true, **{name: np.roll(getattr(true, name), 1, axis=0)})
-        monkeypatch.setattr(by_cost, "output", lambda *_, other=other: other)
-        assert "gave other results" in subject(OURS)
+    other = replace(by_cost.refit("d", OURS), is_same=False)
+    monkeypatch.setattr(by_cost, "refit", lambda *_: other)
+    assert "gave other results" in subject(OURS)
+
+
+@pytest.mark.parametrize("option", ["oversample=0.3", "tune_threshold=True"])
+def test_a_method_with_options_of_the_study_is_explained_by_its_own_fit(option):
+    X, Y = make_problem(n_rows=60, n_labels=4, seed=0)
+    Y[12:, 3] = 0
+    methods = {"ours": f"least-cost estimator=ridge {option}"}
+    data = Dataset.from_arrays(X, Y, name="d")
+    results = compare([data], methods, folds=2, hide_labels=0.2, n_jobs=1)
+    (train, test), stored = results.split("d"), results.output("d", "ours")
+    found = Explainer(results).explain("d", "ours", 0, 0, test[0])
+    assert found.is_own
+    assert ("threshold" in found.subject) == ("threshold" in option)
+    assert {*found.explanation.training_rows.row} <= {*train}
+    chances = found.explanation.labels.set_index("label").chance[data.label_names]
+    assert chances.to_numpy() == pytest.approx(stored.probabilities[0])
 
 
 def test_clicks_beyond_the_last_page_are_not_counted(results):

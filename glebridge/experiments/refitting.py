@@ -1,0 +1,96 @@
+"""Making one fit of a stored study again, since the store holds no models."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from glebridge._arrays import Ints
+from glebridge._own_modules import may_name_own_code
+from glebridge.data import Dataset
+from glebridge.errors import OptionError
+from glebridge.experiments.fitting import count_unseen, fit_split, java_libraries
+from glebridge.experiments.methods import MethodSpec, search_for
+from glebridge.experiments.setup import method_from_plain
+from glebridge.experiments.splits import Split
+from glebridge.experiments.store import Cell, Manifest, Outcome, Store
+from glebridge.experiments.sweeps import at_point
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """A fit that `Results.refit` has made.
+
+    Parameters
+    ----------
+    model : estimator
+        The fitted estimator, with the options that any grid chose.
+    rows : ndarray of int
+        The positions in `Results.dataset(name)` of the rows that it was given, in their order.
+        Copies from oversampling come last.
+    is_cut : bool
+        Whether the study predicts by a threshold that it tuned, and not by `model.predict`.
+    is_same : bool
+        Whether it gave the predictions, scores and probabilities that the study has stored for
+        the method of its name. It may not, in another release.
+    """
+
+    model: Any
+    rows: Ints = field(repr=False)
+    is_cut: bool
+    is_same: bool
+
+
+def stored_method(manifest: Manifest, dataset: str, name: str) -> MethodSpec:
+    """The method as the study fitted it, if that needs no module or Java class that it names."""
+    method = method_from_plain(name, manifest.setup.get("methods", {}).get(name))
+    point = dict(manifest.setup.get("point", ()))
+    if isinstance(method, MethodSpec) and not may_name_own_code(point):
+        method = at_point(method, dataset, point)
+        if not java_libraries(search_for(method, dataset)):
+            return method
+    raise OptionError(
+        f"{name} cannot be fitted again from its results, as no code that they name is ever run; "
+        "give refit the method itself"
+    )
+
+
+def stored_split(store: Store, manifest: Manifest, cell: Cell) -> Split:
+    rows = store.read_input(cell.split)
+    (entry,) = (each for each in manifest.datasets if each.name == cell.dataset)
+    groups = store.read_input(entry.checksum).get("groups")
+    return Split(
+        cell.repeat,
+        cell.fold,
+        rows["train"],
+        rows["test"],
+        cell.seed,
+        hidden=rows.get("hidden"),
+        groups=None if groups is None else groups[rows["train"]],
+        n_unseen=count_unseen(store.read_outcome(cell.key, arrays=True)),
+    )
+
+
+def fit_again(method: MethodSpec, data: Dataset, split: Split, stored: Outcome | None) -> Refit:
+    with _keeping_global_seeds():
+        made = fit_split(search_for(method, data.name), data, split)
+    now, before = made.outcome.arrays(), {} if stored is None else stored.arrays()
+    is_same = bool(before) and all(
+        kind in now and np.allclose(now[kind], table, rtol=1e-5, atol=1e-5)
+        for kind, table in before.items()
+    )
+    return Refit(made.model, made.rows, made.is_cut, is_same)
+
+
+@contextmanager
+def _keeping_global_seeds() -> Iterator[None]:
+    """A fit seeds the global generators, and here those are the user's."""
+    pythons, numpys = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)  # noqa: NPY002
