@@ -1,7 +1,5 @@
 """Multi-label ARFF files in MULAN's and MEKA's styles."""
 
-import sys
-
 from glebridge.arff.counts import (
     cell_at as cell_at,
     find_heading as find_heading,
@@ -51,23 +49,15 @@ from glebridge.arff.writing import (
     write_arff,
     write_counts_beside as write_counts_beside,
 )
-from glebridge.data import Attribute, Dataset, Header, Statistics, check_counts
+from glebridge.data import Dataset
 
 __all__ = [
-    "Attribute",
     "Dataset",
-    "Header",
-    "Statistics",
     "arff_files",
     "arff_stem",
-    "check_counts",
     "is_arff",
     "read_arff",
     "read_scores",
     "write_arff",
     "write_scores",
 ]
-
-# Pickles made by 0.2.0 look for the classes of `glebridge.data` in these modules.
-for _former in ("_dataset", "_header", "_statistics"):
-    sys.modules[f"{__name__}.{_former}"] = sys.modules[__name__]

@@ -4,7 +4,8 @@ import pytest
 from arff_files.helpers import arff, assert_same
 from numpy.testing import assert_array_equal
 
-from glebridge.arff import Dataset, check_counts, read_arff, write_arff
+from glebridge.arff import read_arff, write_arff
+from glebridge.data import Dataset, check_counts
 from glebridge.errors import DataError
 
 COUNTS = [[3, 1], [0, 2.5]]

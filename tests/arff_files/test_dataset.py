@@ -11,7 +11,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import cross_validate
 
-from glebridge.arff import Attribute, Dataset, Header, read_arff
+from glebridge.arff import read_arff
+from glebridge.data import Attribute, Dataset, Header
 from glebridge.data.exchange import import_liac
 from glebridge.errors import DataError, GlebridgeError, GlebridgeWarning
 

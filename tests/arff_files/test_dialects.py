@@ -12,7 +12,8 @@ from arff_files.helpers import arff, assert_same
 from numpy.testing import assert_array_equal
 
 from glebridge import GLE, GlebridgeWarning, load_model, read_data, save_model
-from glebridge.arff import Dataset, Header, read_arff, write_arff
+from glebridge.arff import read_arff, write_arff
+from glebridge.data import Dataset, Header
 from glebridge.errors import DataError
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -7,8 +7,9 @@ import pytest
 from arff_files.helpers import arff, assert_same, dense, written_values, xml
 from numpy.testing import assert_array_equal
 
-from glebridge.arff import arff_files, arff_stem, is_arff, read_arff
+from glebridge.arff import arff_stem, is_arff, read_arff
 from glebridge.errors import DataError, GlebridgeWarning, OptionError
+from glebridge.formats import data_files
 
 COLUMNS = "y {0,1}; x numeric; c {a,b,'?'}"
 CLEAN = arff(COLUMNS, "1,2.5,b", "0,?,'?'")
@@ -198,5 +199,5 @@ def test_file_names(save, tmp_path):
     for name in ["b.ARFF", "a.v2.arff.gz", "._a.arff", "c.arff.txt", "d.gz"]:
         save(xml(), name)
     (tmp_path / "folder.arff").mkdir()
-    assert [arff_stem(path) for path in arff_files(tmp_path)] == ["a.v2", "b"]
+    assert [arff_stem(path) for path in data_files(tmp_path)] == ["a.v2", "b"]
     assert not is_arff("a.xml")

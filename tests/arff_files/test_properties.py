@@ -11,8 +11,9 @@ from arff_files.helpers import arff, assert_same, dense, written_values
 from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_array_equal
 
-from glebridge.arff import Dataset, Header, read_arff, write_arff
+from glebridge.arff import read_arff, write_arff
 from glebridge.arff.cells import Scanner
+from glebridge.data import Dataset, Header
 from glebridge.data.exchange import import_liac
 from glebridge.errors import DataError
 

@@ -5,9 +5,11 @@ import pytest
 from arff_files.helpers import assert_same, dense, written_values
 from numpy.testing import assert_array_equal
 
-from glebridge.arff import Dataset, arff_files, read_arff, write_arff
+from glebridge.arff import read_arff, write_arff
+from glebridge.data import Dataset
 from glebridge.data.exchange import import_liac
 from glebridge.errors import DataError
+from glebridge.formats import data_files
 
 FEATURES_AND_LABELS = {
     "bibtex": (1836, 159),
@@ -29,7 +31,7 @@ FEATURES_AND_LABELS = {
 def cases(shared, *, bad):
     for expected in sorted((shared / "arff-cases").glob("*/expected.json")):
         if expected.parent.name.startswith("bad-") == bad:
-            yield arff_files(expected.parent)[0], json.loads(expected.read_bytes())
+            yield data_files(expected.parent)[0], json.loads(expected.read_bytes())
 
 
 def test_good_cases_load_and_survive_writing(shared, tmp_path):
@@ -60,7 +62,7 @@ def test_bad_cases_are_refused_with_their_cause(shared):
 
 @pytest.mark.parametrize("name", FEATURES_AND_LABELS)
 def test_mulan_files_load_and_line_up(shared, name):
-    first, *others = map(read_arff, arff_files(shared / "data" / name))
+    first, *others = map(read_arff, data_files(shared / "data" / name))
     assert (len(first.feature_names), len(first.label_names)) == FEATURES_AND_LABELS[name]
     assert list(first.text) == (["protein"] if name == "genbase" else [])
     for other in others:
@@ -119,7 +121,7 @@ def test_a_stale_count_is_refused(shared, tmp_path, file, count):
 
 def test_statistics_are_the_published_ones(shared):
     folder = shared / "data" / "scene"
-    scene = Dataset.concat(map(read_arff, arff_files(folder))).statistics()
+    scene = Dataset.concat(map(read_arff, data_files(folder))).statistics()
     assert (scene.rows, scene.distinct_label_sets) == (2407, 15)
     assert (scene.cardinality, scene.density) == pytest.approx((1.074, 0.179), abs=5e-4)
 

@@ -6,7 +6,8 @@ import pytest
 from arff_files.helpers import arff, assert_same, xml
 from numpy.testing import assert_array_equal
 
-from glebridge.arff import Dataset, read_arff, read_scores, write_arff, write_scores
+from glebridge.arff import read_arff, read_scores, write_arff, write_scores
+from glebridge.data import Dataset
 from glebridge.errors import DataError, GlebridgeWarning, OptionError
 
 COLUMNS = "a {0,1}; b {1,0}; c {false,true}; x numeric"
