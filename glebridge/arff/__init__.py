@@ -10,7 +10,6 @@ from glebridge.arff.counts import (
 )
 from glebridge.arff.discovery import find_xml as find_xml, marked_labels as marked_labels
 from glebridge.arff.files import (
-    MAX_UNPACKED_BYTES as MAX_UNPACKED_BYTES,
     StrPath as StrPath,
     arff_files,
     arff_stem,
@@ -25,6 +24,13 @@ from glebridge.arff.listing import (
     files_starting as files_starting,
     listing_folders_once as listing_folders_once,
 )
+from glebridge.arff.options import (
+    MAX_UNPACKED_BYTES as MAX_UNPACKED_BYTES,
+    READ_OPTIONS as READ_OPTIONS,
+    ReadOptions as ReadOptions,
+    describe_options as describe_options,
+    given_options as given_options,
+)
 from glebridge.arff.predictions import (
     check_length as check_length,
     checked_probabilities as checked_probabilities,
@@ -36,11 +42,10 @@ from glebridge.arff.predictions import (
     write_scores,
 )
 from glebridge.arff.prices import read_prices as read_prices
-from glebridge.arff.reading import (
-    ReadOptions as ReadOptions,
-    assemble as assemble,
-    read_arff,
-    reading_docs as reading_docs,
+from glebridge.arff.reading import assemble as assemble, read_arff
+from glebridge.arff.request import (
+    ReadRequest as ReadRequest,
+    taking_read_options as taking_read_options,
 )
 from glebridge.arff.rows import read_table as read_table
 from glebridge.arff.writing import (

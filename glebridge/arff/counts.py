@@ -12,8 +12,9 @@ import numpy as np
 
 from glebridge._arrays import Floats
 from glebridge._wording import error_at, folded, listed, shown
-from glebridge.arff.files import MAX_UNPACKED_BYTES, is_arff, read_lines
+from glebridge.arff.files import is_arff, read_lines
 from glebridge.arff.grammar import MISSING
+from glebridge.arff.options import MAX_UNPACKED_BYTES
 from glebridge.arff.rows import read_table
 from glebridge.data import (
     Attribute,

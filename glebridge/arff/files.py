@@ -15,10 +15,10 @@ from typing import TextIO
 from glebridge._atomic import atomic_write
 from glebridge._wording import error_at
 from glebridge.arff.listing import note_new_file
+from glebridge.arff.options import MAX_UNPACKED_BYTES
 from glebridge.errors import DataError, OptionError
 
 # The manual's page on data lists the same limits.
-MAX_UNPACKED_BYTES = 256 * 2**20
 _MAX_LINES = 10_000_000
 _MAX_LINE_LENGTH = 16 * 2**20
 

@@ -20,7 +20,8 @@ from glebridge._checks import (
 )
 from glebridge._wording import shown
 from glebridge.arff.files import StrPath, is_arff, write_text
-from glebridge.arff.reading import ReadOptions, assemble
+from glebridge.arff.reading import assemble
+from glebridge.arff.request import ReadRequest
 from glebridge.arff.rows import read_table
 from glebridge.arff.writing import format_table
 from glebridge.data import Attribute, Dataset, Table, dense_columns, parse_number, relation_name
@@ -102,7 +103,7 @@ def check_length(path: Path | None, n_rows: int, truth: Dataset, truth_name: str
 def predictions_in(table: Table, path: Path, stem: str, truth: Dataset) -> Dataset:
     """Take a file's columns for predicted labels, and tell them from scores."""
     try:
-        guessed = assemble(table, path, stem, ReadOptions(truth))
+        guessed = assemble(table, path, stem, ReadRequest(labels=truth))
     except DataError:
         names = set(truth.label_names)
         columns = [

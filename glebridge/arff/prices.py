@@ -4,7 +4,8 @@ from pathlib import Path
 
 from glebridge._wording import error_at, shown
 from glebridge.arff.counts import cell_at, find_heading, parse_amount, records, refuse_workbook
-from glebridge.arff.files import MAX_UNPACKED_BYTES, read_lines
+from glebridge.arff.files import read_lines
+from glebridge.arff.options import MAX_UNPACKED_BYTES
 from glebridge.errors import DataError
 
 _COLUMNS = ("label", "miss", "false_alarm")

@@ -18,7 +18,6 @@ from glebridge._wording import warn
 from glebridge.arff.counts import format_counts, read_counts
 from glebridge.arff.discovery import find_xml, marked_labels, xml_names
 from glebridge.arff.files import (
-    MAX_UNPACKED_BYTES,
     StrPath,
     arff_stem,
     is_arff,
@@ -27,6 +26,7 @@ from glebridge.arff.files import (
 )
 from glebridge.arff.grammar import MISSING, format_declarations, parse_declarations, quote
 from glebridge.arff.listing import files_starting
+from glebridge.arff.options import MAX_UNPACKED_BYTES
 from glebridge.data import (
     Dataset,
     Header,

@@ -12,7 +12,7 @@ from glebridge._arrays import Ints
 from glebridge._checks import as_names
 from glebridge._wording import counted, shown, warn
 from glebridge.analysis import DatasetTable
-from glebridge.arff import listing_folders_once, read_costs
+from glebridge.arff import given_options, listing_folders_once, read_costs
 from glebridge.data import Dataset, Header, is_id_name, with_ids_as_text
 from glebridge.datasets import fetch_files
 from glebridge.errors import DataError, OptionError
@@ -39,12 +39,6 @@ from glebridge.formats import (
     read_data,
 )
 from glebridge.learners import take_groups
-
-# The fields of a DataSpec that go to `read_data` as they are.
-_READING = ["as_text", "encoding", "text_features", "drop", "tags", "tag_separator", "absent"]
-_READING += ["format", "nominal", "delimiter", "decimal", "heading", "first_feature"]
-_READING += ["first_label", "variables", "labels_in", "counts_encoding"]
-_READING += ["as_feature", "blank", "same_scale"]
 
 
 @dataclass(frozen=True)
@@ -245,13 +239,14 @@ def _read(spec: DataSpec, pieces: Sequence[_Piece | Dataset]) -> tuple[list[Data
             continue
         wanted = spec.costs is None or spec.counts is not None
         votes = _counts_for(piece.path, counts or spec.counts) if wanted else None
-        options = {key: getattr(spec, key) for key in _READING}
+        options = given_options(spec) | {"counts": votes, "part": piece.part}
         if isinstance(spec.groups, str):  # as text, an ID is read whatever it looks like
             options["as_text"] = [*dict.fromkeys([*as_names(spec.as_text), spec.groups])]
             options["drop"] = [name for name in as_names(spec.drop) if name != spec.groups]
-        options |= _lined_up(spec, piece.path, parts[0]) if parts else {"labels": spec.labels}
+        if parts:
+            options |= {"labels": None} | _lined_up(spec, piece.path, parts[0])
         try:
-            parts.append(read_data(piece.path, counts=votes, part=piece.part, **options))
+            parts.append(read_data(piece.path, **options))
         except DataError as error:
             if isinstance(spec.groups, str) and shown(spec.groups) in str(error):
                 raise DataError(f"{error}. It is read as text because groups names it") from None
@@ -311,14 +306,14 @@ def _refuse_reading_options(
     """They would do nothing to rows in memory. A later part is matched to the first's columns."""
     if counts is not None or (is_first and spec.labels is not None):
         raise OptionError(f"{data.name} is read already, so it takes no labels or counts")
-    for key in [*_READING, "part"] * is_first:
-        value = getattr(spec, key)
+    if not is_first:
+        return
+    for key, value in given_options(spec).items():
         is_met = key == "text_features" and {*as_names(value)} <= {*data.header.text_features}
-        is_given = value not in (getattr(DataSpec, key), [])
-        if key not in ("as_text", "encoding") and is_given and not is_met:
+        if key not in ("as_text", "encoding") and not is_met:
             raise OptionError(f"{data.name} is read already; give {key} where the Dataset is made")
     for column in as_names(spec.as_text):
-        if is_first and column not in data.text:
+        if column not in data.text:
             raise OptionError(
                 f"{data.name} is read already, so {column!r} cannot become text; give as_text "
                 "where the Dataset is made"

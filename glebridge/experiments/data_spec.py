@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from glebridge._arrays import Matrix
 from glebridge._checks import whole
+from glebridge._wording import shared_docs
+from glebridge.arff import READ_OPTIONS, ReadOptions, describe_options
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments.names import check_name
@@ -26,7 +28,18 @@ FETCH = "fetch:"
 
 
 @dataclass(frozen=True)
-class DataSpec:
+class _Origin:
+    """Where a dataset is. As the last base of `DataSpec`, it gives that its first fields."""
+
+    source: Source | Sequence[StrPath]
+    _: KW_ONLY
+    test: Source | None = None
+    name: str | None = None
+
+
+@shared_docs(reading=describe_options(name for name in READ_OPTIONS if name != "counts"))
+@dataclass(frozen=True, kw_only=True)
+class DataSpec(ReadOptions, _Origin):
     """A dataset of a study, with how to read it.
 
     Parameters
@@ -37,8 +50,6 @@ class DataSpec:
         The test rows, if `source` holds the training rows and the files' names do not say so.
     name : str, optional
         Its name in the results. By default, that of its file or Dataset.
-    labels : path, int or list of str, optional
-        Which columns are labels, as for `read_data`.
     counts, test_counts : path, "labels" or False, optional
         Tag counts. By default, those in `NAME-counts.csv` beside each file, if it is there.
     costs, test_costs : array, DataFrame or path, optional
@@ -50,82 +61,23 @@ class DataSpec:
     groups : str or array of shape (n_rows,), optional
         Rows with the same value stay on one side of every split. A name is that of a column,
         which then is no feature. An array has the training rows first, and then the test rows.
-    as_text : list of str, default=()
-        Columns to keep as text, and not as features.
-    as_feature : list of str, default=()
-        Columns to learn from although they seem only to number or name the rows.
-    encoding : str, default="utf-8"
-        The files' encoding.
-    counts_encoding : str, optional
-        That of the tag counts, if it differs.
-    tags : str, optional
-        A column that lists each row's labels, in place of `labels`.
-    text_features : list of str, default=()
-        Columns of text to learn from.
-    drop : list of str, default=()
-        Columns to leave out.
-    part : {"train", "test", "all"}, optional
-        Take only this part of a MATLAB file. By default its two parts are the split "given".
-    format, tag_separator, absent, blank : optional
-        As for `read_data`. A file that needs one is refused with a message that names it.
-    same_scale : bool, default=False
-        The same, for test rows that seem to be on another scale.
-    nominal, delimiter, decimal, heading : optional
-        The same, for CSV files.
-    first_feature, first_label, variables, labels_in : optional
-        The same, for LIBSVM and MATLAB files.
+    $reading
     """
 
-    source: Source | Sequence[StrPath]
-    _: KW_ONLY
-    test: Source | None = None
-    name: str | None = None
-    labels: StrPath | int | Sequence[str] | None = None
-    counts: StrPath | Literal[False] | None = None
     test_counts: StrPath | None = None
     keep_labels: int | Sequence[str] | None = None
-    as_text: Sequence[str] = ()
-    encoding: str = "utf-8"
     costs: Matrix | StrPath | None = None
     test_costs: Matrix | StrPath | None = None
-    tags: str | None = None
-    text_features: Sequence[str] = ()
-    drop: Sequence[str] = ()
-    part: Literal["train", "test", "all"] | None = None
-    format: str | None = None
-    tag_separator: str | None = None
-    absent: int | None = None
-    nominal: Sequence[str] = ()
-    delimiter: str | None = None
-    decimal: Literal[".", ","] | None = None
-    heading: bool | None = None
-    first_feature: int | None = None
-    first_label: int | None = None
-    variables: Sequence[str] = ()
-    labels_in: Literal["rows", "columns"] | None = None
-    counts_encoding: str | None = None
     groups: Any = None
-    as_feature: Sequence[str] = ()
-    blank: Literal["absent", "unknown"] | None = None
-    same_scale: bool = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.name is not None:
             check_name(self.name)
-        if not isinstance(self.encoding, str):
-            raise OptionError(f"encoding must be a name such as 'utf-8'; got {self.encoding!r}")
-        for key in ("as_text", "as_feature", "text_features", "drop", "nominal", "variables"):
-            if not isinstance(value := getattr(self, key), str | list | tuple):
-                raise OptionError(f"{key} must list column names; got {value!r}")
-        for key in ("tags", "tag_separator", "delimiter", "format"):
-            if not isinstance(value := getattr(self, key), str | None):
-                raise OptionError(f"{key} must be some text; got {value!r}")
         keep = self.keep_labels
         if keep is not None and not (isinstance(keep, list | tuple) and keep):
             whole("keep_labels, unless it lists names,", keep)
-        for counts in (self.counts, self.test_counts):
-            if counts is not False and not isinstance(counts, str | os.PathLike | None):
-                raise OptionError("counts must be a path or 'labels'; give an array to with_counts")
+        ReadOptions(counts=self.test_counts)  # which checks them as it has the training rows'
         if self.costs is not None and (has_counts_file(self) or self.test_counts):
             raise OptionError("give counts or costs, not both")
         if self.costs is None and self.test_costs is not None:

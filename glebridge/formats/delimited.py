@@ -22,7 +22,14 @@ import pandas as pd
 
 from glebridge._arrays import Ints, Texts
 from glebridge._wording import counted, error_at, listed, shown, warn
-from glebridge.arff import find_xml, format_rows, marked_labels, text_opener, write_text
+from glebridge.arff import (
+    ReadRequest,
+    find_xml,
+    format_rows,
+    marked_labels,
+    text_opener,
+    write_text,
+)
 from glebridge.data import (
     Attribute,
     Background,
@@ -33,7 +40,6 @@ from glebridge.data import (
     may_mean_absent,
 )
 from glebridge.errors import DataError
-from glebridge.formats.options import FileOptions
 from glebridge.formats.spreadsheet_cells import (
     MISSING_NUMBERS,
     WordColumns,
@@ -70,7 +76,7 @@ class _Layout:
 class _Source:
     """A file's text, which is gone through several times but never held whole."""
 
-    def __init__(self, path: Path, options: FileOptions) -> None:
+    def __init__(self, path: Path, options: ReadRequest) -> None:
         self.path = path
         self._open = text_opener(path, options.encoding, options.max_unpacked)
 
@@ -104,7 +110,7 @@ class _WithoutZeros(io.TextIOBase):
         return text
 
 
-def read_delimited(path: Path, options: FileOptions) -> Table:
+def read_delimited(path: Path, options: ReadRequest) -> Table:
     source = _Source(path, options)
     with _long_cells():
         layout = _find_layout(source, options)
@@ -208,7 +214,7 @@ def _first_rows(source: _Source, delimiter: str) -> list[tuple[int, int, list[st
     return rows
 
 
-def _find_layout(source: _Source, options: FileOptions) -> _Layout:
+def _find_layout(source: _Source, options: ReadRequest) -> _Layout:
     path, start = source.path, "".join(islice(filter(str.strip, source.lines()), _SAMPLE_ROWS))
     marks = options.delimiter or [mark for mark in _DELIMITERS if mark in start] or ","
     samples = {mark: _first_rows(source, mark) for mark in marks}
@@ -250,7 +256,7 @@ def _is_title(row: list[str], used: int, width: int) -> bool:
 
 
 def _names(
-    heading: list[str], sample: list[list[str]], options: FileOptions, path: Path, line: int
+    heading: list[str], sample: list[list[str]], options: ReadRequest, path: Path, line: int
 ) -> list[str]:
     """Return a name for each column up to the last named one; "" where it has none."""
     cells = [cell.strip() for cell in heading[: _filled(heading)[-1] + 1]]

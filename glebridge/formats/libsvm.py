@@ -17,11 +17,10 @@ from scipy import sparse
 
 from glebridge._arrays import Ints, Matrix
 from glebridge._wording import error_at, shown, warn
-from glebridge.arff import read_lines, write_text
+from glebridge.arff import ReadRequest, read_lines, write_text
 from glebridge.data import Background, Dataset, Table, as_csr, format_number
 from glebridge.errors import DataError
 from glebridge.formats.matrices import named_table, table_like
-from glebridge.formats.options import FileOptions
 
 # A few bytes can name a huge index, and each column takes some memory.
 _COLUMNS_ALWAYS_ALLOWED = 2**18
@@ -41,7 +40,7 @@ class _Span(NamedTuple):
     size: int | None = None
 
 
-def read_libsvm(path: Path, options: FileOptions) -> Table:
+def read_libsvm(path: Path, options: ReadRequest) -> Table:
     lines = read_lines(path, options.encoding, options.max_unpacked)
     rows, features, labels = _rows(lines, path)
     X, listed = _parse(rows, path)

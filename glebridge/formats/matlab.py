@@ -14,11 +14,11 @@ from scipy import sparse
 
 from glebridge._arrays import Matrix
 from glebridge._wording import listed, shown, warn
-from glebridge.arff import MAX_UNPACKED_BYTES, read_bytes, write_bytes
+from glebridge.arff import MAX_UNPACKED_BYTES, ReadRequest, read_bytes, write_bytes
 from glebridge.data import Dataset, Table, as_csr, as_dense, stack_rows
 from glebridge.errors import DataError
 from glebridge.formats.matrices import named_table, table_like
-from glebridge.formats.options import FileOptions, WriteOptions
+from glebridge.formats.write_options import WriteOptions
 
 _MAX_CELLS = 2**29
 _MAX_COLUMNS = 2**22
@@ -39,7 +39,7 @@ def matlab_parts(path: Path, max_unpacked: int = MAX_UNPACKED_BYTES) -> tuple[st
     return tuple(part for part in ("train", "test") if part in pairs)
 
 
-def read_matlab(path: Path, options: FileOptions) -> Table:
+def read_matlab(path: Path, options: ReadRequest) -> Table:
     variables = _variables(path, options.max_unpacked)
     features, labels = (_names(variables.get(name)) for name in _NAME_LISTS)
     parts = [
@@ -209,11 +209,11 @@ def _pairs(variables: dict[str, Any]) -> dict[str, tuple[str, ...]]:
     return {part: (*xs, *ys) for part, (xs, ys) in found.items() if len(xs) == len(ys) == 1}
 
 
-def _chosen(variables: dict[str, Any], options: FileOptions, path: Path) -> list[tuple[str, ...]]:
+def _chosen(variables: dict[str, Any], options: ReadRequest, path: Path) -> list[tuple[str, ...]]:
     if options.variables:
         if absent := [name for name in options.variables if name not in _matrices(variables)]:
             raise DataError(f"{path}: there is no matrix {listed(absent)}; {_described(variables)}")
-        return [options.variables]
+        return [tuple(options.variables)]
     pairs, part = _pairs(variables), options.part or "all"
     if not pairs:
         raise DataError(

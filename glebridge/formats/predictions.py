@@ -16,6 +16,7 @@ from glebridge._atomic import file_identity
 from glebridge._checks import as_names, first_bad_label, per_label
 from glebridge._wording import folded, listed, nearest_hint, shown
 from glebridge.arff import (
+    ReadRequest,
     StrPath,
     check_length,
     check_writable,
@@ -39,7 +40,6 @@ from glebridge.data import (
 )
 from glebridge.errors import DataError, OptionError
 from glebridge.formats.delimited import write_table
-from glebridge.formats.options import FileOptions
 from glebridge.formats.table import data_stem, format_to_read, format_to_write
 
 _ROW = "row"
@@ -500,7 +500,7 @@ def _read(
     """Read a file's columns. One that is a label but for letter case gets the label's name."""
     entry, labels = format_to_read(path, format), truth.label_names
     has_numbers = any(parse_number(name) is not None for name in labels)
-    options = FileOptions(labels=truth.header, tags=tags, heading=has_numbers or None)
+    options = ReadRequest(labels=truth.header, tags=tags, heading=has_numbers or None)
     table = entry.read(path, options)
     known = {*labels, *truth.feature_names}
     lacking = {folded(name): name for name in labels if name not in table.positions}

@@ -12,9 +12,9 @@ import pandas as pd
 from glebridge._arrays import Ints
 from glebridge._checks import TRUTH_WORDS
 from glebridge._wording import error_at, nearest_hint, shown
+from glebridge.arff import ReadRequest
 from glebridge.data import Attribute, categories, is_id_name, warn_of_twins
 from glebridge.errors import DataError
-from glebridge.formats.options import FileOptions
 
 MISSING_NUMBERS = frozenset(
     ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"]
@@ -102,7 +102,7 @@ def _unnamed(column: int, names: Sequence[str]) -> str:
 class WordColumns:
     """Decides whether each column holds numbers, categories or text, unless an option does."""
 
-    def __init__(self, path: Path, names: Sequence[str], options: FileOptions) -> None:
+    def __init__(self, path: Path, names: Sequence[str], options: ReadRequest) -> None:
         self.path = path
         self.names = [name or _unnamed(column, names) for column, name in enumerate(names)]
         for name in options.nominal:

@@ -11,13 +11,13 @@ from typing import Any
 
 from glebridge._checks import choice
 from glebridge._wording import listed
-from glebridge.arff import StrPath, read_table, refuse_workbook, write_arff
+from glebridge.arff import ReadRequest, StrPath, read_table, refuse_workbook, write_arff
 from glebridge.data import Dataset, Table
 from glebridge.errors import DataError
 from glebridge.formats.delimited import read_delimited, write_delimited
 from glebridge.formats.libsvm import read_libsvm, write_libsvm
 from glebridge.formats.matlab import matlab_parts, read_matlab, write_matlab
-from glebridge.formats.options import FileOptions, WriteOptions
+from glebridge.formats.write_options import WriteOptions
 
 _PACKED = re.compile(r"\.(gz|bz2)\Z", re.IGNORECASE)
 _BESIDE_DATA = re.compile(r"[-_](counts|costs)\Z", re.IGNORECASE)
@@ -36,7 +36,7 @@ class Format:
     name: str
     title: str
     endings: tuple[str, ...]
-    read: Callable[[Path, FileOptions], Table]
+    read: Callable[[Path, ReadRequest], Table]
     write: Callable[[Path, Dataset, WriteOptions], Sequence[Path] | None]
     keeps: tuple[str, ...]
     loose_endings: tuple[str, ...] = ()

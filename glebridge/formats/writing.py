@@ -11,8 +11,8 @@ from glebridge._wording import listed, warn
 from glebridge.arff import StrPath, check_writable, write_counts_beside
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
-from glebridge.formats.options import WriteOptions
 from glebridge.formats.table import data_stem, format_to_write
+from glebridge.formats.write_options import WriteOptions
 
 
 def _nominal_names(data: Dataset) -> str:

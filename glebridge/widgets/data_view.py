@@ -11,6 +11,7 @@ from typing import Any
 import ipywidgets as w
 
 from glebridge._checks import as_names, choice
+from glebridge.arff import READ_OPTIONS, given_options
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, LoadedData, StoredRows, file_name
@@ -22,9 +23,9 @@ from glebridge.widgets.view import Messages, View
 
 _START = "Upload ARFF, CSV, LIBSVM or MATLAB files, with any XML, or add a folder that holds some."
 _HEADLINE = 8  # the figures of `Statistics.describe` that are shown even when they are 0
-_MORE = ["format", "tag_separator", "absent", "blank", "same_scale", "delimiter", "decimal"]
-_MORE += ["heading", "first_feature", "first_label", "part", "variables", "labels_in"]
-_MORE += ["counts_encoding"]
+# A reading option is typed under "Other options", unless the form has a control for it.
+_CAPTIONS = {name: option.caption for name, option in READ_OPTIONS.items() if option.caption}
+_MORE = [n for n in READ_OPTIONS if n not in ("labels", "tags", "counts", "encoding", *_CAPTIONS)]
 _COUNTS: dict[str, Any] = {
     "in NAME-counts.csv, if any": None,
     "in the label columns": "labels",
@@ -253,28 +254,13 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
     def __init__(self) -> None:
         self.labels, self.count = w.Dropdown(), w.IntText(1)
         self.keep = parts.text_box(placeholder="all")
-        self.as_text, self.encoding = (
-            parts.text_box(placeholder="names, with commas"),
-            parts.text_box(),
-        )
-        self.counts, self.columns = w.Dropdown(), parts.text_box()
-        self.text_features = parts.text_box(placeholder="names, with commas")
-        self.drop = parts.text_box(placeholder="names, with commas")
-        self.nominal = parts.text_box(placeholder="names, with commas")
-        self.as_feature = parts.text_box(placeholder="names, with commas")
+        self.encoding, self.counts, self.columns = parts.text_box(), w.Dropdown(), parts.text_box()
         self.groups = parts.text_box(placeholder="a column's name")
         self.more = parts.text_box(placeholder='decimal=",", absent=0')
-        self._lists = {
-            "as_text": self.as_text,
-            "text_features": self.text_features,
-            "as_feature": self.as_feature,
-            "drop": self.drop,
-            "nominal": self.nominal,
-        }
+        self._lists = {name: parts.text_box(placeholder="names, with commas") for name in _CAPTIONS}
         self.apply = w.Button(description="Read again")
-        self.controls = [self.labels, self.count, self.keep, self.as_text]
-        self.controls += [self.counts, self.encoding, self.columns, self.text_features]
-        self.controls += [self.drop, self.nominal, self.as_feature, self.groups, self.more]
+        self.controls = [self.labels, self.count, self.columns, self.keep, *self._lists.values()]
+        self.controls += [self.groups, self.counts, self.encoding, self.more]
         self._named = parts.field("Column names", self.columns, 170)
         self._counted = parts.field("How many", self.count, 80)
         self._before: dict[str, Any] = {}
@@ -283,11 +269,7 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
             self._counted,
             self._named,
             parts.field("Keep the most frequent", self.keep, 140),
-            parts.field("ID columns, not learned from", self.as_text, 170),
-            parts.field("Features, though like IDs", self.as_feature, 170),
-            parts.field("Text to learn from", self.text_features, 170),
-            parts.field("Columns to leave out", self.drop, 170),
-            parts.field("Categories", self.nominal, 170),
+            *(parts.field(_CAPTIONS[name], box, 170) for name, box in self._lists.items()),
             parts.field("Split by groups in", self.groups, 140),
             parts.field("Tag counts", self.counts, 190),
             parts.field("Encoding", self.encoding, 70),
@@ -327,8 +309,7 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
         self.encoding.value = spec.encoding
         self.groups.disabled = not isinstance(spec.groups, str | None)
         self.groups.value = "as given" if self.groups.disabled else spec.groups or ""
-        more = {key: getattr(spec, key) for key in _MORE}
-        more = {key: value for key, value in more.items() if value != getattr(DataSpec, key)}
+        more = {key: value for key, value in given_options(spec).items() if key in _MORE}
         self.more.value = ", ".join(f"{key}={value!r}" for key, value in more.items())
         self._before = {key: box.value for key, box in [("keep", self.keep), *self._lists.items()]}
         self._show_count()

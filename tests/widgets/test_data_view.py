@@ -16,6 +16,17 @@ from glebridge.widgets.state.datasets import DatasetList
 from glebridge.widgets.state.labels import LabelCounts
 
 
+def control(view, caption):
+    """The control that stands under this caption."""
+    widgets = [view]
+    for widget in widgets:
+        children = getattr(widget, "children", ())
+        if len(children) == 2 and f">{caption}<" in str(getattr(children[0], "value", "")):
+            return children[1]
+        widgets += children
+    raise LookupError(caption)
+
+
 def names_and_files(available):
     return {name: [file.name for file in available.files(name)] for name in available.specs}
 
@@ -148,10 +159,11 @@ def test_a_file_without_labels_says_so_and_can_be_told_them(tmp_path):
     view = DataView(folder)
     assert "bare.arff.gz: nothing says which columns are labels" in text_of(view)
     assert view.dataset is None
-    form = view._reading
-    form.count.value, form.labels.value, form.keep.value = 4, "last", "two"
+    control(view, "How many").value = 4
+    control(view, "The labels are").value = "last"
+    control(view, "Keep the most frequent").value = "two"
     assert "type how many labels to keep" in text_of(view)
-    form.keep.value = "2"
+    control(view, "Keep the most frequent").value = "2"
     assert "Error" not in text_of(view)
     assert view.dataset.Y.shape == (48, 2)
     assert view.dataset.X.shape == (48, 5)
@@ -173,9 +185,9 @@ def test_the_form_settles_blanks_and_ids(tmp_path):
     view = DataView(DataSpec(tmp_path / "d.csv", labels=-1))
     view.wait()
     assert view.dataset is None
-    view._reading.more.value = 'blank="absent"'
+    control(view, "Other options of read_data").value = 'blank="absent"'
     view.wait()
     assert (view.dataset.encoded_names, view.dataset.Y.sum()) == (["x"], 15)
-    view._reading.as_feature.value = "year"
+    control(view, "Features, though like IDs").value = "year"
     view.wait()
     assert view.dataset.encoded_names == ["year", "x"]

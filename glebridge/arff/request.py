@@ -1,0 +1,109 @@
+"""One call of `read_data` or `read_arff`: its arguments, and what follows from them."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import wraps
+
+from glebridge._checks import as_names, choice
+from glebridge._wording import shared_docs
+from glebridge.arff.options import READ_OPTIONS, ReadOptions, describe_options
+from glebridge.data import Background, Dataset, Header
+from glebridge.errors import OptionError
+
+_Reader = Callable[..., Dataset]
+_LIKE = """
+like : Header or Dataset, default=None
+    Training data whose labels, column order and encoding the result takes, matched by name.
+"""
+
+
+def taking_read_options(names: Iterable[str]) -> Callable[[_Reader], _Reader]:
+    """Spell out the `**options` of `read(path, labels, like, **options)` as these options.
+
+    They appear in its signature, and with `labels` and `like` at `$options` in its docstring.
+    """
+    keywords = [name for name in names if name != "labels"]
+    documented = shared_docs(
+        options=describe_options(["labels"]) + _LIKE + describe_options(keywords)
+    )
+
+    def decorate(read: _Reader) -> _Reader:
+        own, options = inspect.signature(read), inspect.signature(ReadOptions).parameters
+        *positional, _ = own.parameters.values()
+        signature = own.replace(parameters=[*positional, *(options[name] for name in keywords)])
+
+        @wraps(read)
+        def checked(*arguments: object, **given: object) -> Dataset:
+            signature.bind(*arguments, **given)
+            return read(*arguments, **given)
+
+        vars(checked)["__signature__"] = signature
+        return documented(checked)
+
+    return decorate
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadRequest(ReadOptions):
+    """Checked options, and the training data that fills in those that were not given."""
+
+    like: Header | Dataset | None = None
+
+    def __post_init__(self) -> None:
+        for name, option in READ_OPTIONS.items():
+            value = getattr(self, name)
+            if option.kind is list:
+                object.__setattr__(self, name, as_names(value))
+            elif option.choices and value is not None:
+                choice(name, value, option.choices)
+        super().__post_init__()
+        if not isinstance(self.like, Header | Dataset | None):
+            raise OptionError(f"like must be a Dataset or a Header, not {self.like!r}")
+        if both := set(self.as_feature) & {*self.as_text, *self.text_features, *self.drop}:
+            raise OptionError(f"{both.pop()!r} is in as_feature, so it cannot be text or dropped")
+        if self.tags is not None and not isinstance(self.labels, Header | Dataset | None):
+            raise OptionError("give labels or tags, not both")
+        if both := set(self.drop) & {*self.text_features, self.tags}:
+            raise OptionError(f"{both.pop()!r} cannot be both dropped and learned from")
+        mark = self.delimiter
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n'):
+            raise OptionError(f"delimiter must be one character, such as ';'; got {mark!r}")
+        if len(self.variables) not in (0, 2):
+            raise OptionError("variables must be two names: those of the features and the labels")
+
+    @property
+    def like_header(self) -> Header | None:
+        return self.like.header if isinstance(self.like, Dataset) else self.like
+
+    @property
+    def training(self) -> Header | None:
+        """The header that was given as `labels`, or else as `like`."""
+        lender = self.labels.header if isinstance(self.labels, Dataset) else self.labels
+        return lender if isinstance(lender, Header) else self.like_header
+
+    @property
+    def _noted(self) -> Background:
+        return Background() if self.training is None else self.training.background
+
+    @property
+    def dropped(self) -> tuple[str, ...]:
+        """The columns to leave out, with those that were dropped from the training data."""
+        inherited = (name for name in self._noted.dropped if name not in self.as_text)
+        return tuple(dict.fromkeys((*self.drop, *inherited)))
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The columns that the user has asked for as features."""
+        return (*self.as_feature, *self.nominal)
+
+    @property
+    def blank_means(self) -> str | None:
+        """By default, what it did in the training data."""
+        return self.blank or self._noted.blank
+
+    @property
+    def tag_column(self) -> tuple[str | None, str | None]:
+        """The column of tags and its separator; by default those of the training data."""
+        noted = self._noted
+        return self.tags or noted.tag_column, self.tag_separator or noted.tag_separator
