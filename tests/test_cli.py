@@ -153,7 +153,7 @@ def test_unknown_labels(run):
     assert "from 50 rows" in run("predict gaps.arff blank.arff -o p.arff").err
     assert not np.isnan(read_arff("p.arff").Y).any()
     assert "from 46 rows" in run("fit gaps.arff -o m --set unknown_labels=drop").err
-    assert "4 of 50 rows" in run("score gaps.arff toy-train.arff").err
+    assert "4 of 50 test rows" in run("score gaps.arff toy-train.arff").err
     assert "nothing to score" in run("score blank.arff p.arff").err
     assert "row 1 has no prediction" in run("score toy-test.arff blank.arff").err
 

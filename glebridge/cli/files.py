@@ -5,7 +5,7 @@ import math
 import warnings
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -13,10 +13,12 @@ from glebridge._wording import listed
 from glebridge.cli.arguments import Convention, Json, Reading, UnknownLabels, reading_flags
 from glebridge.cli.console import describe, naming_flags, say, show_table
 from glebridge.cli.inputs import for_test_file, read
-from glebridge.errors import DataError, GlebridgeError, OptionError
+from glebridge.errors import GlebridgeError, OptionError
 
 if TYPE_CHECKING:
-    from glebridge.data import Statistics
+    from glebridge.data import Dataset, Statistics
+
+_Graded = Literal["scores", "probabilities"]
 
 
 @reading_flags(encoding="utf-8")
@@ -185,114 +187,74 @@ def score(
     reading: Reading,
 ) -> None:
     """Measure predictions against the truth."""
-    import numpy as np
-
-    from glebridge._checks import choice, known_rows
-    from glebridge.arff import checked_probabilities, predicted_labels
-    from glebridge.formats import named_scores, read_predictions, with_predicted_label_set
+    from glebridge._checks import choice
     from glebridge.methods import parse_cost
-    from glebridge.metrics import (
-        MACRO_OF_SETS,
-        OWN_CONVENTION,
-        UNUSED_LABELS_RULE,
-        convention_name,
-        count_unused_labels,
-        evaluate,
-        find_convention,
-        get_metric,
-        label_report,
-        scored_rows,
-    )
+    from glebridge.metrics import Scorecard, ScoringRules, convention_name, get_metric
 
     chosen = [get_metric(parse_cost(name)) for name in metric or ()]
-    library = find_convention(convention)
-    can_skip = library is None and all(each.skips_unknown for each in chosen)
-    usual = "skip" if can_skip else "drop"
+    name = convention_name(convention)
+    usual = "skip" if ScoringRules(name).library is None else "drop"
     unknown = choice("--unknown-labels", unknown_labels or usual, ("drop", "skip"))
+    rules = ScoringRules(name, unknown, advice="; --unknown-labels skip scores their known entries")
     with warnings.catch_warnings():  # which columns could be learned from does not matter here
         warnings.filterwarnings("ignore", ".*nothing is learned from")
         actual = read(truth, reading, "test")
+    graded: dict[_Graded, Path | None] = {"scores": scores, "probabilities": probabilities}
+    card = Scorecard(*_read_outputs(actual, truth, predicted, graded, prefix, columns), rules)
+    chosen = chosen or card.usual_metrics()
+    values = card.measure(chosen)
+    for note in card.notes(chosen):
+        say(note)
+    _show_values(values, card.label_report().to_dict("index") if per_label else {}, as_json)
+    if scores is None and not metric and not as_json:
+        say("The ranking measures need --scores.")
+
+
+def _read_outputs(
+    actual: "Dataset",
+    truth: Path,
+    predicted: Path,
+    graded: dict[_Graded, Path | None],
+    prefix: str | None,
+    columns: str | None,
+) -> tuple["Dataset", dict[str, Any]]:
+    """The true rows with the labels of both files, and each output in those labels' order."""
+    import numpy as np
+
+    from glebridge.arff import checked_probabilities, predicted_labels
+    from glebridge.formats import named_scores, read_predictions, with_predicted_label_set
+
+    files = {kind: file for kind, file in graded.items() if file is not None}
     # What glebridge writes is UTF-8, whatever the input was.
     with naming_flags():
         occurring = set(actual.label_names)
-        graded = [file for file in (scores, probabilities) if file is not None]
-        actual = with_predicted_label_set(actual, predicted, prefix, columns, graded)
+        actual = with_predicted_label_set(actual, predicted, prefix, columns, [*files.values()])
         if added := [name for name in actual.label_names if name not in occurring]:
             say(f"Labels of {predicted} that no row of {truth} has, scored too: {listed(added)}")
         predictions = read_predictions(predicted, actual, prefix=prefix, columns=columns)
-    guessed = predicted_labels(predictions, actual, str(truth))
-    if prefix is None and columns is None and np.array_equal(guessed, actual.Y):
+    outputs: dict[str, Any] = {"predictions": predicted_labels(predictions, actual, str(truth))}
+    if prefix is None and columns is None and np.array_equal(outputs["predictions"], actual.Y):
         say(f"Every label in {predicted} is right, as it would be in a copy of {truth}")
-    values = chances = None
     doubts: list[str] = []
-    if scores is not None:
-        values, doubts = named_scores(scores, actual, str(truth), predictions=predictions)
-    if probabilities is not None:
-        chances, more = named_scores(
-            probabilities, actual, str(truth), "probabilities", predictions=predictions
-        )
-        chances, doubts = checked_probabilities(probabilities, chances, actual), doubts + more
+    for kind, file in files.items():
+        table, more = named_scores(file, actual, str(truth), kind, predictions=predictions)
+        outputs[kind] = table if kind == "scores" else checked_probabilities(file, table, actual)
+        doubts += more
     for doubt in dict.fromkeys(doubts):
         say(f"warning: {doubt}")
-    known = scored_rows(actual.Y, unknown)
-    n_partly = (scored_rows(actual.Y, "skip") & ~known_rows(actual.Y)).sum()
-    advice = "; --unknown-labels skip scores their known entries"
-    advice = advice if n_partly and can_skip and unknown == "drop" else ""
-    if not known.any():
-        raise DataError(
-            f"{truth}: every row has unknown labels, so there is nothing to score{advice}"
-        )
-    if not known.all():
-        lack = "unknown labels" if unknown == "drop" else "no known label"
-        say(f"warning: {(~known).sum()} of {len(actual)} rows have {lack} and are left out{advice}")
-    if n_partly and unknown == "skip":
-        say(f"{n_partly} of {len(actual)} rows are partly known; their known entries are scored")
-    if actual.weights is not None and (library is None or library.takes_weights):
-        say(f"Rows count by the instance weights in {truth}")
-    actual = actual[known]
-    tables = actual.Y, guessed[known], None if values is None else values[known]
-    rules: dict[str, Any] = {"convention": convention, "unknown_labels": unknown}
-    results = evaluate(
-        *tables,
-        probabilities=None if chances is None else chances[known],
-        metrics=[each.for_labels(actual.label_names) for each in chosen] or None,
-        counts=actual.counts,
-        sample_weight=actual.weights,
-        hierarchy=actual.header,
-        **rules,
-    )
-    unused = count_unused_labels(actual.Y, guessed[known], actual.weights, unknown)
-    if unused and results.keys() & MACRO_OF_SETS and convention_name(convention) == OWN_CONVENTION:
-        say(
-            f"{unused} of {len(actual.label_names)} labels are neither true nor predicted in any "
-            f"row. {UNUSED_LABELS_RULE}."
-        )
-        if "macro_f1" in results and known_rows(actual.Y).all():
-            (theirs,) = evaluate(
-                *tables[:2],
-                metrics=["macro_f1"],
-                sample_weight=actual.weights,
-                convention="sklearn",
-            ).values()
-            who = "MEKA and scikit-learn" if actual.weights is None else "scikit-learn"
-            say(f"In {who}, macro F1 is {_figure(theirs)}")
-    labels: dict[Any, Any] = {}
-    if per_label:
-        names, weights = actual.label_names, actual.weights
-        labels = label_report(*tables, label_names=names, sample_weight=weights, **rules).to_dict(
-            "index"
-        )
+    return actual, outputs
+
+
+def _show_values(values: dict[str, float], labels: dict[Any, Any], as_json: bool) -> None:
     if as_json:
         by_label = {"per_label": {name: _for_json(row) for name, row in labels.items()}}
-        typer.echo(json.dumps(_for_json(results) | (by_label if per_label else {})))
+        typer.echo(json.dumps(_for_json(values) | (by_label if labels else {})))
         return
-    show_table([(name, _figure(value)) for name, value in results.items()])
+    show_table([(name, _figure(value)) for name, value in values.items()])
     if labels:
         typer.echo()
         rows = [(name, *map(_figure, row.values())) for name, row in labels.items()]
         show_table([("label", *next(iter(labels.values()))), *rows])
-    if scores is None and not metric:
-        say("The ranking measures need --scores.")
 
 
 def _for_json(values: dict[str, float]) -> dict[str, Any]:

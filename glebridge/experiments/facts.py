@@ -20,8 +20,8 @@ from glebridge.analysis import TRAIN_SIZE, Note, StudyFacts, cite
 from glebridge.data import Statistics, telling_apart
 from glebridge.errors import GlebridgeError
 from glebridge.experiments.data import LoadedData
+from glebridge.experiments.fit_scores import FitScores
 from glebridge.experiments.methods import Imported, MethodSpec, as_options, search_for
-from glebridge.experiments.scoring import Scoring
 from glebridge.experiments.splits import MIXED, Splitting, is_divided
 from glebridge.experiments.splitters import Splitter
 from glebridge.experiments.store import Cell, Manifest, Outcome, as_plain
@@ -174,7 +174,7 @@ def _among(values: Any) -> str:
 
 
 def study_facts(
-    manifest: Manifest, state: _State, scoring: Scoring, statistics: Mapping[str, Statistics]
+    manifest: Manifest, state: _State, scores: FitScores, statistics: Mapping[str, Statistics]
 ) -> StudyFacts:
     done = {cell: outcome for cell, outcome in state.items() if outcome.status == "done"}
     words = manifest.setup.get("words", {})
@@ -192,13 +192,13 @@ def study_facts(
         ]
     return StudyFacts(
         statistics,
-        {name: _splits(manifest, scoring, name, datasets[name]) for name in datasets},
+        {name: _splits(manifest, scores, name, datasets[name]) for name in datasets},
         {name: _method(name, methods[name]) for name in methods},
         list(_on_rows(manifest, datasets, statistics)),
         [*_on_options(methods, done), *_on_fits(manifest, done), *_on_sweeps(manifest)],
-        list(_on_scoring(manifest, scoring, statistics)),
+        list(_on_scoring(manifest, scores, statistics)),
         dict(versions),
-        partial(scoring.library_means, state),
+        partial(scores.library_means, state),
     )
 
 
@@ -227,7 +227,7 @@ def _guessed(name: str, done: _State) -> dict[str, Any]:
     }
 
 
-def _splits(manifest: Manifest, scoring: Scoring, dataset: str, words: Mapping[str, Any]) -> str:
+def _splits(manifest: Manifest, scores: FitScores, dataset: str, words: Mapping[str, Any]) -> str:
     design, kind = manifest.splitting, manifest.splitting["kind"]
     if kind == MIXED:
         kind = "given" if words["is_divided"] else "kfold"
@@ -249,7 +249,7 @@ def _splits(manifest: Manifest, scoring: Scoring, dataset: str, words: Mapping[s
     if words.get("splitter"):
         text = f"{counted(folds, 'split')} from {words['splitter']}"
     if repeats > 1:
-        is_fixed = len({(cell.fold, scoring.division(cell)) for cell in cells}) == folds
+        is_fixed = len({(cell.fold, scores.division(cell)) for cell in cells}) == folds
         text += f", run {repeats} times" + " with the same splits and other seeds" * is_fixed
     return text + (f", keeping the rows {together} together" if together else "")
 
@@ -360,30 +360,32 @@ def _size(size: float) -> str:
 
 
 def _on_scoring(
-    manifest: Manifest, scoring: Scoring, statistics: Mapping[str, Statistics]
+    manifest: Manifest, scores: FitScores, statistics: Mapping[str, Statistics]
 ) -> Iterator[Note]:
     folded = [cell.dataset for cell in manifest.cells if cell.fold]
     repeated = any(cell.repeat for cell in manifest.cells)
-    if scoring.pooled and folded:
+    if scores.pooled and folded:
         yield Note.naming(
             f"The test rows of all folds{' of a repeat' * repeated} were scored together"
             f"{', and the repeats averaged' * repeated}.",
             folded,
         )
-        if twice := [name for name in statistics if scoring.pools_a_row_twice(name)]:
+        if twice := [name for name in statistics if scores.pools_a_row_twice(name)]:
             text = "In {datasets}, a row counted once for each fold that tested it."
             yield Note.naming(text, twice)
     elif folded or repeated:
         text = "Each split was scored by itself, and the values were averaged."
         yield Note.naming(text, () if repeated else folded)
-    if scoring.library is not None:
-        title = scoring.library.title
+    if scores.rules.library is not None:
+        title = scores.rules.library.title
         yield Note(
             f"Ties and empty label sets were scored by the rules of {title}{cite(title)}, except "
             "in any tuning."
         )
     else:
-        fate = "counted 1 in" if scoring.convention == EARLIER_CONVENTION else "was left out of"
+        fate = (
+            "counted 1 in" if scores.rules.convention == EARLIER_CONVENTION else "was left out of"
+        )
         yield Note(f"A label that was neither true nor predicted {fate} any mean over labels.")
     if partly := [name for name in statistics if statistics[name].rows_with_unknown_labels]:
         fate = "scored on their known labels"
@@ -393,5 +395,5 @@ def _on_scoring(
             f"In {{datasets}}, any test rows with unknown labels were {fate}.", partly
         )
     if weighted := [entry.name for entry in manifest.datasets if entry.has_weights]:
-        use = "used" if scoring._takes_weights else "ignored"
+        use = "used" if scores.rules.takes_weights else "ignored"
         yield Note.naming(f"Scoring {use} the instance weights of {{datasets}}.", weighted)

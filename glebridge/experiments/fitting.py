@@ -27,7 +27,6 @@ from glebridge.data import Dataset
 from glebridge.errors import DataError, GlebridgeError
 from glebridge.experiments.inputs import input_for, vocabularies_for, warn_of_unseen_text
 from glebridge.experiments.resampling import inner_folds, rows_to_copy
-from glebridge.experiments.scoring import score_rows
 from glebridge.experiments.settings import fitted_settings
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Outcome, as_plain
@@ -47,6 +46,8 @@ from glebridge.learners import (
 )
 from glebridge.metrics import (
     Metric,
+    Scorecard,
+    ScoringRules,
     estimator_probabilities,
     estimator_scores,
     scored_rows,
@@ -278,7 +279,6 @@ def _choose(
         return search.candidates[0], [], None
     metric, seed, groups = search.tune_for, split.seed, split.groups
     folds = inner_folds(train, search.tune_folds, seed, groups)
-    unknown_labels = "skip" if metric.skips_unknown else "drop"
 
     def judged(each: Candidate) -> tuple[float, TunedCut | None]:
         fits = (
@@ -297,7 +297,7 @@ def _choose(
         else:
             best, found = None, [fit.output(metric.needs, rows) for fit, rows in fits]
         values = [
-            score_rows(train[rows], output, metric, unknown_labels)
+            Scorecard(train, {metric.needs: output}, ScoringRules(), rows).measure_or_nan([metric])
             for (_, rows), output in zip(folds, found, strict=True)
         ]
         return float(np.mean(values)), best

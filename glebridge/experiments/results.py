@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -23,7 +23,6 @@ from glebridge.analysis import (
     TRAIN_SIZE,
     Analysis,
     DatasetTable,
-    Note,
     StudyDescription,
     SweepTable,
     as_csv,
@@ -36,6 +35,13 @@ from glebridge.data import Dataset, Statistics
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.data_spec import StrPath
 from glebridge.experiments.facts import study_facts
+from glebridge.experiments.fit_scores import (
+    CellOutput,
+    FitScores,
+    Outcomes,
+    check_done,
+    need_probabilities,
+)
 from glebridge.experiments.methods import MethodSpec, as_methods, as_options, name_of
 from glebridge.experiments.names import (
     check_known,
@@ -43,25 +49,13 @@ from glebridge.experiments.names import (
     file_names,
     warn_of_other_splits,
 )
-from glebridge.experiments.notes import (
-    on_hidden_labels,
-    on_oversampling,
-    on_repeated_rows,
-    on_shared_rows,
-    on_skipped,
-    on_unknown_test_rows,
-    on_unknown_training_rows,
-    on_warnings,
-)
+from glebridge.experiments.notes import StudyNotes, note_on_failures as note_on_failures
 from glebridge.experiments.refitting import Refit, fit_again, stored_method, stored_split
 from glebridge.experiments.resampling import with_hidden
 from glebridge.experiments.scoring import (
-    CellOutput,
     MetricChoice,
-    Scoring,
     metrics_for,
     named_metrics,
-    need_probabilities,
     restored_metrics,
     scoring_rules,
 )
@@ -108,7 +102,7 @@ class Results:
 
     Parameters
     ----------
-    store, manifest, outcomes, metrics : internal
+    store, manifest, outcomes, metrics, scores : internal
         Supplied by a run or by `load`.
     inputs : list of paths, default=()
         The study's own files, which no export may overwrite.
@@ -122,6 +116,7 @@ class Results:
         *,
         metrics: list[Metric] | None,
         inputs: Iterable[Path] = (),
+        scores: FitScores | None = None,
     ) -> None:
         self._store = store
         self._manifest = manifest
@@ -136,9 +131,8 @@ class Results:
                 manifest.cells, key=lambda c: (datasets.index(c.dataset), methods.index(c.method))
             )
         }
-        self._unknown_labels = manifest.unknown_labels
-        self._row_notes: dict[str, tuple[list[str], list[str]]] = {}
-        self._scoring = Scoring(store, manifest)
+        self._scores = scores or FitScores(store, manifest)
+        self._study_notes = StudyNotes(store, manifest, self._scores)
         self._rescored: dict[str, Results] = {}
 
     @classmethod
@@ -268,7 +262,7 @@ class Results:
         if (metrics is not None or self._metrics) and need_probabilities(chosen):
             for note in probability_gaps(_analysed_cells(state)):
                 warn(note)
-        return self._scoring.frame(state, chosen)
+        return self._scores.frame(state, chosen)
 
     @_documented
     def analysis(
@@ -296,8 +290,8 @@ class Results:
             state,
             chosen,
             notes=self._notes(state, chosen),
-            reliability=self._scoring.reliability(state) if need_probabilities(chosen) else None,
-            study=study_facts(self._manifest, state, self._scoring, self._statistics),
+            reliability=self._scores.reliability(state) if need_probabilities(chosen) else None,
+            study=study_facts(self._manifest, state, self._scores, self._statistics),
             sweeps=self._sweep_tables if self.sweeps else None,
         )
 
@@ -337,12 +331,15 @@ class Results:
         }
         if not state:
             raise OptionError(f"the study did not run {method} on {dataset}")
-        return self._scored_by(None, convention)._scoring.label_report(state)
+        return self._scored_by(None, convention)._scores.label_report(state)
 
     def _scored_by(self, pooled: bool | None, convention: str | None) -> "Results":
         """The same cells under other rules of scoring."""
         rules = scoring_rules(pooled, convention)
-        if rules.items() <= scoring_rules(self._scoring.pooled, self._scoring.convention).items():
+        if (
+            rules.items()
+            <= scoring_rules(self._scores.pooled, self._scores.rules.convention).items()
+        ):
             return self
         if (key := repr(rules)) not in self._rescored:
             manifest = self._manifest.scored_by(rules)
@@ -351,14 +348,12 @@ class Results:
             )
         return self._rescored[key]
 
-    def _analysis(
-        self, state: Mapping[Cell, Outcome], metrics: list[Metric], **extras: Any
-    ) -> Analysis:
+    def _analysis(self, state: Outcomes, metrics: list[Metric], **extras: Any) -> Analysis:
         made = Analysis(
-            self._scoring.frame(state, metrics),
-            _analysed_cells(state).assign(split=[*map(self._scoring.division, state)]),
+            self._scores.frame(state, metrics),
+            _analysed_cells(state).assign(split=[*map(self._scores.division, state)]),
             custom_metrics=metrics,
-            pooled=self._scoring.pooled,
+            pooled=self._scores.pooled,
             **extras,
         )
         # A method that the first dataset lacks would come last, and stop being the reference.
@@ -453,11 +448,14 @@ class Results:
             points=[],
             setup=whole.setup | {"point": list(point.values.items())},
         )
-        part = Results(
-            self._store, manifest, self._outcomes, metrics=self._metrics, inputs=self._inputs
+        return Results(
+            self._store,
+            manifest,
+            self._outcomes,
+            metrics=self._metrics,
+            inputs=self._inputs,
+            scores=self._scores,  # with the datasets and values that it holds
         )
-        part._scoring = self._scoring  # with the datasets and values that it holds
-        return part
 
     def _sweep_tables(
         self, metrics: list[str | Metric], names: list[str] | None = None
@@ -584,63 +582,10 @@ class Results:
         return self._notes(self._snapshot(), self._chosen(None))
 
     def _notes(
-        self, state: Mapping[Cell, Outcome], metrics: list[Metric], *, only_warnings: bool = False
+        self, state: Outcomes, metrics: list[Metric], *, only_warnings: bool = False
     ) -> list[str]:
-        design = self._manifest.splitting
-        shares = None if only_warnings else design.get("hide_labels")
-        notes = [*self._shared_rows, *on_hidden_labels(shares, design["seed"])]
-        notes += self._notes_on_sweeps()
-        if not only_warnings:
-            notes += self._manifest.notes  # which `Study.start` has warned of
-            notes += [*self._scoring.notes_on_rules(), *on_skipped(self._manifest)]
-        for name in self.datasets:
-            done = {c: o for c, o in state.items() if c.dataset == name and o.status == "done"}
-            unknown, repeated = self._notes_on_rows(name)
-            if not only_warnings or self._unknown_labels == "drop":
-                notes += unknown
-            if not only_warnings or any(o.unknown_labels == "drop" for o in done.values()):
-                notes += on_unknown_training_rows(name, done)
-            notes += self._scoring.notes_on_rows(name)
-            if not only_warnings:
-                notes += [
-                    *repeated,
-                    *on_oversampling(name, done),
-                    *self._scoring.notes_on_orphans(name, done),
-                ]
-            notes += self._scoring.notes_on_whole_rows(name, metrics)
-            notes += self._scoring.notes_on_rare_labels(name, state, metrics)
-        notes += on_warnings((cell, text) for cell in state for text in state[cell].warnings)
-        return list(dict.fromkeys(notes))
-
-    def _notes_on_sweeps(self) -> Iterator[str]:
-        """Their failures, and those of their fits' warnings that the comparison's do not give."""
-        usual = {(c.method, c.dataset, w) for c, o in self._snapshot().items() for w in o.warnings}
-        for name in self.sweeps:
-            cells = (cell for p in self._manifest.points if p.sweep == name for cell in p.cells)
-            state = {cell: self._outcome(cell) for cell in cells}
-            where = "In the learning curve" if name == TRAIN_SIZE else f"In the sweep of {name}"
-            for dataset in self.datasets:
-                own = {cell: state[cell] for cell in state if cell.dataset == dataset}
-                for text in note_on_failures(own):
-                    yield Note(f"{where}, {text}").about([dataset])
-            said = ((cell, text) for cell in state for text in state[cell].warnings)
-            new = ((c, text) for c, text in said if (c.method, c.dataset, text) not in usual)
-            yield from on_warnings(new, f"{where}, ")
-
-    @cached_property
-    def _shared_rows(self) -> list[str]:
-        return list(on_shared_rows([self.dataset(name) for name in self.datasets]))
-
-    def _notes_on_rows(self, name: str) -> tuple[list[str], list[str]]:
-        """Those on unknown labels of test rows, and on repeated rows. No outcome changes them."""
-        if name not in self._row_notes:
-            places = {(c.repeat, c.fold) for c in self._manifest.cells if c.dataset == name}
-            data, splits = self.dataset(name), [self.split(name, *place) for place in places]
-            self._row_notes[name] = (
-                list(on_unknown_test_rows(data, splits, self._unknown_labels)),
-                list(on_repeated_rows(data, splits)),
-            )
-        return self._row_notes[name]
+        swept = {cell: self._outcome(cell) for at in self._manifest.points for cell in at.cells}
+        return self._study_notes.gather(state, swept, metrics, only_warnings=only_warnings)
 
     def dataset(self, name: str) -> Dataset:
         """Read a dataset from the store.
@@ -656,7 +601,7 @@ class Results:
             All its rows, as the study used them.
         """
         check_known("dataset", name, self._entries)
-        return self._scoring.dataset(name)
+        return self._scores.dataset(name)
 
     def split(self, dataset: str, repeat: int = 0, fold: int = 0) -> tuple[Ints, Ints]:
         """Tell how a fold divided a dataset's rows.
@@ -708,11 +653,8 @@ class Results:
             Its predictions, scores and probabilities, beside its test rows.
         """
         cell = self._cell(dataset, method, repeat, fold)
-        outcome = self._outcome(cell)
-        if outcome.status != "done":
-            why = outcome.error or "it has not been run"
-            raise DataError(f"{method} on {dataset}, repeat {repeat}, fold {fold}: {why}")
-        return self._scoring.output(cell)
+        check_done(cell, self._outcome(cell))
+        return self._scores.output((cell,))
 
     @_documented
     def details(self, dataset: str, method: str, repeat: int = 0, fold: int = 0) -> dict[str, Any]:
@@ -872,7 +814,7 @@ class Results:
         amounts = ((entry.has_counts, entry.has_costs) for entry in self._manifest.datasets)
         named = named_metrics(metrics) or (self._metrics if or_own else None)
         nested = (bool(self.dataset(name).header.label_parents) for name in self.datasets)
-        chosen = metrics_for(named, amounts, nested, self._scoring.library)
+        chosen = metrics_for(named, amounts, nested, self._scores.rules.library)
         for metric, name in product(named or (), self.datasets):
             check_uses_order(metric, len(self.dataset(name).label_names))
         lacks = {o.no_probabilities for o in self._snapshot().values() if o.status == "done"}
@@ -919,7 +861,7 @@ def notes_for(results: Results, metrics: list[Metric]) -> list[str]:
     return results._notes(results._snapshot(), metrics, only_warnings=not metrics)
 
 
-def _cell_table(state: Mapping[Cell, Outcome]) -> pd.DataFrame:
+def _cell_table(state: Outcomes) -> pd.DataFrame:
     rows = [
         {name: getattr(cell, name) for name in KEY}
         | {"status": outcome.status, "error": outcome.error}
@@ -933,16 +875,7 @@ def _cell_table(state: Mapping[Cell, Outcome]) -> pd.DataFrame:
     )
 
 
-def _analysed_cells(state: Mapping[Cell, Outcome]) -> pd.DataFrame:
+def _analysed_cells(state: Outcomes) -> pd.DataFrame:
     return _cell_table(state).assign(
         no_probabilities=[o.no_probabilities * (o.status == "done") for o in state.values()],
     )
-
-
-def note_on_failures(state: Mapping[Cell, Outcome]) -> Iterator[str]:
-    if bad := [cell for cell, outcome in state.items() if outcome.status in ("failed", "timeout")]:
-        first, (have, which) = bad[0], ("has", "It") if len(bad) == 1 else ("have", "The first")
-        yield (
-            f"{len(bad)} of {counted(len(state), 'fit')} {have} no result. {which} is "
-            f"{first.method} on {first.dataset}: {state[first].error}"
-        )

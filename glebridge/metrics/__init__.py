@@ -47,12 +47,10 @@ from glebridge.metrics.hierarchy import (
     hierarchical_precision,
     hierarchical_recall,
     parent_columns as parent_columns,
-    with_ancestors as with_ancestors,
 )
 from glebridge.metrics.metric import Metric
 from glebridge.metrics.per_label import label_report
 from glebridge.metrics.probabilities import (
-    bin_columns as bin_columns,
     brier_score,
     calibration_error,
     log_loss,
@@ -69,16 +67,14 @@ from glebridge.metrics.ranking import (
     recall_at_n,
     top_subset_loss,
 )
+from glebridge.metrics.scorecard import Scorecard as Scorecard, ScoringRules as ScoringRules
 from glebridge.metrics.scorers import (
     estimator_probabilities as estimator_probabilities,
     estimator_scores as estimator_scores,
     get_scorer,
 )
 from glebridge.metrics.sets import (
-    MACRO_OF_SETS as MACRO_OF_SETS,
-    UNUSED_LABELS_RULE as UNUSED_LABELS_RULE,
     composition_loss,
-    count_unused_labels as count_unused_labels,
     example_f1,
     example_precision,
     example_recall,
@@ -94,14 +90,13 @@ from glebridge.metrics.sets import (
     unnormalised_rank_loss,
 )
 from glebridge.metrics.table import (
-    HIERARCHICAL_METRICS as HIERARCHICAL_METRICS,
     METRICS,
     check_uses_order as check_uses_order,
     evaluate,
     get_metric,
-    in_convention as in_convention,
     is_built_in as is_built_in,
     listed_metrics as listed_metrics,
+    metrics_to_score as metrics_to_score,
 )
 
 __all__ = [

@@ -1,6 +1,6 @@
 """What a measure is."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from inspect import signature
 from typing import Any, Literal
@@ -62,6 +62,26 @@ class Metric:
             return "unknown_labels" in signature(self.function).parameters
         except (TypeError, ValueError):  # compiled functions may have no signature
             return False
+
+    def lacks(self, inputs: Container[str]) -> str | None:
+        """Say what the measure needs beyond these inputs.
+
+        Parameters
+        ----------
+        inputs : set of str
+            Among "predictions", "scores", "probabilities", "counts", "costs" and "hierarchy".
+
+        Returns
+        -------
+        str or None
+            Words for the first thing that is missing, or None if it can be computed.
+        """
+        if self.needs not in inputs:
+            return self.needs
+        if self.uses_hierarchy and "hierarchy" not in inputs:
+            return "parents of labels (a hierarchy)"
+        is_served = "counts" in inputs or ("costs" in inputs and self.takes_costs)
+        return "tag counts" if self.uses_counts and not is_served else None
 
     def for_labels(self, label_names: Iterable[Any] | None) -> "Metric":
         """The measure, for tables whose columns are these labels. Only `Prices` depend on them.

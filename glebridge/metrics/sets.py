@@ -114,12 +114,6 @@ composition_loss = SetFunction(
     CLEMS,
 )
 
-MACRO_OF_SETS = ("macro_f1", "macro_precision", "macro_recall")
-UNUSED_LABELS_RULE = (
-    "They are left out of macro F1, precision and recall; with the convention 'sklearn' or 'meka' "
-    "each counts 0"
-)
-
 
 def count_unused_labels(
     truth: Floats, predicted: Matrix, weights: Floats | None = None, unknown_labels: str = "drop"

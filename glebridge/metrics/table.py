@@ -1,7 +1,7 @@
 """The table of measures by name, which every command and learner looks them up in."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from contextlib import suppress
 from functools import cache, partial
 from typing import Literal
@@ -232,6 +232,20 @@ def in_convention(metric: Metric, library: Convention) -> Callable[..., float]:
     return library.measure(metric.name, metric.function if is_built_in(metric) else None)
 
 
+def metrics_to_score(
+    chosen: list[Metric] | None, inputs: Collection[Container[str]], library: Convention | None
+) -> list[Metric]:
+    """The chosen, if the library has them, or else the usual ones that all these inputs allow."""
+    if chosen is None:
+        table = METRICS | HIERARCHICAL_METRICS
+        usual = [table[name] for name in (table if library is None else library.usual)]
+        return [metric for metric in usual if not any(map(metric.lacks, inputs))]
+    if library is not None:
+        for metric in chosen:
+            in_convention(metric, library)
+    return chosen
+
+
 def joined_by_label(
     output: Matrix | None, truth: Matrix, predictions: Matrix | None
 ) -> Matrix | None:
@@ -357,22 +371,13 @@ def evaluate(
     if (library := find_convention(convention)) is not None:
         library.check_whole_rows(partly_known)
         sample_weight = library.weights(sample_weight)
-    parents = []
-    if hierarchy is not None:
-        parents = parent_columns(hierarchy, as_table(truth, "truth").shape[1], column_names(truth))
-
-    def lacking(metric: Metric) -> str | None:
-        if outputs[metric.needs] is None:
-            return metric.needs
-        if metric.uses_hierarchy and not parents:
-            return "parents of labels (a hierarchy)"
-        served = counts is not None or (costs is not None and metric.takes_costs)
-        return "tag counts" if metric.uses_counts and not served else None
-
+    inputs = {kind for kind, table in (outputs | amounts).items() if table is not None}
+    if hierarchy is not None and parent_columns(
+        hierarchy, as_table(truth, "truth").shape[1], column_names(truth)
+    ):
+        inputs.add("hierarchy")
     if metrics is None:
-        table = METRICS | HIERARCHICAL_METRICS
-        usual = table if library is None else library.usual
-        metrics = [name for name in usual if not lacking(table[name])]
+        metrics = metrics_to_score(None, [inputs], library)
     elif isinstance(metrics, str) or not isinstance(metrics, Iterable):
         metrics = [metrics]
 
@@ -394,8 +399,8 @@ def evaluate(
         function = metric.function if library is None else in_convention(metric, library)
         if convention_name(convention) == EARLIER_CONVENTION:
             function = counting_every_label(function)
-        if lacking(metric):
-            raise DataError(f"{metric.name} needs {lacking(metric)}, but none were given")
+        if lacking := metric.lacks(inputs):
+            raise DataError(f"{metric.name} needs {lacking}, but none were given")
         extra = dict(amounts) if metric.uses_counts else {}
         tables = truth, outputs[metric.needs]
         if can_share and _OURS.get(metric.name) is metric:

@@ -122,7 +122,7 @@ def test_a_pair_holds_each_known_row_of_one_repeat_once(stored):
     results = Results.load(stored, unknown_labels="drop")
     pair = pair_up(results, "toy", "kernel", "dice", repeat=1)
     assert sorted(pair.rows) == [row for row in range(45) if row not in (3, 7)]
-    assert "2 test rows have unknown labels" in pair.notes[0]
+    assert "2 of 45 test rows" in pair.notes[0]
     assert pair.sides[1].scores is None
     for fold in range(3):
         output = results.output("toy", "kernel", 1, fold)

@@ -18,7 +18,7 @@ from glebridge.analysis import BLUE, CALIBRATION_NOTE, LITERAL, ORANGE, add_lege
 from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.experiments import Results, stored_study
-from glebridge.metrics import FORMULAS, Confusion, reliability_bins, scored_rows
+from glebridge.metrics import ScoringRules, label_report, reliability_bins, scored_rows
 from glebridge.widgets.state.text import html_table, shortened
 
 _Nearer = Literal["either", "first", "second"]
@@ -124,14 +124,11 @@ class MethodPair:
         return np.asarray(np.sum(wrong, axis=2))
 
     @cached_property
-    def _counts(self) -> list[Confusion]:
-        def cells(chosen: Bools) -> list[Bools]:
-            true, false = self.truth, ~self.truth & self.known
-            return [true & chosen, false & chosen, true & ~chosen, false & ~chosen]
-
+    def _reports(self) -> list[pd.DataFrame]:
+        truth = self.data.Y[self.rows]
         return [
-            Confusion(*(np.einsum("i,ij->j", self.weights, part) for part in cells(predictions)))
-            for predictions in (side.predictions for side in self.sides)
+            label_report(truth, side.predictions, sample_weight=self.weights, unknown_labels="skip")
+            for side in self.sides
         ]
 
     def per_label(self, measure: str) -> pd.DataFrame:
@@ -139,7 +136,7 @@ class MethodPair:
 
         A value is NaN where it would be 0 / 0, and so is F1 of a label that no row has.
         """
-        first, second = (_label_values(counts, measure) for counts in self._counts)
+        first, second = (_label_values(report, measure) for report in self._reports)
         lead = np.round(second - first if measure == "error" else first - second, 12)
         columns = {"label": self.data.label_names, "rows": self.truth.sum(axis=0)}
         return pd.DataFrame(columns | {"first": first, "second": second, "lead": lead})
@@ -151,9 +148,10 @@ class MethodPair:
         truth = self.truth[:, columns][known]
         weights = None if self.data.weights is None else np.repeat(self.weights, known.sum(axis=1))
         curves = []
-        for side, counts in zip(self.sides, self._counts, strict=True):
-            total = Confusion(*(part[columns].sum(keepdims=True) for part in counts))
-            recall, precision = (_label_values(total, name)[0] for name in ("recall", "precision"))
+        for side, report in zip(self.sides, self._reports, strict=True):
+            tp, fp, fn = report[["tp", "fp", "fn"]].to_numpy()[columns].sum(axis=0)
+            with np.errstate(invalid="ignore"):
+                recall, precision = tp / (tp + fn), tp / (tp + fp)
             curve = Curve(side.method, (float(recall), float(precision)))
             if side.scores is not None and not np.isnan(recall):
                 curve = _traced(curve, truth, side.scores[:, columns][known], weights)
@@ -225,16 +223,11 @@ def pair_up(results: Results, dataset: str, first: str, second: str, repeat: int
     data = results.dataset(dataset)
     parts = [results.split(dataset, repeat, fold)[1] for fold in folds]
     rows = np.concatenate(parts)
-    manner = stored_study(results)[1].unknown_labels
-    known, unknown = scored_rows(data.Y, manner)[rows], np.isnan(data.Y)[rows]
+    rules = ScoringRules(unknown_labels=stored_study(results)[1].unknown_labels)
+    known = scored_rows(data.Y, rules.unknown_labels)[rows]
     if not known.any():
         raise DataError(f"No test row of {dataset} has known labels, so there is no truth to show.")
-    if not known.all():
-        notes.append(
-            f"{(~known).sum():,} test rows have unknown labels and are left out, as in the tables."
-        )
-    if partly := int(unknown[known].any(axis=1).sum()):
-        notes.append(f"{partly:,} test rows have some unknown labels. Only their known ones count.")
+    notes += (f"{note}." for note in rules.notes_on_unknown_labels(data.Y[rows]))
     if data.weights is not None:
         notes.append("Measures and curves count rows by their weights; numbers of rows do not.")
 
@@ -253,15 +246,12 @@ def pair_up(results: Results, dataset: str, first: str, second: str, repeat: int
     return MethodPair(data, rows[known], fold_of_row[known], sides, notes, names)
 
 
-def _label_values(counts: Confusion, measure: str) -> Floats:
-    formula, defined = {
-        "f1": (FORMULAS["f1"], counts.tp + counts.fn),
-        "precision": (FORMULAS["precision"], counts.tp + counts.fp),
-        "recall": (FORMULAS["recall"], counts.tp + counts.fn),
-        "error": (FORMULAS["hamming"], sum(counts)),
-    }[measure]
-    with np.errstate(invalid="ignore"):
-        return np.where(np.asarray(defined) > 0, formula(counts), np.nan)
+def _label_values(report: pd.DataFrame, measure: str) -> Floats:
+    """A column of `label_report`, or the error rate. What is 0 / 0 is not drawn as 0."""
+    if measure == "error":
+        return np.asarray((report.fp + report.fn) / report[["tp", "fp", "fn", "tn"]].sum(axis=1))
+    basis = report.tp + report.fp if measure == "precision" else report.support
+    return np.asarray(report[measure].where(basis > 0))
 
 
 def _traced(curve: Curve, truth: Bools, scores: Floats, weights: Floats | None) -> Curve:
