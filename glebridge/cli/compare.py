@@ -200,7 +200,7 @@ def compare(
     """
     from glebridge._checks import choice
     from glebridge.analysis import REPORT_FILES, check_report_names, chosen_tests
-    from glebridge.experiments import Results, has_failures, report_options
+    from glebridge.experiments import Results, has_failures, parse_values, report_options
     from glebridge.methods import parse_cost
 
     testing = _given(alpha=alpha, rope=rope)
@@ -216,7 +216,7 @@ def compare(
     scoring = _given(unknown_labels=unknown_labels, pooled=pooled, convention=convention)
     design |= _given(groups=groups, sweep=[_sweep(text) for text in sweep or []])
     if learning_curve is not None:
-        design["learning_curve"] = _values("learning-curve", learning_curve)
+        design["learning_curve"] = parse_values("learning-curve", learning_curve)
     chosen = [parse_cost(each) for each in metric or ()] or None
     is_stored = len(data) == 1 and Path(data[0], "store", "study.json").is_file()
     if is_stored and not (methods or export_folds):
@@ -288,21 +288,15 @@ def _shares(texts: list[str]) -> float | dict[str, float] | None:
 
 def _sweep(text: str) -> dict[str, list[Any]]:
     """A new option starts at each `name=` after a space."""
+    from glebridge.experiments import parse_values
+
     parts = [part.partition("=") for part in re.split(r"(?<!,)\s+(?=[\w.-]+\s*=)", text.strip())]
-    options = {name.strip(): _values(name, values) for name, _, values in parts if name and values}
+    options = {
+        name.strip(): parse_values(name, values) for name, _, values in parts if name and values
+    }
     if len(options) < len(parts):
         raise OptionError(f"--sweep has the form OPTION=V1,V2,..., as in nu=0,0.1,1; got {text!r}")
     return options
-
-
-def _values(name: str, text: str) -> list[Any]:
-    """Each is read as a method's option is. The list may stand in brackets."""
-    from glebridge.methods import parse_options
-
-    words = [word.strip() for word in text.strip().removeprefix("[").removesuffix("]").split(",")]
-    if not all(words):
-        raise OptionError(f"{name} needs values with commas between them; got {text!r}")
-    return [value for word in words for value in parse_options([f"{name}={word}"]).values()]
 
 
 def _with_skips(methods: list[Any], skips: list[str]) -> list[Any]:

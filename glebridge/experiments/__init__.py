@@ -16,10 +16,12 @@ from glebridge.experiments.data_spec import (
 )
 from glebridge.experiments.methods import (
     Imported,
+    KeptMethod as KeptMethod,
     MethodSpec,
     as_methods as as_methods,
     lacks_option as lacks_option,
     name_of as name_of,
+    names_own_code as names_own_code,
     search_for as search_for,
 )
 from glebridge.experiments.names import (
@@ -27,6 +29,7 @@ from glebridge.experiments.names import (
     file_name as file_name,
     located as located,
 )
+from glebridge.experiments.plain import plain as plain
 from glebridge.experiments.plan import Plan as Plan
 from glebridge.experiments.results import (
     Results,
@@ -38,12 +41,11 @@ from glebridge.experiments.results import (
     stored_study as stored_study,
 )
 from glebridge.experiments.revising import (
-    datasets_of as datasets_of,
-    keep_methods as keep_methods,
     left_behind as left_behind,
     methods_of as methods_of,
-    options_of as options_of,
-    start_revised as start_revised,
+    plan_revision as plan_revision,
+    restored_spec as restored_spec,
+    spec_of as spec_of,
 )
 from glebridge.experiments.run import (
     Run,
@@ -56,13 +58,11 @@ from glebridge.experiments.scoring import (
     is_named as is_named,
     named_metrics as named_metrics,
 )
-from glebridge.experiments.setup import (
-    KeptMethod as KeptMethod,
-    dataset_from_plain as dataset_from_plain,
+from glebridge.experiments.spec import (
+    STORED_SPLIT as STORED_SPLIT,
+    StudySpec as StudySpec,
     is_built_in as is_built_in,
     method_from_plain as method_from_plain,
-    options_from_plain as options_from_plain,
-    plain as plain,
     plain_dataset as plain_dataset,
     plain_method as plain_method,
 )
@@ -70,11 +70,10 @@ from glebridge.experiments.store import (
     Cell as Cell,
     Manifest as Manifest,
     Store as Store,
-    study_checksum as study_checksum,
 )
-from glebridge.experiments.study import Study, compare
+from glebridge.experiments.study import Study, compare, start_run as start_run
 from glebridge.experiments.study_file import read_study
-from glebridge.experiments.sweeps import Sweep
+from glebridge.experiments.sweeps import Sweep, parse_values as parse_values
 
 __all__ = [
     "CellOutput",

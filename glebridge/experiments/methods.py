@@ -15,7 +15,7 @@ from sklearn.base import clone
 
 from glebridge._arrays import Bools, Floats
 from glebridge._checks import as_names, choice, number, whole
-from glebridge._own_modules import beside
+from glebridge._own_modules import beside, is_own_name
 from glebridge._wording import counted
 from glebridge.arff import (
     check_length,
@@ -252,6 +252,13 @@ class MethodSpec:
             search_for(self, dataset)  # a mistyped option is refused before any work
 
 
+@dataclass(frozen=True)
+class KeptMethod:
+    """A method of a stored study that cannot be made again. Its stored fits stay in the study."""
+
+    name: str
+
+
 def skipped_by(method: MethodSpec | Imported) -> tuple[str, ...]:
     if not isinstance(method.skip, str | list | tuple | set):
         raise OptionError(f"skip must list the names of datasets; got {method.skip!r}")
@@ -262,8 +269,8 @@ def check_time_limit(seconds: object) -> float | None:
     return None if seconds is None else number("time_limit", seconds, least=0, strict=True)
 
 
-def name_of(method: MethodSpec | Imported) -> str:
-    if isinstance(method, Imported) or method.name is not None:
+def name_of(method: MethodSpec | Imported | KeptMethod) -> str:
+    if not isinstance(method, MethodSpec) or method.name is not None:
         return cast(str, method.name)
     name = method.method.strip() if isinstance(method.method, str) else type(method.method).__name__
     return f"{name} oversample={method.oversample:g}" if method.oversample else name
@@ -374,6 +381,16 @@ def with_files(options: Mapping[str, Any], folder: Path = Path()) -> dict[str, A
         return (parse_cost if option in COST_OPTIONS else beside)(value, folder)
 
     return {key: read(key.rpartition("__")[2], value) for key, value in options.items()}
+
+
+def names_own_code(options: Mapping[str, Any]) -> bool:
+    """Whether making a method with these options, or this grid of them, would import a module."""
+
+    def is_own(value: Any) -> bool:
+        return any(map(is_own, value)) if isinstance(value, list | tuple) else is_own_name(value)
+
+    importing = (*COST_OPTIONS, *PART_OPTIONS)
+    return any(is_own(value) for key, value in options.items() if key.endswith(importing))
 
 
 def lacks_option(text: str, option: str) -> bool:

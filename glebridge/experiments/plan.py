@@ -3,10 +3,10 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import Any
 
 from glebridge._atomic import file_identity, is_own_output
 from glebridge._checks import as_names, known_rows
@@ -19,7 +19,9 @@ from glebridge.experiments.facts import data_in_words, method_in_words
 from glebridge.experiments.keys import SerializedMethod, serialize
 from glebridge.experiments.methods import (
     Imported,
+    KeptMethod,
     MethodSpec,
+    check_time_limit,
     files_of,
     name_of,
     paths_of,
@@ -27,9 +29,10 @@ from glebridge.experiments.methods import (
     search_for,
     skipped_by,
 )
-from glebridge.experiments.names import check_known
-from glebridge.experiments.setup import describe, plain_sweep
-from glebridge.experiments.splits import Split, Splitting
+from glebridge.experiments.names import check_known, located
+from glebridge.experiments.scoring import metrics_for, stored_metrics
+from glebridge.experiments.spec import StudySpec
+from glebridge.experiments.splits import Split, is_divided
 from glebridge.experiments.store import (
     Arrays,
     Cell,
@@ -42,6 +45,7 @@ from glebridge.experiments.store import (
 )
 from glebridge.experiments.sweeps import Sweep, as_shown, at_point, points_of, swept_methods
 from glebridge.experiments.worker_main import source_checksum
+from glebridge.metrics import check_uses_order, find_convention
 
 FOLDS = "folds"  # what the files of `Study.export_folds` are recorded as
 
@@ -57,6 +61,7 @@ class Job:
 
 @dataclass
 class Plan:
+    spec: StudySpec
     manifest: Manifest
     source: str = field(default_factory=source_checksum)
     inputs: list[Path] = field(default_factory=list)
@@ -66,19 +71,27 @@ class Plan:
     kept: list[str] = field(default_factory=list)  # keys of cells that stay as they are stored
 
 
-def make_plan(
-    datasets: Sequence[LoadedData],
-    methods: Sequence[MethodSpec | Imported],
-    splitting: Splitting,
-    metrics: list[Any] | None,
-    time_limit: float | None,
-    sweeps: Sequence[Sweep] = (),
-) -> Plan:
-    named = {name_of(method): method for method in methods}
-    setup = describe(datasets, methods, time_limit=time_limit)
-    setup["sweeps"] = list(map(plain_sweep, sweeps))
-    setup["words"] = {"methods": {n: method_in_words(m) for n, m in named.items()}, "datasets": {}}
-    plan = Plan(Manifest(splitting.stored(), metrics, [], list(named), [], setup=setup))
+def make_plan(spec: StudySpec) -> Plan:
+    """Read and check the data, and list the cells. A `KeptMethod` gets none here."""
+    spec.check()
+    datasets = spec.load()
+    _check_measures(spec, datasets)
+    splitting = spec.splitting.for_own_splits(datasets)
+    time_limit = check_time_limit(spec.time_limit)
+    methods = [each for each in spec.methods if not isinstance(each, KeptMethod)]
+    named, sweeps = {name_of(method): method for method in methods}, _sweeps_to_fit(spec)
+    words = {"methods": {n: method_in_words(m) for n, m in named.items()}, "datasets": {}}
+    manifest = Manifest(
+        splitting.stored() | spec.scoring_rules,
+        stored_metrics(spec.measures),
+        datasets=[],
+        methods=list(named),
+        cells=[],
+        spec=spec.as_run(datasets).to_plain(),
+        setup={"words": words, "report": spec.report_options},
+    )
+    manifest.setup["methods"] = manifest.spec["methods"]  # where refitting.py looks for them
+    plan = Plan(spec, manifest)
     _check_names([data.name for data in datasets], methods, sweeps)
     points = [
         (sweep, swept, values, Point(str(sweep.name), as_shown(values), []))
@@ -91,7 +104,7 @@ def make_plan(
         plan.manifest.datasets.append(_entry(data, rows))
         plan.inputs += data.files
         splits = list(splitting.splits(data))
-        setup["words"]["datasets"][data.name] = data_in_words(data, splitting)
+        words["datasets"][data.name] = data_in_words(data, splitting)
         for doubt in splitting.doubts(data, splits):
             _note(plan, doubt)
         taken = {name: each for name, each in named.items() if data.name not in skipped_by(each)}
@@ -106,6 +119,34 @@ def make_plan(
     for name in {str(each.name) for each in sweeps} - {each.sweep for each in plan.manifest.points}:
         raise OptionError(f"the sweep of {name} has nothing to fit on its datasets")
     return plan
+
+
+def _sweeps_to_fit(spec: StudySpec) -> list[Sweep]:
+    """Without the methods of which only the results are kept."""
+    kept = {each.name for each in spec.methods if isinstance(each, KeptMethod)}
+    sweeps = []
+    for sweep in spec.sweeps:
+        if sweep.methods is None:
+            sweeps.append(sweep)
+        elif fitted := [name for name in as_names(sweep.methods) if name not in kept]:
+            sweeps.append(replace(sweep, methods=fitted))
+    return sweeps
+
+
+def _check_measures(spec: StudySpec, datasets: Sequence[LoadedData]) -> None:
+    amounts = ((d.rows.counts is not None, d.rows.costs is not None) for d in datasets)
+    nested = (bool(d.rows.header.label_parents) for d in datasets)
+    library = find_convention(spec.scoring_rules.get("convention"))
+    for metric, data in product(metrics_for(spec.measures, amounts, nested, library), datasets):
+        with located(data.name):
+            metric.for_labels(data.rows.label_names)  # prices are refused before any work
+            check_uses_order(metric, len(data.rows.label_names))
+            needs_whole_rows = library is not None or not metric.skips_unknown
+            if needs_whole_rows and not known_rows(data.rows.Y[data.n_train :]).any():
+                raise OptionError(
+                    f"{metric.name}{f' of {library.title}' if library else ''} is a function "
+                    "of whole rows, but every test row has an unknown label"
+                )
 
 
 def _check_names(
@@ -182,6 +223,7 @@ def _entry(data: LoadedData, rows: str) -> DataEntry:
         has_weights=data.rows.weights is not None,
         has_costs=data.rows.costs is not None,
         parts=list(map(list, data.parts)),
+        is_divided=is_divided(data),
     )
 
 

@@ -15,7 +15,6 @@ from glebridge.experiments.results import Results, note_on_failures, notes_for
 from glebridge.experiments.store import PENDING, Outcome, Store
 from glebridge.experiments.worker_main import SOURCE
 from glebridge.experiments.workers import POLL_SECONDS
-from glebridge.metrics import Metric
 from glebridge.progress import report
 
 Backend = Callable[[Sequence[Job], Callable[[Job, Outcome], None], threading.Event], None]
@@ -26,7 +25,7 @@ class Run:
 
     Parameters
     ----------
-    plan, store, backend, metrics, on_cell, resources, inspect : internal
+    plan, store, backend, on_cell, resources, inspect : internal
         Supplied by `Study.start`.
 
     Attributes
@@ -41,7 +40,6 @@ class Run:
         store: Store,
         backend: Backend,
         *,
-        metrics: list[Metric] | None,
         on_cell: Callable[["Run"], None] | None,
         resources: ExitStack,
         inspect: Inspection,
@@ -49,7 +47,7 @@ class Run:
         self._store, self._cells, self._on_cell = store, plan.manifest.all_cells, on_cell
         self._outcomes = _prepare(store, plan, inspect)
         self.results = Results(
-            store, plan.manifest, self._outcomes, metrics=metrics, inputs=plan.inputs
+            store, plan.manifest, self._outcomes, metrics=plan.spec.measures, inputs=plan.inputs
         )
         self._cancelled, self._ended = threading.Event(), threading.Event()
         self._error: BaseException | None = None

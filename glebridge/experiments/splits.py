@@ -14,7 +14,7 @@ from glebridge._wording import counted, listed
 from glebridge.data import Dataset, telling_apart
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.data import LoadedData, load_datasets
-from glebridge.experiments.data_spec import paired
+from glebridge.experiments.data_spec import StoredRows, paired
 from glebridge.experiments.groups import on_features_that_tell
 from glebridge.experiments.names import check_known
 from glebridge.experiments.overlap import Divisions
@@ -33,6 +33,8 @@ def is_divided(data: LoadedData) -> bool:
 
 def with_own_split(data: LoadedData) -> LoadedData:
     """Divided as it came, if it was joined from parts and has no groups to keep together."""
+    if isinstance(data.spec, StoredRows):
+        return replace(data, folds=data.spec.folds)
     if not data.parts or data.groups is not None or data.spec is None:
         return data
     if any(group and group.folds for _, group in paired([data.spec])):

@@ -1,11 +1,11 @@
 """The folder in which a study's results are kept.
 
-store/study.json          the format's version, and the cells of the latest study
+store/study.json          the format's version, and the latest study's `StudySpec` and cells
 store/inputs/SUM.npz      a dataset or a split, named by its checksum
 store/cells/KEY.npz       a cell's predictions, scores and probabilities
 store/cells/KEY.json      the rest of its outcome; written last, so it marks the cell as whole
 store/replaced/SUM.json   each earlier study.json; its cells are still there
-store/workbench.json      the workbench's controls, and in store/uploads the files that it was given
+store/workbench.json      the `StudySpec` that the workbench edits; its files are in store/uploads
 store/code/SUM.txt        the script that repeats a study; it is shown, and never run
 earlier/N/store           the store as it was before a change of code outdated its cells
 """
@@ -22,7 +22,7 @@ import weakref
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import KW_ONLY, asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
@@ -35,14 +35,19 @@ from glebridge._arrays import Bools, Floats
 from glebridge._atomic import atomic_write, written_together
 from glebridge.data import Dataset, Header
 from glebridge.errors import DataError, GlebridgeError, OptionError
-from glebridge.metrics import CONVENTIONS, EARLIER_CONVENTION, OWN_CONVENTION, Prices
+from glebridge.experiments.plain import as_plain as as_plain
+from glebridge.experiments.upgrade import (
+    NOT_KEPT as NOT_KEPT,
+    VERSION,
+    upgraded_controls,
+    upgraded_outcome,
+    upgraded_study,
+)
+from glebridge.metrics import CONVENTIONS, OWN_CONVENTION
 from glebridge.storage import TooLarge, check_archive, parse_json, read_array
 
 Status = Literal["done", "failed", "timeout", "pending"]
 _FORMAT = "glebridge-results"
-# Version 2, of 0.3.0, was scored by `EARLIER_CONVENTION`. So was version 1, of 0.2.0, which also
-# lacks `has_costs`, hidden labels and what `_BEFORE_KEPT` names.
-_VERSION = 3
 _ARRAYS = ("predictions", "scores", "probabilities")
 # Most probabilities equal one of these functions of the scores. Those entries are stored as NaN,
 # which compresses to nothing, in an array whose name says which function gives them back.
@@ -50,10 +55,6 @@ _FROM_SCORES: dict[str, Callable[[Floats], Floats]] = {
     "probabilities_or_scores": lambda scores: scores,
     "probabilities_or_votes": lambda scores: (scores + 1) / 2,
 }
-NOT_KEPT = "glebridge 0.2.0 stored none"
-_BEFORE_KEPT = {"no_probabilities": NOT_KEPT, "files": []} | dict.fromkeys(
-    ["unknown_labels", "copies", "cpu_seconds", "settings"]
-)
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 _BLOCK = 2**20
@@ -101,28 +102,11 @@ class Outcome:
 
 
 PENDING = Outcome("pending")
-_FACTS = [each.name for each in fields(Outcome) if each.name not in _ARRAYS]
+_JSON_FIELDS = [each.name for each in fields(Outcome) if each.name not in _ARRAYS]
 
 
 def timed_out(limit: float) -> Outcome:
     return Outcome("timeout", error=f"passed the time limit of {limit:g} s", total_seconds=limit)
-
-
-def as_plain(value: Any) -> Any:
-    """An option's value as JSON for people to read. Other objects are given by name."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, Prices):
-        return repr(value)
-    if isinstance(value, Mapping):
-        return {str(key): as_plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_plain(each) for each in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
-    if value is None or isinstance(value, int | str):
-        return value
-    return str(getattr(value, "__qualname__", getattr(value, "name", type(value).__qualname__)))
 
 
 @dataclass(frozen=True)
@@ -134,8 +118,9 @@ class DataEntry:
     n_unknown: int  # the rows with an unknown label
     has_counts: bool
     has_weights: bool
-    has_costs: bool = False
-    parts: list[Any] = field(default_factory=list)  # [name, rows] of the files that were joined
+    has_costs: bool
+    parts: list[Any]  # [name, rows] of the files that were joined
+    is_divided: bool  # whether it was split as it came
 
 
 @dataclass(frozen=True)
@@ -165,49 +150,48 @@ class Point:
 class Manifest:
     """The list of a study's cells. These fields are the stored format, as are their parts'."""
 
-    splitting: dict[str, Any]
+    splitting: dict[str, Any]  # how the rows were split, and the rules of scoring
     metrics: list[Any] | None  # names, and the arguments of Prices
     datasets: list[DataEntry]
     methods: list[str]
     cells: list[Cell]
-    setup: dict[str, Any] = field(default_factory=dict, compare=False)  # see setup.py
-    points: list[Point] = field(default_factory=list, kw_only=True)
-    notes: list[str] = field(default_factory=list, kw_only=True)  # doubts about the splits
-    version: int = field(default=_VERSION, kw_only=True)
+    _: KW_ONLY
+    spec: dict[str, Any] = field(default_factory=dict, compare=False)  # see `StudySpec.to_plain`
+    # What is only shown: "words" for its description, "report", and the workbench's "rows".
+    setup: dict[str, Any] = field(default_factory=dict, compare=False)
+    points: list[Point] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # doubts about the splits
+    # The checksum that it was read with. A changed copy, as `replace` makes it, has none.
+    stored_checksum: str = field(default="", init=False, compare=False)
+
+    @property
+    def checksum(self) -> str:
+        """It names the study's files, and stays the same when their format is upgraded."""
+        if self.stored_checksum:
+            return self.stored_checksum
+        content = asdict(self)
+        compared = {each.name: content[each.name] for each in fields(self) if each.compare}
+        return hashlib.sha256(json.dumps(compared, sort_keys=True).encode()).hexdigest()
 
     @property
     def convention(self) -> str:
-        """Whose rules it is scored by. Our own are those of the release that stored it."""
-        named: str = self.splitting.get("convention", OWN_CONVENTION)
-        return EARLIER_CONVENTION if named == OWN_CONVENTION and self.version < 3 else named
+        """Whose rules it is scored by."""
+        return str(self.splitting.get("convention", OWN_CONVENTION))
 
     @property
     def unknown_labels(self) -> str:
         """How partly known test rows are scored. No other library scores them."""
-        chosen: str = self.splitting.get("unknown_labels", "drop")
-        return "drop" if self.convention in CONVENTIONS else chosen
+        return "drop" if self.convention in CONVENTIONS else str(self.splitting["unknown_labels"])
 
     def scored_by(self, rules: Mapping[str, Any]) -> Self:
-        """The same cells under other rules of scoring. A convention is meant as it is today."""
-        version = _VERSION if "convention" in rules else self.version
-        return replace(self, splitting={**self.splitting, **rules}, version=version)
+        """The same cells under other rules of scoring."""
+        splitting = {**self.splitting, **rules}
+        return self if splitting == self.splitting else replace(self, splitting=splitting)
 
     @property
     def all_cells(self) -> list[Cell]:
         """Those of the comparison, and then those of its sweeps."""
         return [*self.cells, *(cell for point in self.points for cell in point.cells)]
-
-
-def study_checksum(manifest: Manifest) -> str:
-    facts = asdict(manifest)
-    del facts["setup"], facts["notes"]
-    if manifest.version < 3:
-        del facts["version"]
-    if not manifest.points:
-        del facts["points"]
-    for entry in facts["datasets"]:
-        del entry["has_costs"], entry["parts"]  # 0.2.0 named its scripts without these
-    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 
 class Store:
@@ -251,12 +235,13 @@ class Store:
     def write_manifest(self, manifest: Manifest) -> None:
         """The study that was there is kept among the `replaced`."""
         if self.exists() and (old := self.read_manifest()) != manifest:
-            kept = self._path("replaced", study_checksum(old), "json")
+            kept = self._path("replaced", old.checksum, "json")
             kept.parent.mkdir(exist_ok=True)
             with atomic_write(kept) as stream:
                 stream.write(self._manifest.read_bytes())
-        content = asdict(manifest) | {"setup": _with_paths(manifest.setup, self._relative)}
-        _write_json(self._manifest, {"format": _FORMAT} | content)
+        content = asdict(manifest) | {"stored_checksum": manifest.checksum}
+        content |= self._relative_paths({"spec": manifest.spec, "setup": manifest.setup})
+        _write_json(self._manifest, {"format": _FORMAT, "version": VERSION} | content)
 
     def replaced(self) -> list[Path]:
         """The files of the studies that others have replaced, for `read_manifest`. Latest first."""
@@ -265,22 +250,26 @@ class Store:
 
     def write_controls(self, controls: dict[str, Any]) -> None:
         self._root.mkdir(parents=True, exist_ok=True)
-        _write_json(self._controls, _with_paths(controls, self._relative))
+        _write_json(self._controls, {"version": VERSION} | self._relative_paths(controls))
 
     def read_controls(self) -> Any:
         if not self._controls.is_file():
             return None
         with _reading(self._controls, "the controls are set as the stored study has them"):
-            return _with_paths(json.loads(self._controls.read_bytes()), self._absolute)
+            return self._absolute_paths(upgraded_controls(json.loads(self._controls.read_bytes())))
 
-    def _relative(self, path: str) -> str:
+    def _relative_paths(self, content: Any) -> Any:
         """A project's folder can then move, and a shared store does not tell where it was."""
-        with suppress(ValueError):  # on another drive
-            return Path(os.path.relpath(path, self.folder.resolve())).as_posix()
-        return path
 
-    def _absolute(self, path: str) -> str:
-        return os.path.normpath(self.folder.resolve() / path)
+        def relative(path: str) -> str:
+            with suppress(ValueError):  # on another drive
+                return Path(os.path.relpath(path, self.folder.resolve())).as_posix()
+            return path
+
+        return _with_paths(content, relative)
+
+    def _absolute_paths(self, content: Any) -> Any:
+        return _with_paths(content, lambda path: os.path.normpath(self.folder.resolve() / path))
 
     def read_manifest(self, file: Path | None = None) -> Manifest:
         if not self.exists():
@@ -290,24 +279,26 @@ class Store:
             stored = json.loads(file.read_bytes())
             if stored["format"] != _FORMAT:
                 raise ValueError("not glebridge's")
-            if stored["version"] > _VERSION:
+            if stored["version"] > VERSION:
                 raise DataError(
                     f"{self.folder} was written by a later glebridge; upgrade to use it"
                 )
+            stored = upgraded_study(stored)
             manifest = Manifest(
                 stored["splitting"],
                 stored["metrics"],
                 [DataEntry(**entry) for entry in stored["datasets"]],
                 stored["methods"],
                 [Cell(**cell) for cell in stored["cells"]],
-                setup=dict(_with_paths(stored.get("setup", {}), self._absolute)),
+                spec=dict(self._absolute_paths(stored["spec"])),
+                setup=dict(self._absolute_paths(stored["setup"])),
                 points=[
                     Point(**point | {"cells": [Cell(**cell) for cell in point["cells"]]})
-                    for point in stored.get("points", [])
+                    for point in stored["points"]
                 ],
-                notes=stored.get("notes", []),
-                version=max(stored["version"], 2),  # as which it would be written
+                notes=stored["notes"],
             )
+            object.__setattr__(manifest, "stored_checksum", stored["stored_checksum"])
             datasets = {entry.name for entry in manifest.datasets}
             for cell in manifest.all_cells:
                 if cell.dataset not in datasets or cell.method not in manifest.methods:
@@ -325,21 +316,21 @@ class Store:
 
     def write_outcome(self, key: str, outcome: Outcome) -> None:
         arrays = _packed(outcome.arrays())
-        facts = {name: getattr(outcome, name) for name in _FACTS}
-        facts["files"] = _with_paths(outcome.files, self._relative)
+        content = {name: getattr(outcome, name) for name in _JSON_FIELDS}
+        content["files"] = self._relative_paths(outcome.files)
         with written_together():
             if arrays:
                 _write_arrays(self._path("cells", key, "npz"), arrays)
-            _write_json(self._path("cells", key, "json"), facts | {"checksum": checksum(arrays)})
+            _write_json(self._path("cells", key, "json"), content | {"checksum": checksum(arrays)})
 
     def read_outcome(self, key: str, *, arrays: bool) -> Outcome:
         path = self._path("cells", key, "json")
         if not path.is_file():
             return PENDING
         with _reading(path, "run the study again to mend it"):
-            stored = _BEFORE_KEPT | json.loads(path.read_bytes())
-            stored["files"] = _with_paths(stored["files"], self._absolute)
-            outcome = Outcome(**{name: stored[name] for name in _FACTS})
+            stored = upgraded_outcome(json.loads(path.read_bytes()))
+            stored["files"] = self._absolute_paths(stored["files"])
+            outcome = Outcome(**{name: stored[name] for name in _JSON_FIELDS})
             if not (arrays and outcome.status == "done"):
                 return outcome
             found = _read_arrays(self._path("cells", key, "npz"), stored["checksum"])
@@ -363,7 +354,7 @@ class Store:
 
     def _code_path(self, manifest: Manifest) -> Path:
         """Named after the study, so that no other study in this folder is given its code."""
-        return self._path("code", study_checksum(manifest), "txt")
+        return self._path("code", manifest.checksum, "txt")
 
     def keep_copy(self) -> Path:
         """Copy the store to a new folder inside this one, and return that."""
@@ -424,7 +415,7 @@ def _reading(path: Path, advice: str) -> Iterator[None]:
         yield
     except DataError:
         raise
-    except (KeyError, RecursionError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise DataError(f"{path} is damaged ({error}); {advice}") from None
 
 

@@ -1,5 +1,6 @@
 """Sweeps and learning curves: a study's methods again, at other values of one or two options."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
@@ -22,7 +23,10 @@ from glebridge.experiments.methods import (
     search_for,
 )
 from glebridge.experiments.names import check_distinct, check_known, check_name, located
-from glebridge.experiments.store import as_plain
+from glebridge.experiments.plain import as_plain, is_plain
+from glebridge.methods import parse_options
+
+_QUOTED_OR_MARK = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[][(){},]""")
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,45 @@ class Sweep:
         if self.name is None:
             object.__setattr__(self, "name", ", ".join(values).replace("__", "."))
         check_name(self.name)
+
+
+def parse_values(option: str, text: str) -> list[Any]:
+    """Values with commas between them, each read as a method's option is.
+
+    A comma inside brackets or quotes is part of a value. The whole may stand in square brackets.
+
+    >>> parse_values("sizes", "(10,), (20,20), auto, 'a,b'")
+    [(10,), (20, 20), 'auto', 'a,b']
+    """
+    words = _between_commas(text)
+    if len(words) == 1 and words[0].startswith("[") and words[0].endswith("]"):
+        words = _between_commas(words[0][1:-1])
+    if len(words) > 1 and not words[-1]:
+        words.pop()
+    if not all(words):
+        raise OptionError(f"{option} needs values with commas between them; got {text!r}")
+    values: list[Any] = []
+    for word in words:
+        key = "quoted" if word[0] in "'\"" else option  # Java's `options` would keep the quotes
+        values += parse_options([f"{key}={word}"]).values()
+    if not is_plain(values):
+        raise OptionError(f"a sweep's values are numbers, words or lists; got {text!r}")
+    return values
+
+
+def _between_commas(text: str) -> list[str]:
+    words, start, depth = [], 0, 0
+    for found in _QUOTED_OR_MARK.finditer(text):
+        if found[0] in ("(", "[", "{"):
+            depth += 1
+        elif found[0] in (")", "]", "}"):
+            depth -= 1
+        elif found[0] == "," and depth == 0:
+            words.append(text[start : found.start()].strip())
+            start = found.end()
+    if depth:
+        raise OptionError(f"the brackets do not match in {text!r}")
+    return [*words, text[start:].strip()]
 
 
 def _size(value: object) -> float:

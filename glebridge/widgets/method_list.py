@@ -191,8 +191,15 @@ class MethodList(w.VBox):  # type: ignore[misc]
             return given
         row = _MethodRow(entry, self._descriptions.get(entry.method, ""), self._changed)
         row.copy.on_click(lambda _: self._act(lambda: self._copy(row)))
-        row.remove.on_click(lambda _: self._show([each for each in self.rows if each is not row]))
+        row.remove.on_click(lambda _: self._remove(row))
         return row
+
+    def _remove(self, row: _MethodRow) -> None:
+        """A method's last row is unticked, so that the notebook's cell does not tick it again."""
+        others = [each for each in self.rows if each is not row]
+        if all(each.entry.key != row.entry.key for each in others):
+            self.unticked.append(row.entry)
+        self._show(others)
 
     def _copy(self, row: _MethodRow) -> None:
         place, copy = self.rows.index(row) + 1, self._row(replace(row.entry, name=""))
@@ -209,7 +216,7 @@ class MethodList(w.VBox):  # type: ignore[misc]
         for key in on:
             back = [entry for entry in self.unticked if entry.key == key]
             rows += map(self._row, back or [MethodEntry(key[1])])
-        self.unticked = [entry for entry in self.unticked if entry.key not in {*on, *off}]
+        self.unticked = [entry for entry in self.unticked if entry.key not in on]
         self.unticked += [entry for entry in self.entries if entry.key in off]
         self._show(rows)
 

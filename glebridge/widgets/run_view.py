@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,14 @@ import ipywidgets as w
 
 from glebridge._wording import counted, listed
 from glebridge.errors import OptionError
-from glebridge.experiments import MetricChoice, Results, named_metrics, notes_for, plain_dataset
+from glebridge.experiments import (
+    MetricChoice,
+    Results,
+    StudySpec,
+    named_metrics,
+    notes_for,
+    plain_dataset,
+)
 from glebridge.widgets import parts
 from glebridge.widgets.data_view import DataView
 from glebridge.widgets.method_list import MethodList
@@ -59,7 +67,6 @@ class RunView(View):
         self._results: Results | None = None
         self._running: Running | None = None
         self._saved: dict[str, Any] | None = None  # the controls; None while they are being set
-        self._taken_in: list[Any] = []
         self._broken: dict[str, bool] = {}  # whether each is to be ticked once it is mended
         self._lay_out()
         self._given_methods: list[MethodEntry] | None = None
@@ -81,7 +88,7 @@ class RunView(View):
             self._data._listeners.append(self._offer)
         self._workspace = Workspace("", self._metrics)
         with self._lock:
-            self._set(None, None, is_first=True)
+            self._set(None, None)
             with self._messages.catching():
                 self._open("" if folder is None else os.fspath(folder), is_first=True)
 
@@ -147,9 +154,7 @@ class RunView(View):
         workspace = running.workspace if running else Workspace(folder, self._metrics)
         results = running.results if running else workspace.latest()
         controls = (
-            running.controls.copy()
-            if running and not workspace.folder
-            else workspace.controls(results)
+            running.controls if running and not workspace.folder else workspace.controls(results)
         )
         self._move_to(workspace, bring=controls is None)
         self._set(controls, results, is_first=is_first)
@@ -157,6 +162,9 @@ class RunView(View):
             self._follow(running)
         elif controls is not None:
             self._say(f"The datasets, methods and splits are those in {folder}, where runs go.")
+            ticked = [row.plain() for row in self._methods.entries]
+            if others := [r.title for r in self._given_methods or () if r.plain() not in ticked]:
+                self._say(f"Not ticked as the cell gives them: {listed(others)}")
 
     def _start_from(self, results: Results) -> None:
         """Set the controls to a study that runs leave alone, unless the folder has its own."""
@@ -210,9 +218,7 @@ class RunView(View):
         def bring_back() -> None:
             results = self._workspace.bring_back(self._workspace.store.read_manifest(file))
             assert results is not None
-            controls = Controls.of(results)
-            controls.keep_from(self._controls())
-            self._set(controls, results)
+            self._set(Controls.of(results).offering_all_of(self._controls()), results)
             self._save()
             self._say("That study is back, with its datasets, methods and splits.")
 
@@ -225,28 +231,28 @@ class RunView(View):
     def _set(
         self, controls: Controls | None, results: Results | None, *, is_first: bool = False
     ) -> None:
-        """Show these controls or the usual ones, with what the cell's arguments add to them."""
-        methods = self._given_methods
-        if controls is None and methods is None:
-            methods = entries_for(["gle", "clems", "meka:CC" if self._methods.has_java else "br"])
-        controls = controls or Controls()
-        controls.take_datasets(self._given_data, tick=is_first)
-        controls.take_methods(methods or [], tick=is_first)
-        if self._metrics:
-            controls.options.pop("metrics", None)
+        """Show these controls with the cell's arguments on offer, or else start from those."""
+        datasets, rows = self._given_data, self._given_methods or []
+        if controls is None:
+            controls = self._first_controls()
+        elif is_first:
+            controls = controls.ticking_new(rows)
+        controls = controls.with_objects(datasets, rows).offering(datasets, rows)
+        spec = replace(controls.spec, metrics=None) if self._metrics else controls.spec
         is_other = list(controls.datasets.items()) != list(self._available.specs.items())
-        self._saved, self._taken_in = None, controls.given
+        self._saved = None
         self._available.specs, self._available.broken = controls.datasets, set(controls.broken)
         self._broken = dict.fromkeys(controls.broken, True)
+        ticked = [name for name in controls.ticked if name not in controls.missing]
         try:
             with self._quietly():
-                self._datasets.offer(controls.datasets, controls.ticked)
-                self._methods.show(controls.entries, controls.unticked)
-                self._splits.show(controls.options, controls.jobs)
+                self._datasets.offer(controls.datasets, ticked)
+                self._methods.show(controls.rows, controls.unticked_rows)
+                self._splits.show(spec.options, controls.jobs)
             if self._data and is_other:
-                self._data._offer(controls.ticked)
+                self._data._offer(ticked)
         finally:
-            self._saved = self._controls().plain()
+            self._saved = self._controls().to_plain()
         self._offer()
         self._count()
         self._progress.value = ""
@@ -254,16 +260,21 @@ class RunView(View):
         if controls.missing:
             self._say(f"No longer there, and not listed: {listed(controls.missing)}", "warning")
 
+    def _first_controls(self) -> Controls:
+        rows = self._given_methods
+        if rows is None:
+            rows = entries_for(["gle", "clems", "meka:CC" if self._methods.has_java else "br"])
+        names = [str(each.name) for each in self._given_data]
+        return Controls(StudySpec(tuple(self._given_data)), names, rows)
+
     def _controls(self) -> Controls:
         return Controls(
-            dict(self._available.specs),
+            StudySpec(tuple(self._available.specs.values()), **self._splits.options()),
             list(self._datasets.value),
-            sorted(self._available.broken),
             self._methods.entries,
             list(self._methods.unticked),
-            self._splits.options(),
+            sorted(self._available.broken),
             self._splits.jobs.value,
-            self._taken_in,
         )
 
     def _show_results(self, results: Results | None) -> None:
@@ -292,7 +303,7 @@ class RunView(View):
 
     def _changed(self) -> None:
         with self._lock:
-            if self._saved is not None and self._controls().plain() != self._saved:
+            if self._saved is not None and self._controls().to_plain() != self._saved:
                 if self._splits.folder.value.strip() == self._workspace.folder:
                     self._question.drop()  # it was about other controls
                 self._count()
@@ -300,7 +311,7 @@ class RunView(View):
                     self._save()
 
     def _save(self) -> None:
-        self._saved = self._controls().plain()
+        self._saved = self._controls().to_plain()
         self._workspace.save(self._saved, self._results)
 
     def _sizes(self) -> tuple[int, int, int]:
@@ -316,8 +327,17 @@ class RunView(View):
             more = f", and up to {fits * points:,} more at {counted(points, 'point')}" * bool(
                 points
             )
+            if self._splits.split.value == "auto" and self._may_have_own_splits():
+                more += ", but a dataset that comes split keeps its own split"
             self._tell(f"{factors} = {counted(fits, 'fit')}{' for each fold' * by_dataset}{more}")
             parts.set_visible(self._bar, False)
+
+    def _may_have_own_splits(self) -> bool:
+        specs = [self._available.specs.get(name) for name in self._datasets.value]
+        return any(
+            spec.test is not None or len(self._available.files(str(spec.name))) != 1
+            for spec in filter(None, specs)
+        )
 
     def _tell(self, text: str) -> None:
         self._status.value = parts.block(text, "status")
@@ -346,11 +366,11 @@ class RunView(View):
             raise OptionError(f"that is over {_MOST_FITS:,} fits; use fewer folds or repeats")
         self._splits.check()
         controls = self._controls()
-        setup = controls.setup(self._results, self._metrics)
+        spec = controls.ticked_study()
+        spec = replace(spec, metrics=self._metrics or spec.metrics)
         running = Running(self._workspace, controls, self._results, self._arguments)
         self._save()
-        jobs, around = self._splits.jobs.value, self._messages.catching
-        running.start(setup, jobs, may_replace=may_replace, around=around)
+        running.start(spec, may_replace=may_replace, around=self._messages.catching)
         self._follow(running)
 
     def _follow(self, running: Running) -> None:
@@ -359,7 +379,7 @@ class RunView(View):
         parts.set_visible(self._bar, False)
 
         def go_on() -> None:  # a control may have changed while the data was read
-            self._start(may_replace=running.controls.plain() == self._saved)
+            self._start(may_replace=running.controls.to_plain() == self._saved)
 
         def work() -> None:
             ending = "The run ended with an error."

@@ -1,6 +1,5 @@
 """The Run view's controls for the splits, the unknown labels, a sweep and a learning curve."""
 
-import ast
 import math
 import os
 import re
@@ -11,13 +10,13 @@ from typing import Any
 import ipywidgets as w
 
 from glebridge.errors import OptionError
-from glebridge.experiments import plain
-from glebridge.methods import parse_options
+from glebridge.experiments import STORED_SPLIT, Sweep, parse_values
 from glebridge.metrics import Prices
 from glebridge.widgets import parts
-from glebridge.widgets.state.controls import STORED_SPLIT
 
+_USUAL_FOLDS = 5
 _SPLITS = [
+    ("Own split, or else random folds", "auto"),
     ("Random folds", "kfold"),
     ("Stratified folds", "stratified"),
     ("Consecutive folds, as in MEKA", "ordered"),
@@ -32,7 +31,7 @@ class SplitForm(w.VBox):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self.split = w.Dropdown(options=_SPLITS)
-        self.folds = w.BoundedIntText(5, min=2, max=1000)
+        self.folds = w.BoundedIntText(_USUAL_FOLDS, min=2, max=1000)
         self.share = w.BoundedFloatText(33, min=1, max=99)
         self.repeats = w.BoundedIntText(1, min=1, max=1000)
         self.seed = w.BoundedIntText(0, min=0, max=2**31 - 1)
@@ -61,9 +60,10 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         self._stored: dict[str, Any] = {}  # the options that were shown
         self._as_shown: dict[str, Any] = {}  # what the controls made of them
         self._kept: dict[str, Any] = {}  # those that no control holds
+        self._kept_sweeps: list[Sweep] = []
         self._others = w.HTML()
         first = parts.row(
-            parts.field("Split", self.split, 200),
+            parts.field("Split", self.split, 230),
             self._folds,
             self._share,
             parts.field("Repeats", self.repeats, 64),
@@ -84,10 +84,11 @@ class SplitForm(w.VBox):  # type: ignore[misc]
             parts.field("over these values", self.swept[1][1], 170),
         )
         super().__init__([first, second, self._second, parts.row(self._others, self.forget)])
-        self.forget.on_click(lambda _: self._keep({}))
+        self.forget.on_click(lambda _: self._keep({}, []))
         self.swept[0][0].observe(lambda _: self._show_sizes(), "value")
         parts.classed(self, "gb-stack")
-        self.split.observe(lambda _: self._show_sizes(), "value")
+        self.split.observe(lambda _: self._split_chosen(), "value")
+        self.folds.observe(lambda _: self._folds_typed(), "value")
         self._show_sizes()
 
     @property
@@ -104,16 +105,19 @@ class SplitForm(w.VBox):  # type: ignore[misc]
     def points(self) -> int:
         """Of the sweeps and the learning curve."""
         options = self.options()
-        tables = [each["values"] for each in options.get("sweeps", [])]
-        tables += [options["sweep"]] if "sweep" in options else []
+        tables = [s.values if isinstance(s, Sweep) else s for s in options.get("sweep", [])]
         sizes = (math.prod(map(len, table.values())) for table in tables)
         return sum(sizes) + len(options.get("learning_curve", []))
 
     def show(self, options: Mapping[str, Any], jobs: int) -> None:
+        """`options` are those of a `StudySpec`, whose sweeps are as `Controls` has them."""
+        sweeps = options.get("sweep", [])
+        in_form: dict[str, Any] = next((s for s in sweeps if not isinstance(s, Sweep)), {})
+        options = {**options, "sweep": in_form or None}
         is_stored = options.get("split") == STORED_SPLIT
         self.split.options = _SPLITS + [("As in the stored study", STORED_SPLIT)] * is_stored
-        self.split.value = options.get("split", "kfold")
-        self.folds.value, self.jobs.value = options.get("folds", 5), jobs
+        self.split.value = options.get("split", "kfold" if "folds" in options else "auto")
+        self.folds.value, self.jobs.value = options.get("folds", _USUAL_FOLDS), jobs
         self.share.value = round(100 * options.get("test_size", 0.33), 1)
         self.repeats.value, self.seed.value = options.get("repeats", 1), options.get("seed", 0)
         self.limit.value = str(options.get("time_limit", "")).removesuffix(".0")
@@ -122,32 +126,33 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         self.hidden.value = 0 if isinstance(hidden, Mapping) else round(100 * hidden, 1)
         sizes = options.get("learning_curve", [])
         self.curve.value = ", ".join(f"{100 * n:g}%" if n <= 1 else str(n) for n in sizes)
-        swept: list[tuple[str, list[Any]]] = [*options.get("sweep", {}).items(), ("", []), ("", [])]
+        swept: list[tuple[str, list[Any]]] = [*in_form.items(), ("", []), ("", [])]
         for (name, values), (key, listed) in zip(self.swept, swept, strict=False):
-            name.value, values.value = key.replace("__", "."), ", ".join(map(_as_text, listed))
+            name.value, values.value = key.replace("__", "."), _as_text(listed)
         self._as_shown = self._typed()
         others = {key: options[key] for key in options if key not in self._as_shown}
         others |= {"hide_labels": hidden} if isinstance(hidden, Mapping) else {}
         self._stored = {key: options[key] for key in options if key not in others}
-        self._keep(others)
+        self._keep(others, [each for each in sweeps if isinstance(each, Sweep)])
         self._show_sizes()
 
-    def _keep(self, others: dict[str, Any]) -> None:
-        self._kept = others
-        named = [f"a sweep of {each['name']}" for each in others.get("sweeps", [])]
-        named += [f"{key}={value}" for key, value in others.items() if key != "sweeps"]
+    def _keep(self, others: dict[str, Any], sweeps: list[Sweep]) -> None:
+        self._kept, self._kept_sweeps = others, sweeps
+        named = [f"a sweep of {each.name}" for each in sweeps]
+        named += [f"{key}={value}" for key, value in others.items()]
         text = f"Also as in the stored study: {'; '.join(named)}"
-        self._others.value = parts.block(text, "hint") * bool(others)
-        parts.set_visible(self.forget, bool(others))
+        self._others.value = parts.block(text, "hint") if named else ""
+        parts.set_visible(self.forget, bool(named))
 
     def options(self) -> dict[str, Any]:
-        """Keywords of `Study`. A control that was not touched keeps its stored value exactly."""
+        """Keywords of `StudySpec`. An untouched control keeps its stored value exactly."""
         typed = self._typed()
         options = self._stored | {
             key: value
             for key, value in typed.items()
             if key not in self._stored or value != self._as_shown[key]
         }
+        options["sweep"] = [*filter(None, [options["sweep"]]), *self._kept_sweeps] or None
         return self._kept | {key: value for key, value in options.items() if value is not None}
 
     def check(self) -> None:
@@ -177,11 +182,11 @@ class SplitForm(w.VBox):  # type: ignore[misc]
 
     def _sweep(self) -> dict[str, list[Any]] | None:
         sweep: dict[str, list[Any]] = {}
-        for name, text in ((a.value.strip(), b.value.strip().strip(",")) for a, b in self.swept):
+        for name, text in ((a.value.strip(), b.value.strip()) for a, b in self.swept):
             if bool(name) != bool(text) or (name and name in sweep):
                 raise OptionError("a sweep needs an option's name and its values, for each option")
             if name:
-                sweep[name] = _values(name, text)
+                sweep[name] = parse_values(name, text)
         return sweep or None
 
     def _typed(self) -> dict[str, Any]:
@@ -191,19 +196,30 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         for key, read in texts.items():
             with suppress(OptionError):
                 found[key] = read()
+        is_auto = self.split.value == "auto"
         return {
             "split": self.split.value,
-            "folds": self.folds.value if self._has_folds else None,
+            "folds": self.folds.value if self._has_folds and not is_auto else None,
             "test_size": self.share.value / 100 if self.split.value == "holdout" else None,
             "repeats": self.repeats.value,
             "seed": self.seed.value,
             "hide_labels": self.hidden.value / 100 or None,
-            "unknown_labels": None if self.unknown.value == "skip" else self.unknown.value,
+            "unknown_labels": self.unknown.value,
         } | found
 
     @property
     def _has_folds(self) -> bool:
         return not (self.split.value == "holdout" or self.is_by_dataset)
+
+    def _split_chosen(self) -> None:
+        if self.split.value == "auto":
+            self.folds.value = _USUAL_FOLDS
+        self._show_sizes()
+
+    def _folds_typed(self) -> None:
+        """As in `compare`, a number of folds means random folds for every dataset."""
+        if self.split.value == "auto" and self.folds.value != _USUAL_FOLDS:
+            self.split.value = "kfold"
 
     def _show_sizes(self) -> None:
         parts.set_visible(self._folds, self._has_folds)
@@ -213,21 +229,7 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         )
 
 
-def _values(name: str, text: str) -> list[Any]:
-    """Each as `--set` would read it, unless it is all Python, in which a value may hold commas."""
-    listed = text.removeprefix("[").removesuffix("]") if text.count("[") == 1 else text
-    try:
-        values = list(ast.literal_eval(f"[{listed}]"))
-    except (SyntaxError, TypeError, ValueError):
-        values = [
-            v for each in listed.split(",") for v in parse_options([f"{name}={each}"]).values()
-        ]
-    try:
-        plain(values)
-    except TypeError:
-        raise OptionError(f"a sweep's values are numbers, words or lists; got {text!r}") from None
-    return values
-
-
-def _as_text(value: Any) -> str:
-    return repr(value.name if isinstance(value, Prices) else value)
+def _as_text(values: list[Any]) -> str:
+    """As `parse_values` reads it. A list by itself would be taken for the values."""
+    text = ", ".join(repr(each.name if isinstance(each, Prices) else each) for each in values)
+    return f"{text}," if len(values) == 1 and isinstance(values[0], list) else text

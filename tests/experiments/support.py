@@ -17,7 +17,7 @@ from glebridge.experiments.data import load_datasets
 from glebridge.experiments.data_spec import as_specs
 from glebridge.experiments.methods import as_methods
 from glebridge.experiments.plan import make_plan
-from glebridge.experiments.splits import Splitting
+from glebridge.experiments.spec import StudySpec
 
 
 def toy(name="toy", seed=0, counts=False, **shape):
@@ -29,9 +29,9 @@ def load(datasets, given=False):
     return load_datasets(as_specs(datasets), given=given)
 
 
-def plan(datasets, methods, split="kfold", folds=2, repeats=1, seed=0):
-    splitting = Splitting.checked(split, folds, repeats, None, seed)
-    return make_plan(load(datasets, split == "given"), as_methods(methods), splitting, None, None)
+def plan(datasets, methods, split="kfold", folds=2, **options):
+    datasets, methods = tuple(as_specs(datasets)), tuple(as_methods(methods))
+    return make_plan(StudySpec(datasets, methods, split=split, folds=folds, **options))
 
 
 def statuses(results):

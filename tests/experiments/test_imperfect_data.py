@@ -19,7 +19,6 @@ from glebridge.errors import DataError, GlebridgeWarning, OptionError
 from glebridge.experiments import MethodSpec, Results, Study, read_study
 from glebridge.experiments.fitting import run_cell
 from glebridge.experiments.methods import search_for
-from glebridge.experiments.plan import make_plan
 from glebridge.experiments.resampling import inner_folds, rows_to_copy, with_hidden
 from glebridge.experiments.splits import Split, Splitting
 from glebridge.metrics import get_scorer
@@ -136,8 +135,7 @@ def test_counts_and_costs_do_not_tell_a_hidden_label(kind):
 def test_hidden_labels_and_oversampling_count_in_the_keys():
     keys = set()
     for shares in (None, 0, 0.3, 0.4, {"y0": 0.3}):
-        splitting, loaded = hiding(toy(), shares)
-        keys.add(make_plan(loaded, [MethodSpec("br")], splitting, None, None).jobs[0].key)
+        keys.add(plan([toy()], ["br"], hide_labels=shares).jobs[0].key)
     assert len(keys) == 4
     made = plan([toy()], ["br", MethodSpec("br", oversample=0.2), "br oversample=.2"])
     plain, by_field, by_text = (job.key for job in made.jobs[:3])

@@ -21,7 +21,7 @@ from glebridge.experiments.facts import method_in_words
 from glebridge.experiments.fitting import run_cell
 from glebridge.experiments.methods import as_methods, search_for
 from glebridge.experiments.resampling import inner_folds
-from glebridge.experiments.setup import KeptMethod, method_from_plain, plain_method
+from glebridge.experiments.spec import KeptMethod, method_from_plain, plain_method
 from glebridge.experiments.splits import Splitting
 from glebridge.experiments.sweeps import at_point, swept_methods
 

@@ -73,7 +73,7 @@ def test_an_earlier_workbench_keeps_its_rule_its_controls_and_its_code(tmp_path)
     shown = ComparisonSummary(results, settings).table_html()
     for zero_division in (1, 0):  # its own figure, and scikit-learn's
         assert f"{np.mean(f1_by_fold(results, 'mlknn', zero_division)):.4f}" in shown
-    assert [entry.title for entry in workspace.controls(results).entries] == results.methods
+    assert [entry.title for entry in workspace.controls(results).rows] == results.methods
     assert "compare(" in workspace.store.read_code(stored_study(results)[1])
 
 

@@ -11,7 +11,15 @@ from typer.testing import CliRunner
 from glebridge import GLE, compare, write_arff
 from glebridge.cli import app
 from glebridge.errors import DataError, OptionError
-from glebridge.experiments import Imported, MethodSpec, Results, Study, options_of
+from glebridge.experiments import (
+    Imported,
+    MethodSpec,
+    Results,
+    Study,
+    plan_revision,
+    spec_of,
+    stored_study,
+)
 from glebridge.metrics import Metric, get_scorer, ranking_loss
 
 pytestmark = pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning")
@@ -39,7 +47,7 @@ def test_a_dataset_keeps_the_split_that_it_comes_with(results):
     text = str(results.describe())
     assert "For whole we used 5-fold" in text
     assert "For pair we used the division" in text
-    Study([results.dataset("pair")], ["all-labels"], **options_of(results))
+    assert plan_revision(spec_of(results), results).manifest == stored_study(results)[1]
 
 
 @pytest.mark.parametrize(

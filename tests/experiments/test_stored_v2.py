@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
-from glebridge.experiments import Results, datasets_of, options_of, stored_study
+from glebridge.experiments import Results, spec_of, stored_study
 from glebridge.experiments.notes import on_warnings
 
 STORED = Path(__file__).parent / "stored-v2"
@@ -44,9 +44,9 @@ def test_it_keeps_its_sweep_and_its_curve(results):
 
 
 def test_it_keeps_its_groups_settings_and_times(results):
-    (data,) = datasets_of(results)
+    (data,) = spec_of(results).datasets
     assert data.groups.tolist() == [row % 9 for row in range(45)]
-    assert options_of(results)["sweep"][0].values == {"smoothing": [1, 20]}
+    assert spec_of(results).sweeps[0].values == {"smoothing": [1, 20]}
     assert set(results.settings()["setting"]) == {"n_neighbors", "threshold", "keep_top"}
     assert (results.cells()["cpu_seconds"] > 0).all()
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from experiments.support import load, toy
+from experiments.support import plan, toy
 from sklearn.metrics import hamming_loss
 from sklearn.tree import DecisionTreeClassifier
 from typer.testing import CliRunner
@@ -15,17 +15,14 @@ from glebridge.errors import OptionError
 from glebridge.experiments import (
     MethodSpec,
     Results,
-    Study,
     Sweep,
-    datasets_of,
-    methods_of,
-    options_of,
+    parse_values,
+    plan_revision,
+    spec_of,
     stored_study,
 )
-from glebridge.experiments.methods import as_methods, search_for
-from glebridge.experiments.plan import make_plan
-from glebridge.experiments.splits import Splitting
-from glebridge.experiments.sweeps import as_sweeps, at_point
+from glebridge.experiments.methods import search_for
+from glebridge.experiments.sweeps import at_point
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning"),
@@ -78,8 +75,7 @@ def results(folder):
 
 
 def planned(methods, sweep=None, curve=None, hide=None):
-    splitting, sweeps = Splitting.checked("kfold", 2, 1, None, 0, hide), as_sweeps(sweep, curve)
-    return make_plan(load([toy()]), as_methods(methods), splitting, None, None, sweeps)
+    return plan([toy()], methods, sweep=sweep, learning_curve=curve, hide_labels=hide)
 
 
 def test_a_point_is_the_method_with_that_value(results):
@@ -168,9 +164,29 @@ def test_a_method_that_is_left_out_is_a_gap_and_no_failure(results):
 
 
 def test_the_stored_study_can_be_set_up_again_without_a_fit(results, folder):
-    study = Study(datasets_of(results), methods_of(results), **options_of(results))
-    plan = make_plan(study._load(), study._methods, study._splitting, None, None, study._sweeps)
-    assert plan.manifest.all_cells == stored_study(results)[1].all_cells
+    again = plan_revision(spec_of(results), results)
+    assert again.manifest.all_cells == stored_study(results)[1].all_cells
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("(10,),(20,20)", [(10,), (20, 20)]),
+        ("[0, 0.1]", [0, 0.1]),
+        ("[1,2],[3]", [[1, 2], [3]]),
+        ("[1,2],", [[1, 2]]),
+        ("{0:1,1:3}, balanced, none, false", [{0: 1, 1: 3}, "balanced", None, False]),
+        ("'prices:miss=5,false_alarm=1', rank", ["prices:miss=5,false_alarm=1", "rank"]),
+    ],
+)
+def test_typed_values_are_divided_at_their_outer_commas(text, values):
+    assert parse_values("x", text) == values
+
+
+@pytest.mark.parametrize("text", ["", "1,,2", "(1,2", "{1,2}"])
+def test_what_is_no_list_of_values_is_refused(text):
+    with pytest.raises(OptionError):
+        parse_values("x", text)
 
 
 def test_a_point_replaces_the_option_wherever_it_was_set():

@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 from sklearn.model_selection import ShuffleSplit
 from sklearn.tree import DecisionTreeClassifier
+from typer.testing import CliRunner
 from widgets.driving import PATIENCE, text_of, toy
 
 from glebridge import CLEMS, GLE, compare, write_arff
-from glebridge.experiments import DataSpec, MethodSpec, Results
+from glebridge.cli import app
+from glebridge.experiments import DataSpec, MethodSpec, Results, StudySpec
 from glebridge.metrics import Metric, Prices
 from glebridge.widgets import CompareView, RunView, Workbench
 from glebridge.widgets.state.comparison import ComparisonSummary
@@ -130,6 +132,42 @@ def test_the_folder_keeps_what_was_never_run(project):
     assert titles(run) == ["lp", "gle", "gle (svm, nu=0)"]
 
 
+def test_the_cell_overrules_nothing_in_the_folder_and_is_on_offer(project):
+    RunView("data", ["gle nu=0"], folder="new")._splits.seed.value = 1
+    run = RunView(DataSpec("data/a.arff", keep_labels=2), ["gle nu=1"], folder="new")
+    assert (titles(run), run._datasets.value) == (["gle nu=0"], ("a", "b"))
+    assert "'gle nu=1'" in text_of(run)
+    assert list(run._datasets.boxes) == ["a", "b", "a (data)"]
+    tick(run, "gle", False)
+    tick(run, "gle")
+    assert sorted(titles(run)) == ["gle nu=0", "gle nu=1"]
+
+
+def test_the_default_split_is_that_of_compare():
+    data = toy()
+    datasets = [DataSpec(data[:30], test=data[30:], name="pair"), toy("whole", 1)]
+    run = RunView(datasets, ["all-labels"])
+    click(run)
+    assert run.results.to_frame().equals(compare(datasets, ["all-labels"]).to_frame())
+    run._splits.folds.value = 3
+    run.start()
+    run.wait(PATIENCE)
+    assert run.results.to_frame().equals(compare(datasets, ["all-labels"], folds=3).to_frame())
+
+
+def test_a_sweep_is_read_as_on_the_command_line(project):
+    command = ["compare", "data/a.arff", "-m", "mlp max_iter=2", "--split", "holdout"]
+    command += ["--sweep", "hidden_layer_sizes=(3,),(2,2)", "--jobs", "1", "-o", "typed"]
+    assert CliRunner().invoke(app, command).exit_code == 0
+    run = RunView(folder="typed")
+    assert [box.value for box in run._splits.swept[0]] == ["hidden_layer_sizes", "(3,), (2, 2)"]
+    run._splits.swept[0][1].value = "(3,),(2,2),(4,)"
+    click(run)
+    for sizes in [(3,), (2, 2), (4,)]:
+        point = run.results.at({"hidden_layer_sizes": sizes})
+        assert point.details("a", "mlp max_iter=2")["options"]["hidden_layer_sizes"] == [*sizes]
+
+
 def test_a_run_asks_before_it_replaces_results_and_they_can_be_brought_back(project):
     bench = Workbench(folder="out")
     run, before = bench._run, keys(bench.results)
@@ -239,9 +277,12 @@ def test_stored_texts_and_sweeps_import_nothing(cost, tmp_path, monkeypatch):
         Path(f"{module}.py").write_text("open('imported', 'w').close()")
     given = {"dict": [["method", f'least-cost cost="{cost}"']]}
     assert MethodEntry.from_plain({"name": "m", "given": given}).is_kept
-    bad, good = ({"values": each, "name": "s"} for each in ({"cost": [cost]}, {"nu": [0, 1]}))
-    stored = Controls(options={"sweep": bad["values"], "sweeps": [bad, good], "folds": 2}).plain()
-    assert Controls.from_plain(stored, None).options == {"sweeps": [good], "folds": 2}
+    spec = StudySpec(sweep=[{"cost": ["myprices:f"]}, {"nu": [0, 1]}], folds=2)
+    restored = Controls.from_plain(Controls(spec).to_plain(), None).spec
+    assert restored.options == {"sweep": [{"nu": [0, 1]}], "folds": 2}
+    assert MethodEntry.from_plain(
+        MethodEntry("least-cost", settings={"cost": cost}).plain()
+    ).is_kept
     assert not Path("imported").exists()
 
 

@@ -1,195 +1,179 @@
-"""All that is set under Data and Run, as a folder keeps it and as a stored study implies it."""
+"""All that is set under Data and Run: a study's spec, its rows of methods, and what is ticked."""
 
-from collections.abc import Sequence
-from copy import copy
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from glebridge._checks import as_names
 from glebridge.analysis import TRAIN_SIZE
-from glebridge.errors import OptionError
 from glebridge.experiments import (
     DataSpec,
     Imported,
     KeptMethod,
     MethodSpec,
     Results,
+    StudySpec,
     Sweep,
-    dataset_from_plain,
-    datasets_of,
-    methods_of,
-    options_from_plain,
-    options_of,
-    plain,
     plain_dataset,
+    restored_spec,
+    spec_of,
     stored_study,
 )
-from glebridge.metrics import Metric
 from glebridge.widgets.state.datasets import has_reading_options, resolved_files, unused_name
-from glebridge.widgets.state.export import StudySetup
 from glebridge.widgets.state.methods import MethodEntry, method_specs
 
-STORED_SPLIT = "stored"  # the rows that a splitter or lists of the user's gave
 _Method = MethodSpec | Imported | KeptMethod
 
 
-@dataclass
+@dataclass(frozen=True)
 class Controls:
-    datasets: dict[str, DataSpec] = field(default_factory=dict)
-    ticked: list[str] = field(default_factory=list)
-    broken: list[str] = field(default_factory=list)
-    entries: list[MethodEntry] = field(default_factory=list)
-    unticked: list[MethodEntry] = field(default_factory=list)  # they come back with their tick
-    options: dict[str, Any] = field(default_factory=dict)  # keywords of `Study`
+    """The spec has every listed dataset. Its methods are in `rows`, as they were typed.
+
+    Its `sweep` is a list, in which the form's own is a dict and any other is a `Sweep`.
+    """
+
+    spec: StudySpec = field(default_factory=StudySpec)
+    ticked: Sequence[str] = ()  # the datasets' names
+    rows: Sequence[MethodEntry] = ()
+    unticked_rows: Sequence[MethodEntry] = ()  # they come back with their tick
+    broken: Sequence[str] = ()
     jobs: int = 1
-    given: list[Any] = field(default_factory=list)  # the cell's arguments that were taken in
-    missing: list[str] = field(default_factory=list)  # datasets that were listed and have gone
+    missing: Sequence[str] = ()  # datasets that were listed and have gone
 
     @classmethod
     def of(cls, results: Results) -> Self:
         """Those that would run the study again."""
-        rows = stored_study(results)[1].setup.get("rows")
-        entries = _entries(rows, results) if rows else map(MethodEntry.of, methods_of(results))
-        datasets = {str(spec.name): spec for spec in datasets_of(results)}
-        return cls(datasets, list(datasets), entries=list(entries), options=_options(results))
+        spec, typed = spec_of(results), stored_study(results)[1].setup.get("rows")
+        rows = _rows(typed, results) if typed else list(map(MethodEntry.of, spec.methods))
+        return cls(replace(_sweeps_in_form(spec, results), methods=()), results.datasets, rows)
 
     @classmethod
     def from_plain(cls, stored: dict[str, Any], results: Results | None) -> Self:
         """A dataset or method that plain data cannot describe is taken from the results."""
-        found = {name: dataset_from_plain(each) for name, each in stored["datasets"].items()}
-        if results is not None and None in found.values():
-            found |= {str(s.name): s for s in datasets_of(results) if found.get(s.name, 0) is None}
+        spec = restored_spec(stored["spec"], results)
+        found = {each.name for each in spec.datasets}
         return cls(
-            {name: spec for name, spec in found.items() if spec is not None},
+            spec,
             list(stored["ticked"]),
+            _rows(stored["rows"], results),
+            _rows(stored["unticked_rows"], results),
             list(stored["broken"]),
-            _entries(stored["entries"], results),
-            _entries(stored["unticked"], results),
-            options_from_plain(stored["options"]),
             int(stored["jobs"]),
-            list(stored["given"]),
-            [name for name, spec in found.items() if spec is None],
+            [name for name in stored["spec"]["datasets"] if name not in found],
         )
 
-    def plain(self) -> dict[str, Any]:
+    def to_plain(self) -> dict[str, Any]:
         return {
-            "datasets": {name: plain_dataset(spec) for name, spec in self.datasets.items()},
-            "entries": [entry.plain() for entry in self.entries],
-            "unticked": [entry.plain() for entry in self.unticked],
-            "options": plain(self.options),
-        } | {key: getattr(self, key) for key in ("ticked", "broken", "jobs", "given")}
+            "spec": self.spec.to_plain(),
+            "ticked": self.ticked,
+            "rows": [row.plain() for row in self.rows],
+            "unticked_rows": [row.plain() for row in self.unticked_rows],
+            "broken": self.broken,
+            "jobs": self.jobs,
+        }
 
-    def setup(self, results: Results | None, metrics: list[Metric] | None) -> StudySetup:
-        """The study that is ticked. `results` are those that the controls started from."""
-        off = self.datasets.keys() - self.ticked
-        methods = [_without(spec, off) for spec in method_specs(self.entries)]
-        options: dict[str, Any] = self.options | ({"metrics": metrics} if metrics else {})
-        if options.get("split") == STORED_SPLIT:
-            splits = options_of(results)["split"] if results else None
-            if not isinstance(splits, dict) or {*self.ticked} - splits.keys():
-                raise OptionError("not every dataset has stored splits; choose another “Split”")
-            options["split"] = {name: splits[name] for name in self.ticked}
-        if options.get("report", {}).get("reference") not in [None, *(m.name for m in methods)]:
-            options["report"] = {k: v for k, v in options["report"].items() if k != "reference"}
-        fitted = [str(each.name) for each in methods if isinstance(each, MethodSpec)]
-        sweeps = [
-            Sweep(**each | {"methods": own, "datasets": data})
-            for each in options.pop("sweeps", [])
-            if (own := [name for name in each["methods"] if name in fitted])
-            and (
-                data := [
-                    name for name in as_names(each["datasets"] or self.ticked) if name not in off
-                ]
-            )
-        ]
-        if sweeps:
-            options["sweep"] = [*([options["sweep"]] if "sweep" in options else []), *sweeps]
-        return StudySetup([self.datasets[name] for name in self.ticked], methods, options)
+    @property
+    def datasets(self) -> dict[str, DataSpec]:
+        return {str(each.name): each for each in self.spec.datasets}
 
-    def sweep_names(self) -> list[str]:
-        names = [each["name"] for each in self.options.get("sweeps", [])]
-        names += [Sweep(self.options["sweep"]).name] if "sweep" in self.options else []
-        return names + [TRAIN_SIZE] * ("learning_curve" in self.options)
+    def ticked_study(self) -> StudySpec:
+        """The spec, with nothing to say of what is not ticked."""
+        unticked = self.datasets.keys() - self.ticked
+        methods = [_without(method, unticked) for method in method_specs(self.rows)]
+        names = [str(method.name) for method in methods]
+        report = dict(self.spec.report or {})
+        if report.get("reference") not in names:
+            report.pop("reference", None)
+        sweeps = [_within(each, names, self.ticked) for each in self.spec.sweep or ()]
+        return replace(
+            self.spec,
+            datasets=tuple(self.datasets[name] for name in self.ticked),
+            methods=tuple(methods),
+            report=report or None,
+            sweep=list(filter(None, sweeps)) or None,
+        )
 
-    def copy(self) -> Self:
-        """It shares the datasets and estimators, and no list of them."""
-        return type(self)(**{key: copy(value) for key, value in vars(self).items()})
+    def with_objects(self, datasets: Iterable[DataSpec], rows: Iterable[MethodEntry]) -> Self:
+        """What no folder or form can hold takes the place of what is listed under its name."""
+        in_memory = {each.name: each for each in datasets if plain_dataset(each) is None}
+        listed = tuple(in_memory.get(each.name, each) for each in self.spec.datasets)
+        given = {row.title: row for row in rows if row.given}
+        return replace(
+            self,
+            spec=replace(self.spec, datasets=listed),
+            rows=[given.get(row.title, row) for row in self.rows],
+            unticked_rows=[given.get(row.title, row) for row in self.unticked_rows],
+        )
 
-    def keep_from(self, other: "Controls") -> None:
-        """Add, unticked, the other's datasets and methods that these lack."""
-        for spec in other.datasets.values():
-            if self._twin(spec) is None:
-                self._list(spec, ticked=False)
-        keys = {entry.key for entry in self.entries}
-        self.unticked = [e for e in other.entries + other.unticked if e.key not in keys]
-        self.jobs, self.given = other.jobs, other.given
+    def offering(self, datasets: Iterable[DataSpec], rows: Iterable[MethodEntry]) -> Self:
+        """With those of these that are not listed yet, unticked."""
+        listed = self.datasets
+        for spec in datasets:
+            if not any(_is_same_data(spec, known) for known in listed.values()):
+                name = unused_name(spec, listed)
+                listed[name] = replace(spec, name=name)
+        titles = {row.title for row in [*self.rows, *self.unticked_rows]}
+        new = [row for row in rows if row.title not in titles and not self._has_kind_of(row)]
+        return replace(
+            self,
+            spec=replace(self.spec, datasets=tuple(listed.values())),
+            unticked_rows=[*self.unticked_rows, *new],
+            missing=[name for name in self.missing if name not in listed],
+        )
 
-    def take_datasets(self, specs: Sequence[DataSpec], *, tick: bool) -> None:
-        """Take in those that the cell names. What it named before stays as it was set since."""
-        twins = [self._twin(spec) for spec in specs]
-        # A folder that holds the study's datasets may hold many that are no part of it.
-        tick &= not any(twins)
-        for spec, twin in zip(specs, twins, strict=True):
-            described = plain_dataset(spec)
-            is_new = self._is_new(described or spec.name)
-            if twin is not None:
-                if described is None or (is_new and has_reading_options(spec)):
-                    self.datasets[twin] = replace(spec, name=twin)
-            elif is_new or spec.name in self.missing:
-                self._list(spec, ticked=is_new and (tick or has_reading_options(spec)))
-        self.missing = [name for name in self.missing if name not in self.datasets]
+    def offering_all_of(self, other: Self) -> Self:
+        """So that nothing that was entered there is lost."""
+        both = self.offering(other.spec.datasets, [*other.rows, *other.unticked_rows])
+        return replace(both, jobs=other.jobs)
 
-    def take_methods(self, entries: Sequence[MethodEntry], *, tick: bool) -> None:
-        """Likewise. An object of the user's takes the place of the stored method of its name."""
-        known = [*self.entries, *self.unticked]
-        for entry in entries:
-            is_new, is_bare = self._is_new(entry.plain()), entry == MethodEntry(entry.method)
-            twin = next((each for each in known if each.title == entry.title), None)
-            if twin is None and is_bare:
-                twin = next((each for each in known if each.key == entry.key), None)
-            if twin is None and (entry.given or (is_new and tick)):
-                (self.entries if tick else self.unticked).append(entry)
-            elif twin is not None and (entry.given or (is_new and tick and not is_bare)):
-                for rows in (self.entries, self.unticked):
-                    rows[:] = [entry if each is twin else each for each in rows]
+    def ticking_new(self, rows: Iterable[MethodEntry]) -> Self:
+        """With those of these rows whose method is not listed at all."""
+        known = [*self.rows, *self.unticked_rows]
+        keys, titles = {row.key for row in known}, {row.title for row in known}
+        new = [row for row in rows if row.key not in keys and row.title not in titles]
+        return replace(self, rows=[*self.rows, *new])
 
-    def _is_new(self, argument: Any) -> bool:
-        if is_new := argument not in self.given:
-            self.given = [*self.given, argument]
-        return is_new
-
-    def _twin(self, spec: DataSpec) -> str | None:
-        """The name under which it is listed already."""
-        files, name = resolved_files(spec), str(spec.name)
-        if not files:
-            return name if name in self.datasets else None
-        same = [each for each, known in self.datasets.items() if files & resolved_files(known)]
-        if name in same or has_reading_options(spec):
-            return name if name in same else None
-        return next(iter(same), None)
-
-    def _list(self, spec: DataSpec, *, ticked: bool) -> None:
-        name = unused_name(spec, self.datasets)
-        self.datasets[name] = replace(spec, name=name)
-        self.ticked += [name] * ticked
+    def _has_kind_of(self, row: MethodEntry) -> bool:
+        """Whether it is a method's bare name, and that method is listed with any options."""
+        keys = {each.key for each in [*self.rows, *self.unticked_rows]}
+        return row == MethodEntry(row.method) and row.key in keys
 
 
-def _options(results: Results) -> dict[str, Any]:
-    """The study's as plain data. "sweeps" are those that the form has no room for."""
-    options, points = options_of(results), stored_study(results)[1].points
-    if isinstance(options["split"], dict):
-        options["split"] = STORED_SPLIT
-    fitted = {each.name for each in methods_of(results) if isinstance(each, MethodSpec)}
-    for sweep in options.pop("sweep", []):
+def _is_same_data(offered: DataSpec, known: DataSpec) -> bool:
+    """Files that are offered with no word on how to read them match however they are read."""
+    if plain_dataset(offered) is None or not resolved_files(offered):
+        return offered.name == known.name
+    if not resolved_files(offered) & resolved_files(known):
+        return False
+    readings = [plain_dataset(replace(each, source="", name=None)) for each in (offered, known)]
+    return not has_reading_options(offered) or readings[0] == readings[1]
+
+
+def _sweeps_in_form(spec: StudySpec, results: Results) -> StudySpec:
+    """The form has room for the learning curve and one sweep. The others name their methods."""
+    fitted = {each.name for each in spec.methods if isinstance(each, MethodSpec)}
+    points, curve = stored_study(results)[1].points, None
+    in_form: list[Any] = []
+    others = []
+    for sweep in spec.sweeps:
         swept = {c.method: None for p in points if p.sweep == sweep.name for c in p.cells}
         is_usual = sweep == Sweep(sweep.values) and swept.keys() & fitted
         if is_usual and [*sweep.values] == [TRAIN_SIZE]:
-            options["learning_curve"] = sweep.values[TRAIN_SIZE]
-        elif is_usual and "sweep" not in options:
-            options["sweep"] = sweep.values
-        else:
-            options.setdefault("sweeps", []).append(vars(sweep) | {"methods": list(swept)})
-    return options
+            curve = sweep.values[TRAIN_SIZE]
+        elif is_usual and not in_form:
+            in_form.append(sweep.values)
+        elif swept:
+            others.append(replace(sweep, methods=list(swept)))
+    return replace(spec, sweep=in_form + others or None, learning_curve=curve)
+
+
+def _within(sweep: Any, methods: Sequence[str], datasets: Sequence[str]) -> Any:
+    """The sweep on these methods and datasets only, or None if that leaves nothing of it."""
+    if not isinstance(sweep, Sweep):
+        return sweep
+    methods = [name for name in as_names(sweep.methods or methods) if name in methods]
+    datasets = [name for name in as_names(sweep.datasets or datasets) if name in datasets]
+    return replace(sweep, methods=methods, datasets=datasets) if methods and datasets else None
 
 
 def _without(method: _Method, datasets: set[str]) -> _Method:
@@ -201,7 +185,7 @@ def _without(method: _Method, datasets: set[str]) -> _Method:
     return method
 
 
-def _entries(stored: list[Any], results: Results | None) -> list[MethodEntry]:
+def _rows(stored: list[Any], results: Results | None) -> list[MethodEntry]:
     """One of which only the name is known is of no use without its results."""
-    entries, names = map(MethodEntry.from_plain, stored), results.methods if results else []
-    return [entry for entry in entries if not entry.is_kept or entry.title in names]
+    rows, names = map(MethodEntry.from_plain, stored), results.methods if results else []
+    return [row for row in rows if not row.is_kept or row.title in names]

@@ -11,7 +11,6 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from glebridge._own_modules import may_name_own_code
 from glebridge.errors import OptionError
 from glebridge.experiments import (
     Imported,
@@ -23,6 +22,7 @@ from glebridge.experiments import (
     located,
     method_from_plain,
     name_of,
+    names_own_code,
     plain,
     plain_method,
     search_for,
@@ -169,7 +169,7 @@ class MethodEntry:
     @classmethod
     def of(cls, method: MethodSpec | Imported | KeptMethod) -> Self:
         """The form that says just the same, if there is one."""
-        name = method.name if isinstance(method, KeptMethod) else name_of(method)
+        name = name_of(method)
         spec, base = method_from_plain(name, plain_method(method)), ""
         if isinstance(spec, MethodSpec):
             base = cls.named(split_words(spec.method)[0]).method
@@ -204,13 +204,12 @@ class MethodEntry:
 
     @classmethod
     def from_plain(cls, stored: Mapping[str, Any]) -> Self:
-        """One that no form holds, or that may name a module to import, keeps its results."""
+        """One that no form holds, or that names a module to import, keeps its results."""
         if "given" in stored:
             return cls.of(method_from_plain(stored["name"], stored["given"]))
         entry = cls(**stored)
         with suppress(OptionError):
-            texts = [entry.member_options, *entry.settings.values()]
-            if is_built_in(entry.method) and not may_name_own_code(texts):
+            if is_built_in(entry.method) and not entry._names_own_code():
                 form = MethodOptions(entry.method)
                 if entry.member in ("", *form.members) and entry.settings.keys() <= form.names:
                     return entry
@@ -264,6 +263,12 @@ class MethodEntry:
         spec = self.spec()
         assert isinstance(spec, MethodSpec)  # the others have no `method` to be chosen by
         return search_for(spec, None).candidates[0].estimator
+
+    def _names_own_code(self) -> bool:
+        try:
+            return names_own_code(self._options())
+        except OptionError:  # no method can be made of it until the user has mended it
+            return False
 
     def _typed(self) -> list[tuple[str, str]]:
         return [(key, text.strip()) for key, text in self.settings.items() if text.strip()]

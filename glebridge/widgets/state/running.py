@@ -14,12 +14,13 @@ from glebridge.experiments import (
     Plan,
     Results,
     Run,
+    StudySpec,
     call_in_worker,
     has_ended,
-    keep_methods,
     left_behind,
+    plan_revision,
     raise_any_error,
-    start_revised,
+    start_run,
     stored_study,
 )
 from glebridge.java import fetch_jars
@@ -35,10 +36,6 @@ _UNDER_WAY: list["Running"] = []
 
 class WouldReplace(GlebridgeError):
     """Nothing was run, because finished results would have gone out of view."""
-
-
-class _Stopped(Exception):
-    pass
 
 
 class Running:
@@ -64,36 +61,18 @@ class Running:
 
     def start(
         self,
-        setup: StudySetup,
-        n_jobs: int,
+        spec: StudySpec,
         *,
         may_replace: bool,
         around: Callable[[], AbstractContextManager[None]],
     ) -> None:
         """`around` is entered on the run's thread, to catch its warnings."""
-        study, shown, entries = setup.study(), self.results, self.controls.entries
-        kept = [entry.title for entry in entries if entry.is_kept]
-
-        def revise(plan: Plan) -> None:
-            if self.stopping.is_set():
-                raise _Stopped
-            if kept and shown is not None:
-                keep_methods(plan, shown, kept, self.controls.sweep_names())
-                plan.manifest.methods.sort(key=[method.name for method in setup.methods].index)
-            plan.manifest.setup["rows"] = [entry.plain() for entry in entries]
-            stored = self.workspace.latest()
-            if not may_replace and stored and (cells := left_behind(stored, plan.manifest)):
-                raise WouldReplace(_loss(cells, plan))
 
         def work() -> None:
             with around():
                 try:
-                    self.workspace.take_over(shown)
-                    before, folder = self.workspace.latest(), self.workspace.store.folder
-                    with suppress(_Stopped, CancelledError):
-                        self._fetch_any_jars()
-                        self._see_through(start_revised(study, folder, n_jobs, revise), setup)
-                        self._put_back(before)
+                    with suppress(CancelledError):
+                        self._run(spec, may_replace=may_replace)
                 except BaseException as error:
                     self.error = error
             _UNDER_WAY.remove(self)
@@ -102,17 +81,31 @@ class Running:
         _UNDER_WAY.append(self)
         threading.Thread(target=work, name="glebridge-run", daemon=True).start()
 
+    def _run(self, spec: StudySpec, *, may_replace: bool) -> None:
+        self.workspace.take_over(self.results)
+        self._fetch_any_jars()
+        plan = plan_revision(spec, self.results)
+        plan.manifest.setup["rows"] = [row.plain() for row in self.controls.rows]
+        if self.stopping.is_set():
+            return
+        before = self.workspace.latest()
+        if not may_replace and before and (cells := left_behind(before, plan.manifest)):
+            raise WouldReplace(_loss(cells, plan))
+        run = start_run(plan, self.workspace.store.folder, n_jobs=self.controls.jobs)
+        self._see_through(run, plan.spec)
+        self._put_back(before)
+
     def _fetch_any_jars(self) -> None:
         """In a worker, so that Stop need not wait for a slow download."""
-        if lacks_jars(self.controls.entries):
+        if lacks_jars(self.controls.rows):
             self.preparing = "Fetching MEKA and MULAN (12 MB, once)"
             call_in_worker(fetch_jars, self.stopping.is_set)
             self.preparing = _READING
 
-    def _see_through(self, run: Run, setup: StudySetup) -> None:
+    def _see_through(self, run: Run, spec: StudySpec) -> None:
         try:
             self.results, self.run = run.results, run
-            remember_code(run.results, setup.code())
+            remember_code(run.results, StudySetup(spec.datasets, spec.methods, spec.options).code())
             while not (has_ended(run, _POLL_SECONDS) or self.stopping.is_set()):
                 pass
         finally:

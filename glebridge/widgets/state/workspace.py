@@ -13,7 +13,6 @@ from glebridge.experiments import (
     Store,
     statuses_of,
     stored_study,
-    study_checksum,
 )
 from glebridge.metrics import Metric
 from glebridge.widgets.state.controls import Controls
@@ -63,9 +62,7 @@ class Workspace:
             warn(f"the controls that were left in {self.folder} cannot be set again: {error}")
         if results is None:
             return None
-        controls = Controls.of(results)
-        controls.keep_from(left or Controls())
-        return controls
+        return Controls.of(results).offering_all_of(left or Controls())
 
     def save(self, controls: dict[str, Any], results: Results | None) -> None:
         if self.folder:
@@ -92,7 +89,7 @@ class Workspace:
 
 
 def _checksum(results: Results) -> str:
-    return study_checksum(stored_study(results)[1])
+    return stored_study(results)[1].checksum
 
 
 def summary(manifest: Manifest) -> str:

@@ -1,0 +1,303 @@
+"""The one description of a study, and the plain data that a store keeps of it.
+
+No stored text is run or imported. What plain data cannot say, such as a user's class or a Dataset
+in memory, comes back as what the store has of it: a `KeptMethod`, `StoredRows` or `STORED_SPLIT`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import KW_ONLY, MISSING, dataclass, fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from glebridge.analysis import chosen_tests
+from glebridge.errors import GlebridgeError, OptionError
+from glebridge.experiments.data import LoadedData, load_datasets
+from glebridge.experiments.data_spec import FETCH, DataSpec
+from glebridge.experiments.methods import (
+    Imported,
+    KeptMethod,
+    MethodSpec,
+    check_time_limit,
+    name_of,
+    names_own_code,
+)
+from glebridge.experiments.names import check_known, located
+from glebridge.experiments.plain import as_plain, from_plain, is_plain, plain
+from glebridge.experiments.scoring import MetricChoice, is_named, named_metrics, scoring_rules
+from glebridge.experiments.splits import KINDS, Splitting, with_own_split
+from glebridge.experiments.sweeps import Sweep, as_sweeps
+from glebridge.methods import METHODS, parse_options, split_words
+from glebridge.metrics import Metric
+
+STORED_SPLIT = "stored"  # the rows that a splitter or lists of the user's gave
+_FILES = ("source", "test", "labels", "counts", "test_counts", "costs", "test_costs")
+
+OPTION_DOCS = """
+    split : str, splitter, list or dict, default="auto"
+        "auto" keeps the split of a dataset that comes only as training and test rows, or as folds,
+        unless there are `folds` or `groups`; otherwise it is "kfold".
+        "kfold" is random folds, "stratified" iteratively stratified folds, "ordered" folds of
+        consecutive rows, "holdout" a random share of the rows, and "given" each dataset's own
+        training and test files or ready-made folds. Or give a scikit-learn splitter, a list with
+        the test rows of each fold, a list of (train, test) rows, or a dict of these by dataset.
+    groups : str or array of shape (n_rows,), optional
+        A column whose equal values stay on one side of every split, and which is then no feature;
+        or such values. It is for every dataset that has no `groups` in its `DataSpec`.
+    folds : int, optional
+        The number of folds, for "kfold", "stratified" and "ordered"; by default 5.
+    repeats : int, default=1
+        How often it is all run, each time with other seeds.
+    test_size : float, optional
+        The share of rows that "holdout" tests on; by default a third.
+    seed : int, default=0
+        It decides the splits, and every `random_state` that is None.
+    metrics : list of str or Metric, optional
+        The measures; by default those of `METRICS` that the data allows. Others can be computed
+        from the results later.
+    sweep : dict of lists, Sweep or a list of these, optional
+        Values of one or two options, such as `{"nu": [0, 0.1, 1]}`. The methods that have them
+        are also fitted at each value, for `Results.sweep`.
+    report : dict, optional
+        Options of `Analysis.write`, for the printed results, their reports and their description:
+        `test`, `reference`, the significance level `alpha`, and `rope`, the largest difference
+        that the Bayesian test takes for a tie. They are stored with the study.
+    learning_curve : list of numbers, optional
+        Shares of each split's training rows, such as `[0.25, 0.5, 1]`, or numbers of them. The
+        methods are also fitted to these, for `Results.learning_curve`.
+    time_limit : float, optional
+        The seconds after which a fit (one method on one fold) is stopped.
+    hide_labels : float or dict from label name to float, optional
+        The share of each label's training entries to make unknown, such as 0.3. They are drawn
+        for each split, and all methods get the same. A dict leaves the other labels whole.
+    unknown_labels : {"skip", "drop"}, default="skip"
+        Score the known entries of test rows with an unknown label, or leave those rows out. A
+        `convention`, and a measure that is a function of whole rows, always leave them out. For
+        training rows, each method has its own option of this name.
+    pooled : bool, default=False
+        Score the test rows of all of a repeat's folds together, as MEKA's `-x` does, and not each
+        fold by itself. A repeat then has one value, and there is no t-test.
+    convention : {"meka", "mulan", "sklearn"}, optional
+        Score by that library's rules for ties and empty sets, with the measures that it has.
+        Like `pooled`, it changes no fit or tuning, and can be chosen again from the results."""
+
+
+@dataclass(frozen=True)
+class StudySpec:
+    """What to compare, and how. Its keywords are those of `Study`, `compare` and a study file.
+
+    It only holds its values, so a form may keep one that is not yet right. `check` refuses that.
+    """
+
+    datasets: tuple[DataSpec, ...] = ()
+    methods: tuple[MethodSpec | Imported | KeptMethod, ...] = ()
+    _: KW_ONLY
+    split: Any = "auto"
+    groups: Any = None
+    folds: int | None = None
+    repeats: int = 1
+    test_size: float | None = None
+    seed: int = 0
+    metrics: MetricChoice = None
+    sweep: Any = None
+    learning_curve: Sequence[float] | None = None
+    report: Mapping[str, Any] | None = None
+    time_limit: float | None = None
+    hide_labels: float | Mapping[str, float] | None = None
+    unknown_labels: str = "skip"
+    pooled: bool = False
+    convention: str | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords that are not at their defaults."""
+        return _given(replace(self, datasets=(), methods=()))
+
+    @property
+    def method_names(self) -> list[str]:
+        return list(map(name_of, self.methods))
+
+    def check(self) -> None:
+        """Refuse what is wrong, as far as that shows without the data."""
+        _ = self.report_options, self.sweeps, self.splitting, self.measures, self.scoring_rules
+        check_time_limit(self.time_limit)
+
+    @cached_property
+    def report_options(self) -> dict[str, Any]:
+        if not isinstance(self.report, Mapping | None):
+            raise OptionError(
+                f"report must be a table, such as report.test = 'paired'; got {self.report!r}"
+            )
+        options = dict(self.report or {})
+        with located("report"):
+            for key in options:
+                check_known("key", key, ("test", "reference", "alpha", "rope"))
+            chosen_tests(self.method_names or [""], **options)
+        return dict(as_plain(options))
+
+    @cached_property
+    def sweeps(self) -> list[Sweep]:
+        """With the learning curve."""
+        return as_sweeps(self.sweep, self.learning_curve)
+
+    @cached_property
+    def splitting(self) -> Splitting:
+        return Splitting.checked(
+            "kfold" if self._is_auto else self.split,
+            self.folds,
+            self.repeats,
+            self.test_size,
+            self.seed,
+            self.hide_labels,
+            self.unknown_labels,
+        )
+
+    @cached_property
+    def measures(self) -> list[Metric] | None:
+        return named_metrics(self.metrics)
+
+    @cached_property
+    def scoring_rules(self) -> dict[str, Any]:
+        return scoring_rules(None if self.pooled is False else self.pooled, self.convention)
+
+    @property
+    def _is_auto(self) -> bool:
+        return isinstance(self.split, str) and self.split == "auto"
+
+    def load(self) -> list[LoadedData]:
+        """Read the datasets, each with any split of its own that the study keeps."""
+        specs = [
+            replace(spec, groups=self.groups) if spec.groups is None else spec
+            for spec in self.datasets
+        ]
+        datasets = load_datasets(specs, given=self.splitting.kind == "given")
+        self.splitting.check_fits(datasets)
+        keeps_own_splits = self._is_auto and self.folds is None
+        return list(map(with_own_split, datasets)) if keeps_own_splits else datasets
+
+    def as_run(self, datasets: Sequence[LoadedData]) -> Self:
+        """With a spec for each dataset that was read, and the checked options that are plain."""
+        checked = self.splitting.stored() | self.scoring_rules
+        kind, _ = checked.pop("kind"), checked.pop("folds")
+        measures = [m.name if is_named(m) else m for m in self.measures or ()]
+        return replace(
+            self,
+            datasets=tuple(data.spec or DataSpec(data.rows, name=data.name) for data in datasets),
+            split="auto" if self._is_auto else kind,
+            groups=None,  # each dataset's spec has them
+            metrics=list(filter(is_plain, measures)) or None,
+            sweep=[each for each in self.sweeps if is_plain(vars(each))] or None,
+            learning_curve=None,  # it is among the sweeps
+            report=self.report_options or None,
+            time_limit=check_time_limit(self.time_limit),
+            **checked,
+        )
+
+    def to_plain(self) -> dict[str, Any]:
+        """JSON. A dataset or method that it cannot describe is None, under its name."""
+        options = self.options
+        if self.sweep is not None:
+            listed = self.sweep if isinstance(self.sweep, list | tuple) else [self.sweep]
+            options["sweep"] = [vars(s) if isinstance(s, Sweep) else {"values": s} for s in listed]
+        return {
+            "datasets": {spec.name: plain_dataset(spec) for spec in self.datasets},
+            "methods": {name_of(method): plain_method(method) for method in self.methods},
+            "options": {key: plain(value) for key, value in options.items()},
+        }
+
+    @classmethod
+    def from_plain(
+        cls, stored: Mapping[str, Any], stand_in: Callable[[str], DataSpec | None]
+    ) -> Self:
+        """`stand_in` gives a dataset that cannot be read again, or None to leave it out."""
+        datasets = (
+            _dataset_from_plain(each) or stand_in(name) for name, each in stored["datasets"].items()
+        )
+        methods = (method_from_plain(name, each) for name, each in stored["methods"].items())
+        options = {key: from_plain(value) for key, value in stored["options"].items()}
+        if options.get("split", "auto") not in ("auto", *KINDS):
+            options |= {"split": STORED_SPLIT, "folds": None, "test_size": None}
+        sweeps = [s for s in options.get("sweep") or () if not names_own_code(s["values"])]
+        options["sweep"] = [Sweep(**s) if "name" in s else s["values"] for s in sweeps] or None
+        return cls(tuple(filter(None, datasets)), tuple(methods), **options)
+
+
+def plain_dataset(spec: DataSpec) -> Any:
+    """None if some of it is in memory."""
+
+    def path(key: str, value: Any) -> Any:
+        if key == "source" and isinstance(value, list | tuple):
+            return [Path(each) for each in value]
+        is_word = not isinstance(value, str) or value.startswith(FETCH)
+        return value if is_word or (key, value) == ("counts", "labels") else Path(value)
+
+    with suppress(TypeError):
+        given = _given(spec)
+        return plain({k: path(k, value) if k in _FILES else value for k, value in given.items()})
+    return None
+
+
+def _dataset_from_plain(stored: Any) -> DataSpec | None:
+    """None if there was none, or if one of its files has gone."""
+    with suppress(GlebridgeError, OSError, TypeError, ValueError):
+        given = from_plain(stored)
+        spec = DataSpec(**given)
+        values = (v for each in given.values() for v in (each if type(each) is list else [each]))
+        if all(value.is_file() for value in values if isinstance(value, Path)):
+            return spec
+    return None
+
+
+def plain_method(method: MethodSpec | Imported | KeptMethod) -> Any:
+    """None unless it is a method with a name, or one of their classes, with plain options."""
+    with suppress(TypeError):
+        if isinstance(method, MethodSpec):
+            return plain(_given(_by_name(method)))
+    return None
+
+
+def method_from_plain(name: str, stored: Any) -> MethodSpec | KeptMethod:
+    with suppress(GlebridgeError, AttributeError, LookupError, TypeError, ValueError):
+        given = from_plain(stored)
+        method, *settings = split_words(given["method"])
+        tables = [
+            parse_options(settings),
+            given.get("options", {}),
+            given.get("grid", {}),
+            *given.get("per_dataset", {}).values(),
+            {"scoring": given.get("tune_for")},
+        ]
+        if is_built_in(method) and not any(map(names_own_code, tables)):
+            return MethodSpec(**given | {"name": name})
+    return KeptMethod(name)
+
+
+def is_built_in(name: str) -> bool:
+    return name.lower().replace("_", "-") in METHODS or name.lower().startswith(("meka:", "mulan:"))
+
+
+def _given(spec: DataSpec | MethodSpec | StudySpec) -> dict[str, Any]:
+    """The fields that are not at their defaults."""
+    given = {}
+    for each in fields(spec):
+        usual = each.default if each.default_factory is MISSING else each.default_factory()
+        if type(value := getattr(spec, each.name)) is not type(usual) or value != usual:
+            given[each.name] = value
+    return given
+
+
+def _by_name(spec: MethodSpec) -> MethodSpec:
+    """`GLE(nu=0)` as "gle" with that option. Any other spec stays as it is."""
+    forms = []
+    for name, method in METHODS.items():
+        if getattr(method.make, "func", method.make) is type(spec.method):
+            usual, own = (each.get_params(deep=False) for each in (method.make(), spec.method))
+            forms.append((name, {k: v for k, v in own.items() if plain(v) != plain(usual[k])}))
+    if forms:
+        name, options = min(forms, key=lambda form: len(form[1]))
+        with suppress(GlebridgeError):  # as when the grid replaces one of them
+            return replace(
+                spec, method=name, name=name_of(spec), options={**options, **spec.options}
+            )
+    return spec

@@ -1,0 +1,97 @@
+"""Every migration of a store's files. `Store` applies them as it reads, and changes no file.
+
+Version 1 is that of 0.2.0, and version 2 that of 0.3.0.
+"""
+
+import hashlib
+import json
+from typing import Any
+
+from glebridge.experiments.plain import plain
+from glebridge.metrics import EARLIER_CONVENTION, OWN_CONVENTION
+
+VERSION = 3
+NOT_KEPT = "glebridge 0.2.0 stored none"
+_NOW_IN_THE_SPEC = {"datasets", "options", "sweeps"}
+_Json = dict[str, Any]
+
+
+def upgraded_outcome(stored: _Json) -> _Json:
+    """A cell's file has no version, and lacks what its release did not record."""
+    unrecorded = dict.fromkeys(["unknown_labels", "copies", "cpu_seconds", "settings"])
+    return unrecorded | {"no_probabilities": NOT_KEPT, "files": []} | stored
+
+
+def upgraded_study(stored: _Json) -> _Json:
+    """The content of a study.json."""
+    if stored["version"] == VERSION:
+        return stored
+    stored = {"setup": {}, "points": [], "notes": []} | stored
+    stored["stored_checksum"] = _checksum(stored)
+    splitting = stored["splitting"] = {"unknown_labels": "drop"} | stored["splitting"]
+    stored["spec"] = _spec(stored)
+    # Its numbers stay as they were shown. A new run from its spec is scored by today's rules.
+    if splitting.get("convention", OWN_CONVENTION) == OWN_CONVENTION:
+        splitting["convention"] = EARLIER_CONVENTION
+    lacking = {"has_costs": False, "parts": [], "is_divided": splitting["kind"] == "given"}
+    stored["datasets"] = [lacking | entry for entry in stored["datasets"]]
+    setup = stored["setup"]
+    stored["setup"] = {key: setup[key] for key in setup.keys() - _NOW_IN_THE_SPEC}
+    return stored
+
+
+def _checksum(stored: _Json) -> str:
+    """The one after which versions 1 and 2 named a study's script."""
+    content = {key: stored[key] for key in ("splitting", "metrics", "methods", "cells")}
+    content["datasets"] = [
+        {key: value for key, value in entry.items() if key not in ("has_costs", "parts")}
+        for entry in stored["datasets"]
+    ]
+    if stored["points"]:
+        content["points"] = stored["points"]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _spec(stored: _Json) -> _Json:
+    """Version 1 has only the names of its datasets and methods, and its cells' time limits."""
+    setup = stored["setup"]
+    options = {key: plain(value) for key, value in stored["splitting"].items()}
+    options["split"] = options.pop("kind")
+    if options["folds"] == 1:
+        del options["folds"]
+    options["metrics"] = [_metric(each) for each in stored["metrics"] or ()] or None
+    options["report"] = plain(setup.get("report") or None)
+    options["sweep"] = [each for each in setup.get("sweeps", []) if each] or None
+    options["time_limit"] = next((cell["time_limit"] for cell in stored["cells"]), None)
+    if "options" in setup:
+        options |= dict(setup["options"]["dict"])
+    datasets = [entry["name"] for entry in stored["datasets"]]
+    return {
+        "datasets": {name: setup.get("datasets", {}).get(name) for name in datasets},
+        "methods": {name: setup.get("methods", {}).get(name) for name in stored["methods"]},
+        "options": options,
+    }
+
+
+def _metric(stored: str | _Json) -> Any:
+    if isinstance(stored, str):
+        return stored
+    return {"prices": [stored[key] for key in ("miss", "false_alarm", "name", "label_names")]}
+
+
+def upgraded_controls(stored: _Json) -> _Json:
+    """The content of a workbench.json, which had no version in 0.3.0."""
+    if "version" in stored:
+        return stored
+    options = dict(stored["options"]["dict"])
+    in_form = [{"dict": [["values", options["sweep"]]]}] if "sweep" in options else []
+    options["sweep"] = in_form + options.pop("sweeps", []) or None
+    # A method of the notebook's cell that had been removed was remembered only under "given".
+    listed = {row.get("method") for row in stored["entries"] + stored["unticked"]}
+    rows = [each for each in stored["given"] if isinstance(each, dict) and "method" in each]
+    removed = [row for row in rows if row["method"] not in listed]
+    return {key: stored[key] for key in ("study", "ticked", "broken", "jobs")} | {
+        "spec": {"datasets": stored["datasets"], "methods": {}, "options": options},
+        "rows": stored["entries"],
+        "unticked_rows": stored["unticked"] + removed,
+    }
