@@ -23,8 +23,6 @@ from glebridge.analysis.rank_tests import (
 )
 from glebridge.analysis.records import (
     CALIBRATION_NOTE as CALIBRATION_NOTE,
-    CLOCKS as CLOCKS,
-    KEY as KEY,
     TIME_TITLES as TIME_TITLES,
     TRAIN_SIZE as TRAIN_SIZE,
     Note as Note,
@@ -32,7 +30,7 @@ from glebridge.analysis.records import (
 )
 from glebridge.analysis.reliability import reliability_figure as reliability_figure
 from glebridge.analysis.rendering import as_csv as as_csv
-from glebridge.analysis.report import (
+from glebridge.analysis.report_folder import (
     REPORT as REPORT,
     REPORT_FILES as REPORT_FILES,
     check_report_names as check_report_names,

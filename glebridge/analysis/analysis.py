@@ -15,15 +15,14 @@ from glebridge._checks import choice, whole
 from glebridge._wording import shared_docs
 from glebridge.analysis import report
 from glebridge.analysis.bayesian import BayesianTests
+from glebridge.analysis.comparison_values import ComparisonValues, Metrics
 from glebridge.analysis.dataset_table import DatasetTable
 from glebridge.analysis.description import StudyDescription, StudyFacts, describe
 from glebridge.analysis.findings import (
     BRIEF_TESTS,
     ROPE,
     MeasureReport,
-    Testing,
     Tests,
-    beside_libraries,
     checked_level,
     checked_reference,
     checked_rope,
@@ -37,32 +36,25 @@ from glebridge.analysis.rank_tests import (
     WilcoxonTests,
 )
 from glebridge.analysis.records import (
-    CALIBRATION_NOTE,
     SUMMARY_COLUMNS,
     TIME_TITLES,
-    MeasureValues,
-    collect,
-    find_measure,
-    headline,
     read_records,
 )
 from glebridge.analysis.reliability import (
-    can_be_drawn,
     checked_bins,
     pooled_bins,
     reliability_figure,
 )
-from glebridge.analysis.rendering import Picture, as_html, as_text, picture
+from glebridge.analysis.rendering import as_html, as_text
+from glebridge.analysis.report_folder import put_report
 from glebridge.analysis.result_table import TEST_TITLES, CombinedTable, ResultTable
 from glebridge.analysis.sweeps import SweepTable
-from glebridge.analysis.text_table import TextTable
 from glebridge.errors import DataError, OptionError
 from glebridge.metrics import Metric
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Metrics = str | Metric | Iterable[str | Metric] | None
 Names = str | Iterable[str] | None
 
 _described = shared_docs(
@@ -155,33 +147,31 @@ class Analysis:
         study: StudyFacts | None = None,
         sweeps: Callable[[list[str | Metric]], list[SweepTable]] | None = None,
     ) -> None:
-        self._records = read_records(frame, cells, [notes] if isinstance(notes, str) else notes)
-        self._records = replace(self._records, pooled=pooled)
-        self._sweeps = sweeps
-        self._bins = checked_bins(reliability)
-        self._study = study
-        self._custom = {metric.name: metric for metric in custom_metrics}
-        self._collected: dict[object, MeasureValues] = {}
+        records = read_records(frame, cells, [notes] if isinstance(notes, str) else notes)
+        custom = {metric.name: metric for metric in custom_metrics}
+        self._values = ComparisonValues(
+            replace(records, pooled=pooled), custom, checked_bins(reliability), study, sweeps
+        )
 
     @property
     def datasets(self) -> tuple[str, ...]:
         """The datasets' names, in the order of the tables' rows."""
-        return self._records.datasets
+        return self._values.records.datasets
 
     @property
     def methods(self) -> tuple[str, ...]:
         """The methods' names, in the order of the tables' columns."""
-        return self._records.methods
+        return self._values.records.methods
 
     @property
     def metrics(self) -> tuple[str, ...]:
         """The names of the measures in `frame`."""
-        return self._records.metrics
+        return self._values.records.metrics
 
     @property
     def notes(self) -> list[str]:
         """The notes that concern these datasets and methods."""
-        return list(map(str, self._records.notes))
+        return list(map(str, self._values.records.notes))
 
     def select(self, *, datasets: Names = None, methods: Names = None) -> "Analysis":
         """Narrow the analysis down, for example to the methods that finished.
@@ -196,11 +186,11 @@ class Analysis:
         Analysis
             A new one, whose ranks, tests, notes and description cover only these.
         """
-        part = copy.copy(self)
-        part._collected = {}
-        part._records = self._records.subset(
+        records = self._values.records.subset(
             _chosen("dataset", datasets, self.datasets), _chosen("method", methods, self.methods)
         )
+        part = copy.copy(self)
+        part._values = replace(self._values, records=records)
         return part
 
     def summary(self, metrics: Metrics = None) -> pd.DataFrame:
@@ -217,7 +207,7 @@ class Analysis:
             Columns dataset, method, metric, mean, std, splits and problem. `std` is the sample
             standard deviation. Where `problem` is not empty, both it and the mean are NaN.
         """
-        frames = [measured.to_frame() for measured in self._several(metrics, self.metrics)]
+        frames = [measured.to_frame() for measured in self._values.of_each(metrics, self.metrics)]
         if not frames:
             return pd.DataFrame(columns=SUMMARY_COLUMNS)
         return pd.concat(frames, ignore_index=True)
@@ -230,7 +220,7 @@ class Analysis:
         DataFrame
             Columns dataset, method, repeat, fold, status and error.
         """
-        return self._records.failures()
+        return self._values.records.failures()
 
     @overload
     def table(
@@ -283,8 +273,8 @@ class Analysis:
         test = choice("test", test, tuple(TEST_TITLES))
         options = checked_reference(reference, self.methods), test, checked_level(alpha), decimals
         if isinstance(metric, str | Metric) or not isinstance(metric, Iterable):
-            return ResultTable(self._measured(metric), *options)
-        if not (several := self._several(metric, ())):
+            return ResultTable(self._values.of(metric), *options)
+        if not (several := self._values.of_each(metric, ())):
             raise OptionError("a table needs at least one measure")
         return CombinedTable([ResultTable(measured, *options) for measured in several])
 
@@ -322,7 +312,7 @@ class Analysis:
         -------
         FriedmanTest
         """
-        return FriedmanTest(self._measured(metric), checked_level(alpha))
+        return FriedmanTest(self._values.of(metric), checked_level(alpha))
 
     @_described
     def iman_davenport(self, metric: str | Metric, *, alpha: float = 0.05) -> ImanDavenportTest:
@@ -336,7 +326,7 @@ class Analysis:
         -------
         ImanDavenportTest
         """
-        return ImanDavenportTest(self._measured(metric), checked_level(alpha))
+        return ImanDavenportTest(self._values.of(metric), checked_level(alpha))
 
     @_described
     def bonferroni_dunn(
@@ -353,7 +343,7 @@ class Analysis:
         BonferroniDunnTest
         """
         control = checked_reference(reference, self.methods)
-        return BonferroniDunnTest(self._measured(metric), control, checked_level(alpha))
+        return BonferroniDunnTest(self._values.of(metric), control, checked_level(alpha))
 
     @_described
     def bayesian(
@@ -385,7 +375,7 @@ class Analysis:
         BayesianTests
         """
         options = checked_rope(rope), checked_level(alpha), whole("seed", seed, least=0)
-        return BayesianTests(self._measured(metric), self._pairs(reference, all_pairs), *options)
+        return BayesianTests(self._values.of(metric), self._pairs(reference, all_pairs), *options)
 
     @_described
     def wilcoxon(
@@ -407,7 +397,7 @@ class Analysis:
         WilcoxonTests
         """
         pairs = self._pairs(reference, all_pairs)
-        return WilcoxonTests(self._measured(metric), pairs, checked_level(alpha))
+        return WilcoxonTests(self._values.of(metric), pairs, checked_level(alpha))
 
     @_described
     def plot_critical_difference(
@@ -440,7 +430,7 @@ class Analysis:
             raise OptionError('a reference is the control of test="bonferroni-dunn"; give that too')
         else:
             made = of_all_pairs[test](metric, alpha=alpha)
-        return critical_difference(made, self._measured(metric))
+        return critical_difference(made, self._values.of(metric))
 
     @_described
     def plot_spread(self, metric: str | Metric) -> "Figure":
@@ -454,7 +444,7 @@ class Analysis:
         """
         from glebridge.analysis.figures import spread
 
-        return spread(self._measured(metric))
+        return spread(self._values.of(metric))
 
     @_described
     def plot_time(self, metric: str | Metric) -> "Figure":
@@ -468,7 +458,7 @@ class Analysis:
         """
         from glebridge.analysis.figures import quality_against_time
 
-        return quality_against_time(self._measured(metric), *map(self._measured, TIME_TITLES))
+        return quality_against_time(self._values.of(metric), *map(self._values.of, TIME_TITLES))
 
     @_described
     def plot_reliability(self) -> "Figure":
@@ -478,12 +468,12 @@ class Analysis:
 
         $returns_figure
         """
-        if self._bins.empty:
+        if self._values.bins.empty:
             raise DataError(
                 "this analysis has no probabilities to draw; make it with a measure of them, as in "
                 'results.analysis("log_loss"), for methods that have predict_proba'
             )
-        return reliability_figure(pooled_bins(self._records, self._bins))
+        return reliability_figure(pooled_bins(self._values.records, self._values.bins))
 
     @_described
     def text(
@@ -508,7 +498,7 @@ class Analysis:
         str
         """
         how = chosen_tests(self.methods, test, reference, alpha, rope, BRIEF_TESTS)
-        return as_text(self._brief(metrics, how))
+        return as_text(report.brief_tables(self._values, metrics, how))
 
     def dataset_table(self) -> DatasetTable:
         """The statistics of the datasets, as the study used them.
@@ -517,7 +507,7 @@ class Analysis:
         -------
         DatasetTable
         """
-        return DatasetTable({name: self._facts().statistics[name] for name in self.datasets})
+        return DatasetTable({name: self._study().statistics[name] for name in self.datasets})
 
     @_described
     def describe(
@@ -542,8 +532,10 @@ class Analysis:
         StudyDescription
         """
         how = chosen_tests(self.methods, test, reference, alpha, rope)
-        findings = [MeasureReport(each, how) for each in self._several(metrics, self.metrics)]
-        return describe(self._records, self._facts(), findings)
+        findings = [
+            MeasureReport(each, how) for each in self._values.of_each(metrics, self.metrics)
+        ]
+        return describe(self._values.records, self._study(), findings)
 
     @_described
     def write(
@@ -577,52 +569,44 @@ class Analysis:
         list of Path
             The files, in that order, and sweeps.csv if there is a sweep or a learning curve.
         """
-        chosen = self._several(metrics, self.metrics)
-        plotted = self._several(None, headline(self.metrics)) if metrics is None else chosen
+        files = self.report_files(metrics, test, reference=reference, alpha=alpha, rope=rope)
+        return put_report(Path(folder), files, overwrite=overwrite)
+
+    @_described
+    def report_files(
+        self,
+        metrics: Metrics = None,
+        test: Tests = "corrected",
+        *,
+        reference: str | None = None,
+        alpha: float = 0.05,
+        rope: float | None = None,
+    ) -> dict[str, bytes]:
+        """Make the files of `write` in memory.
+
+        Parameters
+        ----------
+        metrics : str, Metric or list of them, default=None
+            As for `write`.
+        $tests $reference $alpha $rope
+
+        Returns
+        -------
+        dict from a file's name to its content
+        """
         how = chosen_tests(self.methods, test, reference, alpha, rope)
-        findings = {
-            each: MeasureReport(each, how, self._beside(each))
-            for each in dict.fromkeys([*plotted, *chosen])
-        }
-        study = None
-        if self._study is not None:
-            study = self.dataset_table(), describe(self._records, self._study, [*findings.values()])
-        # A rope that suits the measures says nothing about seconds.
-        how = replace(how, over_datasets=tuple(t for t in how.over_datasets if t != "bayesian"))
-        times = [each for each in map(self._measured, TIME_TITLES) if each not in findings]
-        findings |= {each: MeasureReport(each, how) for each in times}
-        pictures = {each.measure.name: self._pictures(each, findings[each]) for each in plotted}
-        return report.write_files(
-            folder,
-            self._records,
-            [*findings.values()],
-            pictures,
-            self._reliability(),
-            study,
-            self._sweep_tables(plotted),
-            overwrite=overwrite,
-        )
+        return report.report_files(self._values, metrics, how)
 
     def _repr_html_(self) -> str:
         return self._html()
 
     def _html(self, **options: Any) -> str:
-        tables = self._brief(None, chosen_tests(self.methods, **options, default=BRIEF_TESTS))
-        return as_html(tables, pictures=self._reliability())
+        how = chosen_tests(self.methods, **options, default=BRIEF_TESTS)
+        tables = report.brief_tables(self._values, None, how)
+        return as_html(tables, pictures=report.reliability_pictures(self._values))
 
     def __repr__(self) -> str:
-        return f"<Analysis of {report.overview(self._records)}>"
-
-    def _measured(self, metric: str | Metric) -> MeasureValues:
-        measure = find_measure(metric, self.metrics, self._custom)
-        if measure not in self._collected:
-            self._collected[measure] = collect(self._records, measure)
-        return self._collected[measure]
-
-    def _several(self, metrics: Metrics, default: Iterable[str]) -> list[MeasureValues]:
-        if isinstance(metrics, str | Metric) or callable(metrics):
-            metrics = [metrics]
-        return list(dict.fromkeys(map(self._measured, default if metrics is None else metrics)))
+        return f"<Analysis of {report.overview(self._values.records)}>"
 
     def _pairs(self, reference: str | None, all_pairs: bool) -> list[tuple[str, str]]:
         if all_pairs and reference is not None:
@@ -632,50 +616,17 @@ class Analysis:
         first = checked_reference(reference, self.methods)
         return [(first, method) for method in self.methods if method != first]
 
-    def _facts(self) -> StudyFacts:
-        if self._study is None:
+    def _study(self) -> StudyFacts:
+        if self._values.study is None:
             raise DataError(
                 "this analysis was made from numbers alone, so it knows neither the datasets nor "
                 "how the study was made; Results.analysis() gives one that does"
             )
-        return self._study
-
-    def _brief(self, metrics: Metrics, how: Testing) -> list[TextTable]:
-        chosen = self._several(metrics, headline(self.metrics))
-        findings = [MeasureReport(each, how, self._beside(each)) for each in chosen]
-        return report.brief_tables(self._records, findings, self._sweep_tables(chosen))
-
-    def _beside(self, measured: MeasureValues) -> list[TextTable]:
-        return beside_libraries(measured, self._study.library_means) if self._study else []
+        return self._values.study
 
     def _libraries_html(self, metric: str | Metric) -> str:
-        tables = self._beside(self._measured(metric))
+        tables = report.library_tables(self._values, self._values.of(metric))
         return as_html(tables) if tables else ""
-
-    def _sweep_tables(self, chosen: Iterable[MeasureValues]) -> list[SweepTable]:
-        names = [measured.measure.name for measured in chosen]
-        tables = self._sweeps([self._custom.get(n, n) for n in names]) if self._sweeps else []
-        return [part for t in tables if (part := t._within(self.datasets, self.methods))]
-
-    def _reliability(self) -> list[Picture]:
-        if self._bins.empty or not can_be_drawn(panels := pooled_bins(self._records, self._bins)):
-            return []
-        return [picture("Reliability diagram", reliability_figure(panels), CALIBRATION_NOTE)]
-
-    def _pictures(self, measured: MeasureValues, found: MeasureReport) -> list[Picture]:
-        from glebridge.analysis import figures
-
-        if measured.means.isna().all(axis=None):
-            return []
-        drawn = {}
-        for test in found.tests.values():
-            if isinstance(test, RankTest) and not test.explanation:
-                caption = f"Critical differences ({test._omnibus}, then {test._post_hoc})"
-                drawn[caption] = figures.critical_difference(test, measured)
-        drawn["Spread over the splits"] = figures.spread(measured)
-        times = map(self._measured, TIME_TITLES)
-        drawn["Quality against time"] = figures.quality_against_time(measured, *times)
-        return [picture(caption, figure) for caption, figure in drawn.items()]
 
 
 def sweep_table(
@@ -685,9 +636,9 @@ def sweep_table(
     return SweepTable(
         name,
         [
-            (values, each._measured(metric), dict(cells.groupby("dataset")["n_train"].mean()))
+            (values, each._values.of(metric), dict(cells.groupby("dataset")["n_train"].mean()))
             for values, each in points
-            for cells in [each._records.cells]
+            for cells in [each._values.records.cells]
         ],
     )
 

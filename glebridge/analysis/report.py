@@ -1,22 +1,28 @@
 """What is shown of a whole comparison: on a terminal, in a notebook and in a folder."""
 
-import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from statistics import median
+from dataclasses import replace
 
 import pandas as pd
 
-from glebridge._atomic import atomic_write, check_replaceable, is_own_output, own_outputs
 from glebridge._wording import counted
+from glebridge.analysis.comparison_values import ComparisonValues, Metrics
 from glebridge.analysis.dataset_table import DatasetTable
-from glebridge.analysis.description import StudyDescription
-from glebridge.analysis.findings import MeasureReport
+from glebridge.analysis.description import describe
+from glebridge.analysis.findings import MeasureReport, Testing, beside_libraries
 from glebridge.analysis.latex import as_document
-from glebridge.analysis.records import STATUS_WORDS, Records
-from glebridge.analysis.rendering import Picture, Section, as_csv, as_markdown, as_report
-from glebridge.analysis.sweeps import SweepTable, sweep_sections, sweeps_frame
+from glebridge.analysis.rank_tests import RankTest
+from glebridge.analysis.records import (
+    CALIBRATION_NOTE,
+    STATUS_WORDS,
+    TIME_TITLES,
+    MeasureValues,
+    Records,
+    headline,
+)
+from glebridge.analysis.reliability import can_be_drawn, pooled_bins, reliability_figure
+from glebridge.analysis.rendering import Picture, Section, as_csv, as_markdown, as_report, picture
+from glebridge.analysis.sweeps import sweep_sections, sweeps_frame
 from glebridge.analysis.text_table import TextTable, row_of
 
 
@@ -54,40 +60,59 @@ def _excerpt(error: str) -> str:
     return text if len(text) <= 240 else f"{text[:150]} … {text[-85:]}"
 
 
-def brief_tables(
-    records: Records, findings: Sequence[MeasureReport], sweeps: Sequence[SweepTable]
-) -> list[TextTable]:
+def brief_tables(values: ComparisonValues, metrics: Metrics, how: Testing) -> list[TextTable]:
+    records = values.records
+    chosen = values.of_each(metrics, headline(records.metrics))
+    findings = [MeasureReport(each, how, library_tables(values, each)) for each in chosen]
     tables = [shown for found in findings for shown in (found.brief(), *found.beside)]
-    tables += [shown for sweep in sweeps for shown in sweep._text_tables()]
+    tables += [shown for sweep in values.sweep_tables(chosen) for shown in sweep._text_tables()]
     return [TextTable(overview(records)), *tables, *_cautions(records)]
 
 
-REPORT = "a report"  # what its files are recorded as
-_ALWAYS_WRITTEN = "values.csv", "cells.csv", "summary.csv", "tables.md", "tables.tex", "report.html"
-REPORT_FILES = (
-    *_ALWAYS_WRITTEN,
-    *("study-datasets.csv", "study-setup.tex", "study-references.bib"),
-    *("study-settings.csv", "sweeps.csv"),
-)
+def library_tables(values: ComparisonValues, measured: MeasureValues) -> list[TextTable]:
+    """What MEKA and scikit-learn would report, where that differs."""
+    return beside_libraries(measured, values.study.library_means) if values.study else []
 
 
-def write_files(
-    folder: str | os.PathLike[str],
-    records: Records,
-    findings: Sequence[MeasureReport],
-    pictures: Mapping[str, Sequence[Picture]],
-    reliability: Sequence[Picture],
-    study: tuple[DatasetTable, StudyDescription] | None,
-    sweeps: Sequence[SweepTable],
-    *,
-    overwrite: bool,
-) -> list[Path]:
-    """Everything is rendered first, so that a fault leaves no mix of old and new files."""
+def reliability_pictures(values: ComparisonValues) -> list[Picture]:
+    if values.bins.empty or not can_be_drawn(panels := pooled_bins(values.records, values.bins)):
+        return []
+    return [picture("Reliability diagram", reliability_figure(panels), CALIBRATION_NOTE)]
+
+
+def _pictures(
+    values: ComparisonValues, measured: MeasureValues, found: MeasureReport
+) -> list[Picture]:
+    from glebridge.analysis import figures
+
+    if measured.means.isna().all(axis=None):
+        return []
+    drawn = {}
+    for test in found.tests.values():
+        if isinstance(test, RankTest) and not test.explanation:
+            caption = f"Critical differences ({test._omnibus}, then {test._post_hoc})"
+            drawn[caption] = figures.critical_difference(test, measured)
+    drawn["Spread over the splits"] = figures.spread(measured)
+    times = map(values.of, TIME_TITLES)
+    drawn["Quality against time"] = figures.quality_against_time(measured, *times)
+    return [picture(caption, figure) for caption, figure in drawn.items()]
+
+
+def report_files(values: ComparisonValues, metrics: Metrics, how: Testing) -> dict[str, bytes]:
+    """The content of each file, by its name."""
+    records = values.records
+    chosen = values.of_each(metrics, records.metrics)
+    plotted = values.of_each(None, headline(records.metrics)) if metrics is None else chosen
+    findings = {
+        each: MeasureReport(each, how, library_tables(values, each))
+        for each in dict.fromkeys([*plotted, *chosen])
+    }
     cautions = _cautions(records)
     sections = [Section("Read first", cautions)] if cautions else []
     extras = {}
-    if study:
-        datasets, description = study
+    if values.study is not None:
+        datasets = DatasetTable({name: values.study.statistics[name] for name in records.datasets})
+        description = describe(records, values.study, [*findings.values()])
         bibtex = description.to_bibtex()
         sections.append(Section("The study", datasets._text_tables(), (), str(description), bibtex))
         extras = {
@@ -95,14 +120,18 @@ def write_files(
             "study-setup.tex": description.to_latex(),
             "study-references.bib": bibtex,
         }
-    sections += [
-        Section(found.title, found.in_full(), pictures.get(found.table.metric, ()))
-        for found in findings
-    ]
+    # A rope that suits the measures says nothing about seconds.
+    how = replace(how, over_datasets=tuple(t for t in how.over_datasets if t != "bayesian"))
+    times = [each for each in map(values.of, TIME_TITLES) if each not in findings]
+    findings |= {each: MeasureReport(each, how) for each in times}
+    for each, found in findings.items():
+        pictures = _pictures(values, each, found) if each in plotted else []
+        sections.append(Section(found.title, found.in_full(), pictures))
+    sweeps, reliability = values.sweep_tables(plotted), reliability_pictures(values)
     sections += sweep_sections(sweeps)
     sections += [Section("Probabilities", [], reliability)] if reliability else []
     tables = [shown for section in sections for shown in section.tables]
-    summary = pd.concat([found.table.to_frame() for found in findings])
+    summary = pd.concat([found.table.to_frame() for found in findings.values()])
     sizes = {"n_train": "Int64", "n_test": "Int64"}
     contents = {
         "values.csv": as_csv(records.values),
@@ -113,33 +142,4 @@ def write_files(
         "report.html": as_report(f"{overview(records)}.", sections),
     } | extras
     contents |= {"sweeps.csv": as_csv(sweeps_frame(sweeps))} if sweeps else {}
-    encoded = {name: text.encode(errors="backslashreplace") for name, text in contents.items()}
-    return put_report(Path(folder), encoded, overwrite=overwrite)
-
-
-def check_report_names(folder: Path, names: Iterable[str], *, overwrite: bool) -> None:
-    """Refuse to replace a file that is not of our own report, or was edited.
-
-    0.2.0 and 0.3.0 kept no record, so a file of their reports is known by being as old as the rest.
-    """
-    paths, usual = [folder / name for name in names], [folder / name for name in _ALWAYS_WRITTEN]
-    is_unrecorded = all(path.is_file() and not is_own_output(path, REPORT) for path in usual)
-    if is_unrecorded and b"glebridge-sheet" in (folder / "report.html").read_bytes():
-        written = median(path.stat().st_mtime for path in usual)
-        paths = [p for p in paths if not (p.is_file() and abs(p.stat().st_mtime - written) < 1)]
-    check_replaceable(paths, REPORT, overwrite=overwrite)
-
-
-def put_report(folder: Path, contents: Mapping[str, bytes], *, overwrite: bool) -> list[Path]:
-    """Write all the files or none. Those of our earlier report that it lacks are then removed."""
-    paths = [folder / name for name in contents]
-    check_report_names(folder, contents, overwrite=overwrite)
-    with own_outputs(paths, REPORT, overwrite=True):
-        folder.mkdir(parents=True, exist_ok=True)
-        for path in paths:
-            with atomic_write(path) as stream:
-                stream.write(contents[path.name])
-    for path in (folder / name for name in REPORT_FILES if name not in contents):
-        if is_own_output(path, REPORT):
-            path.unlink()
-    return paths
+    return {name: text.encode(errors="backslashreplace") for name, text in contents.items()}

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from glebridge._arrays import Floats, Ints
 from glebridge._wording import listed, warn
-from glebridge.analysis import KEY
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.store import Cell, Manifest, Outcome, Store, checksum, dataset_from
@@ -25,6 +24,7 @@ from glebridge.metrics import (
     get_metric,
 )
 
+PLACE = ["dataset", "method", "repeat", "fold"]  # the columns that name a cell
 Outcomes = Mapping[Cell, Outcome]
 _Group = tuple[Cell, ...]
 
@@ -257,5 +257,5 @@ def _groups(state: Outcomes, pooled: bool) -> dict[_Group, bool]:
 
 def _places(cells: Iterable[Cell], times: int | list[int]) -> pd.DataFrame:
     """The columns that name a cell, with each cell's row so many times."""
-    places = pd.DataFrame([(c.dataset, c.method, c.repeat, c.fold) for c in cells], columns=KEY)
+    places = pd.DataFrame([(c.dataset, c.method, c.repeat, c.fold) for c in cells], columns=PLACE)
     return places.take(np.arange(len(places)).repeat(times)).reset_index(drop=True)

@@ -1,9 +1,8 @@
 """A study's results, which are read from its store, and scored or exported on request."""
 
-import tempfile
+import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -12,28 +11,23 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from glebridge._arrays import Ints
-from glebridge._atomic import check_replaceable, is_own_output, own_outputs
+from glebridge._atomic import is_own_output
 from glebridge._checks import choice
 from glebridge._wording import counted, listed, shared_docs, warn
 from glebridge.analysis import (
-    CLOCKS,
-    KEY,
     REPORT,
-    REPORT_FILES,
     TRAIN_SIZE,
     Analysis,
     DatasetTable,
     StudyDescription,
     SweepTable,
-    as_csv,
     probability_gaps,
-    put_report,
     sweep_table,
 )
-from glebridge.arff import write_arff, write_scores
 from glebridge.data import Dataset, Statistics
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.data_spec import StrPath
+from glebridge.experiments.exports import Fold, Place, write_predictions, write_report
 from glebridge.experiments.facts import study_facts
 from glebridge.experiments.fit_scores import (
     CellOutput,
@@ -42,12 +36,10 @@ from glebridge.experiments.fit_scores import (
     check_done,
     need_probabilities,
 )
+from glebridge.experiments.fit_tables import TIMES, analysed_cells, cell_table, settings_table
 from glebridge.experiments.methods import MethodSpec, as_methods, as_options, name_of
 from glebridge.experiments.names import (
     check_known,
-    check_not_inputs,
-    file_names,
-    warn_of_other_splits,
 )
 from glebridge.experiments.notes import StudyNotes, note_on_failures as note_on_failures
 from glebridge.experiments.refitting import Refit, fit_again, stored_method, stored_split
@@ -102,10 +94,12 @@ class Results:
 
     Parameters
     ----------
-    store, manifest, outcomes, metrics, scores : internal
+    store, manifest, outcomes, metrics : internal
         Supplied by a run or by `load`.
     inputs : list of paths, default=()
         The study's own files, which no export may overwrite.
+    scores : internal, default=None
+        Those of the whole study, for a part of it.
     """
 
     def __init__(
@@ -171,15 +165,19 @@ class Results:
         }
         return cls(store, manifest, outcomes, metrics=restored_metrics(manifest.metrics))
 
-    def save(self, folder: StrPath) -> None:
+    def save(self, folder: StrPath, *, replace: bool = True) -> None:
         """Copy the results, so that `load` finds them and a run can go on from them.
 
         Parameters
         ----------
         folder : path
             Where to put the copy. It is made if need be.
+        replace : bool, default=True
+            Whether the copy may take the place of another study there. If not, that is refused.
         """
         target, cells = Store(Path(folder)), self._manifest.all_cells
+        if not replace and target.exists() and target.read_manifest() != self._manifest:
+            raise OptionError(f"{folder} holds another experiment; choose a new folder")
         with target.writing():
             for name in {e.checksum for e in self._manifest.datasets} | {c.split for c in cells}:
                 target.write_input(name, self._store.read_input(name))
@@ -187,6 +185,42 @@ class Results:
                 if outcome.status != "pending" and not target.folder.samefile(self._store.folder):
                     target.write_outcome(key, self._store.read_outcome(key, arrays=True))
             target.write_manifest(self._manifest)
+            if self.script:
+                target.write_code(self._manifest, self.script)
+
+    @property
+    def folder(self) -> Path:
+        """Where they are stored."""
+        return self._store.folder
+
+    @property
+    def is_temporary(self) -> bool:
+        """Whether the study was given no folder, so that only `save` keeps its results."""
+        return self._store.is_temporary
+
+    @property
+    def script(self) -> str:
+        """The Python that repeats the study, if the workbench kept any. It is never run."""
+        return self._store.read_code(self._manifest)
+
+    @script.setter
+    def script(self, text: str) -> None:
+        self._store.write_code(self._manifest, text)
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """The measures that the study named, if any."""
+        return list(self._metrics or ())
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """How the study is scored: its `pooled`, `convention` and `unknown_labels`."""
+        rules = self._scores.rules
+        return {
+            "pooled": self._scores.pooled,
+            "convention": rules.convention,
+            "unknown_labels": rules.unknown_labels,
+        }
 
     @property
     def datasets(self) -> list[str]:
@@ -213,7 +247,7 @@ class Results:
             "pending"), error, n_train, n_test, fit_seconds, predict_seconds and cpu_seconds. The
             last is the processor time of tuning, fitting and predicting; 0.2.0 stored none.
         """
-        return _cell_table(self._snapshot())
+        return cell_table(self._snapshot())
 
     def settings(self) -> pd.DataFrame:
         """List the settings that each fit chose, such as its gamma, threshold or kernel.
@@ -224,16 +258,7 @@ class Results:
             Columns dataset, method, repeat, fold, setting and value. They include the choices of
             a `grid` and a search's `best_params_`. Fits that 0.2.0 stored kept only the first.
         """
-        done = {c: o for c, o in self._snapshot().items() if o.status == "done"}
-        if old := sum(o.settings is None and o.fit_seconds is not None for o in done.values()):
-            warn(f"{counted(old, 'fit')} kept no settings or CPU time, because {NOT_KEPT}")
-        rows = [
-            (cell.dataset, cell.method, cell.repeat, cell.fold, *setting)
-            for cell, outcome in done.items()
-            for setting in (outcome.settings or outcome.chosen).items()
-        ]
-        table = pd.DataFrame(rows, columns=[*KEY, "setting", "value"], dtype=object)
-        return table.astype({"dataset": str, "method": str, "repeat": int, "fold": int})
+        return settings_table(self._snapshot())
 
     @_documented
     def to_frame(
@@ -260,7 +285,7 @@ class Results:
             return other.to_frame(metrics)
         state, chosen = self._snapshot(), self._chosen(metrics)
         if (metrics is not None or self._metrics) and need_probabilities(chosen):
-            for note in probability_gaps(_analysed_cells(state)):
+            for note in probability_gaps(analysed_cells(state)):
                 warn(note)
         return self._scores.frame(state, chosen)
 
@@ -336,10 +361,7 @@ class Results:
     def _scored_by(self, pooled: bool | None, convention: str | None) -> "Results":
         """The same cells under other rules of scoring."""
         rules = scoring_rules(pooled, convention)
-        if (
-            rules.items()
-            <= scoring_rules(self._scores.pooled, self._scores.rules.convention).items()
-        ):
+        if rules.items() <= self.rules.items():
             return self
         if (key := repr(rules)) not in self._rescored:
             manifest = self._manifest.scored_by(rules)
@@ -351,7 +373,7 @@ class Results:
     def _analysis(self, state: Outcomes, metrics: list[Metric], **extras: Any) -> Analysis:
         made = Analysis(
             self._scores.frame(state, metrics),
-            _analysed_cells(state).assign(split=[*map(self._scores.division, state)]),
+            analysed_cells(state).assign(split=[*map(self._scores.division, state)]),
             custom_metrics=metrics,
             pooled=self._scores.pooled,
             **extras,
@@ -440,7 +462,7 @@ class Results:
 
     def _at(self, point: Point) -> "Results":
         whole = self._manifest
-        manifest = replace(
+        manifest = dataclasses.replace(
             whole,
             datasets=[e for e in whole.datasets if any(c.dataset == e.name for c in point.cells)],
             methods=[name for name in whole.methods if any(c.method == name for c in point.cells)],
@@ -460,7 +482,7 @@ class Results:
     def _sweep_tables(
         self, metrics: list[str | Metric], names: list[str] | None = None
     ) -> list[SweepTable]:
-        measures = {m: self._chosen(m)[0] for m in metrics if m not in CLOCKS}
+        measures = {m: self._chosen(m)[0] for m in metrics if m not in TIMES}
         tables = []
         for name in self.sweeps if names is None else names:
             parts = [(p.values, self._at(p)) for p in self._manifest.points if p.sweep == name]
@@ -553,22 +575,13 @@ class Results:
             )
         chosen = named_metrics(metrics)
         options = report_options(self) | options
-        with tempfile.TemporaryDirectory() as drafts:
-            made = self.analysis(chosen).write(drafts, chosen or self._metrics, **options)
-            contents = {path.name: path.read_bytes() for path in made}
+        files = self.analysis(chosen).report_files(chosen or self._metrics, **options)
         tables = {}
         if any(outcome.settings for outcome in self._snapshot().values()):
             tables["study-settings.csv"] = self.settings()
         if per_label or is_own_output(Path(folder, "per-label.csv"), REPORT):
             tables["per-label.csv"] = self.label_report()
-        for name, table in tables.items():
-            contents[name] = as_csv(table).encode(errors="backslashreplace")
-        check_not_inputs((Path(folder, name) for name in contents), self._inputs)
-        written = put_report(Path(folder), contents, overwrite=overwrite)
-        optional = (Path(folder, name) for name in (*REPORT_FILES, "per-label.csv"))
-        if old := [path.name for path in optional if path.exists() and path not in written]:
-            warn(f"{folder} still holds {listed(old)}, which is no part of this report")
-        return written
+        return write_report(Path(folder), files, tables, self._inputs, overwrite=overwrite)
 
     def notes(self) -> list[str]:
         """Say what a reader of the numbers should know.
@@ -602,6 +615,29 @@ class Results:
         """
         check_known("dataset", name, self._entries)
         return self._scores.dataset(name)
+
+    def parts(self, dataset: str) -> list[tuple[str, int]]:
+        """Tell which files were joined to make a dataset.
+
+        Parameters
+        ----------
+        dataset : str
+            One of `datasets`.
+
+        Returns
+        -------
+        list of (str, int)
+            The name and the number of rows of each, in order. It is empty for a single file.
+        """
+        check_known("dataset", dataset, self._entries)
+        entry = self._entries[dataset]
+        has_one_split = (
+            self._manifest.splitting["kind"] == "given" and dataset not in self._scores.folded
+        )
+        if has_one_split and not entry.parts:  # stored by 0.2.0
+            first = int(self.split(dataset)[1][0])
+            return [("the training part", first), ("the test part", entry.n_rows - first)]
+        return [(str(name), int(size)) for name, size in entry.parts]
 
     def split(self, dataset: str, repeat: int = 0, fold: int = 0) -> tuple[Ints, Ints]:
         """Tell how a fold divided a dataset's rows.
@@ -639,22 +675,29 @@ class Results:
         rows = self._store.read_input(self._any_cell(dataset, repeat, fold).split)
         return with_hidden(self.dataset(dataset)[rows["train"]], rows.get("hidden"))
 
-    @_documented
-    def output(self, dataset: str, method: str, repeat: int = 0, fold: int = 0) -> CellOutput:
+    def output(self, dataset: str, method: str, repeat: int = 0, fold: Fold = 0) -> CellOutput:
         """Read what a fit predicted. DataError is raised if it is not done.
 
         Parameters
         ----------
-        $cell
+        dataset, method : str
+            The names that they have in the study.
+        repeat : int, default=0
+            It counts from 0.
+        fold : int or "all", default=0
+            So does this. With "all", each row has the output of the fold that tested it.
 
         Returns
         -------
         CellOutput
             Its predictions, scores and probabilities, beside its test rows.
         """
-        cell = self._cell(dataset, method, repeat, fold)
-        check_done(cell, self._outcome(cell))
-        return self._scores.output((cell,))
+        cells = [self._cell(dataset, method, repeat, 0 if fold == "all" else fold)]
+        if fold == "all":
+            cells = [c for at, c in self._cells.items() if at[:3] == (dataset, method, repeat)]
+        for cell in cells:
+            check_done(cell, self._outcome(cell))
+        return self._scores.output(tuple(cells))
 
     @_documented
     def details(self, dataset: str, method: str, repeat: int = 0, fold: int = 0) -> dict[str, Any]:
@@ -717,7 +760,7 @@ class Results:
         dataset: str | None = None,
         method: str | None = None,
         repeat: int | None = None,
-        fold: int | None = None,
+        fold: Fold | None = None,
         probabilities: bool = False,
         overwrite: bool = False,
     ) -> list[Path]:
@@ -730,7 +773,7 @@ class Results:
         dataset, method : str, optional
             Write only the fits with these names.
         repeat, fold : int, optional
-            Write only the fits with these numbers.
+            Write only the fits with these numbers. The fold "all" joins a repeat's folds.
         probabilities : bool, default=False
             Also write any probabilities, as `…-probabilities.arff`.
         $overwrite
@@ -741,36 +784,32 @@ class Results:
             For each fit `METHOD/DATASET-REPEAT-FOLD.arff`, the test rows with predicted labels,
             and any scores in `…-scores.arff`.
         """
-        wanted, names = (dataset, method, repeat, fold), file_names(self.datasets)
-        folders = {name: Path(folder, each) for name, each in file_names(self.methods).items()}
-        stems = {
-            place: f"{folders[cell.method] / names[cell.dataset]}-{cell.repeat}-{cell.fold}"
-            for place, cell in self._cells.items()
-            if all(want in (None, has) for want, has in zip(wanted, place, strict=True))
-            and self._outcome(cell).status == "done"
-        }
-        if not stems:
+        are_done: dict[Place, bool] = {}
+        for cell, outcome in self._snapshot().items():
+            place: Place = (
+                cell.dataset,
+                cell.method,
+                cell.repeat,
+                "all" if fold == "all" else cell.fold,
+            )
+            are_done[place] = are_done.get(place, True) and outcome.status == "done"
+        wanted = dataset, method, repeat, fold
+        places = [
+            place
+            for place, is_done in are_done.items()
+            if is_done and all(want in (None, has) for want, has in zip(wanted, place, strict=True))
+        ]
+        if not places:
             raise OptionError("no finished fit matches; Results.cells() lists them")
-        kinds = ["scores", "probabilities"] if probabilities else ["scores"]
-        endings = [".arff", *(f"-{kind}.arff" for kind in kinds)]
-        targets = {at: [Path(stem + ending) for ending in endings] for at, stem in stems.items()}
-        everything = [path for paths in targets.values() for path in paths]
-        check_not_inputs(everything, self._inputs)
-        check_replaceable(everything, "predictions", overwrite=overwrite)
-        written = []
-        for place, (labels, *others) in targets.items():
-            output = self.output(*place)
-            labels.parent.mkdir(parents=True, exist_ok=True)
-            # Together, or a fault would leave new labels beside old scores.
-            with own_outputs(targets[place], "predictions", overwrite=True):
-                written += write_arff(labels, output.test.with_labels(output.predictions))[:1]
-                for kind, path in zip(kinds, others, strict=True):
-                    if (values := getattr(output, kind)) is not None:
-                        written.append(write_scores(path, output.test, values))
-        splits = [(names[cell.dataset], cell.repeat, cell.fold) for cell in self._cells.values()]
-        for parent in dict.fromkeys(path.parent for path in written):
-            warn_of_other_splits(parent, splits)
-        return written
+        return write_predictions(
+            Path(folder),
+            self._manifest,
+            places,
+            self.output,
+            self._inputs,
+            probabilities=probabilities,
+            overwrite=overwrite,
+        )
 
     def __repr__(self) -> str:
         counts = self.cells()["status"].value_counts()
@@ -859,23 +898,3 @@ def built_in_metrics(results: Results) -> list[Metric]:
 def notes_for(results: Results, metrics: list[Metric]) -> list[str]:
     """The notes that go with these measures; with none, those on what may be unintended."""
     return results._notes(results._snapshot(), metrics, only_warnings=not metrics)
-
-
-def _cell_table(state: Outcomes) -> pd.DataFrame:
-    rows = [
-        {name: getattr(cell, name) for name in KEY}
-        | {"status": outcome.status, "error": outcome.error}
-        | {"n_train": cell.n_train, "n_test": cell.n_test}
-        | {"fit_seconds": outcome.fit_seconds, "predict_seconds": outcome.predict_seconds}
-        | {"cpu_seconds": outcome.cpu_seconds}
-        for cell, outcome in state.items()
-    ]
-    return pd.DataFrame(rows).astype(
-        dict.fromkeys(["fit_seconds", "predict_seconds", "cpu_seconds"], float)
-    )
-
-
-def _analysed_cells(state: Outcomes) -> pd.DataFrame:
-    return _cell_table(state).assign(
-        no_probabilities=[o.no_probabilities * (o.status == "done") for o in state.values()],
-    )

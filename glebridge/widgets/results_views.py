@@ -13,7 +13,7 @@ import ipywidgets as w
 from glebridge._wording import counted, listed
 from glebridge.analysis import figure_bytes
 from glebridge.errors import DataError, OptionError
-from glebridge.experiments import Results, Store, file_name, stored_study
+from glebridge.experiments import Results, Store, file_name
 from glebridge.formats import folders_below
 from glebridge.widgets import parts
 from glebridge.widgets.files import KINDS, Downloads, FigureBox, File
@@ -32,7 +32,6 @@ from glebridge.widgets.state.export import (
     code_for,
     prediction_files,
     report_files,
-    save_experiment,
     splits_of,
     zipped,
 )
@@ -83,7 +82,7 @@ class _AnalysisForm(w.VBox):  # type: ignore[misc]
     def offer(self, results: Results) -> None:
         """Offer what the results have, and keep what was chosen where it still applies."""
         before, self.offered = self.offered, results
-        is_other = not before or stored_study(before)[0].folder != stored_study(results)[0].folder
+        is_other = not before or before.folder != results.folder
         measures = [(title, name) for name, title in measures_of(results).items()]
         parts.offer(self.metric, measures, first_measure(results))
         parts.offer(self.reference, parts.titled(results.methods))
@@ -251,11 +250,10 @@ class CompareView(ResultsView):
 
         if shown is None or not finished_fits(shown):
             return turn()
-        store = stored_study(shown)[0]
-        if store.folder.resolve() == stored_study(results)[0].folder.resolve():
+        if shown.folder.resolve() == results.folder.resolve():
             return turn()
-        fate = f"They stay in {store.folder.name}."
-        if store.is_temporary:
+        fate = f"They stay in {shown.folder.name}."
+        if shown.is_temporary:
             fate = "They are in no folder, and will be lost unless Take away stores them first."
         text = f"{folder} will be shown in place of these results. {fate}"
         return self._question.ask(text, "Open that study", turn)
@@ -305,7 +303,7 @@ class CompareView(ResultsView):
         sweeps, made = summary.sweeps(), self._sweep_parts
         made += [(w.HTML(), FigureBox()) for _ in sweeps[len(made) :]]
         for sweep, (table, box) in zip(sweeps, made, strict=False):
-            table.value = sweep._repr_html_()
+            table.value = sweep.to_html()
             box.show(sweep.plot(), file_name(f"{sweep.metric}-{sweep.name}"))
         self._sweeps.children = [part for pair in made[: len(sweeps)] for part in pair]
 
@@ -450,5 +448,5 @@ class TakeAwayView(ResultsView):
         return "report.zip", zipped(files | {"study.py": self._script().encode()})
 
     def _store(self, folder: str) -> None:
-        save_experiment(self._shown, Path(folder))
+        self._shown.save(folder, replace=False)
         self._folder_messages.say(f"Stored in {folder}.")

@@ -240,7 +240,7 @@ def test_the_known_labels_of_partly_known_rows_count(given):
 
 
 def test_the_archive_has_probabilities_and_the_script_runs_anywhere(given, tmp_path, monkeypatch):
-    files = prediction_files(given, "songs", "ours", 0, None)
+    files = prediction_files(given, "songs", "ours", 0, "all")
     (path := tmp_path / "p.arff").write_bytes(files["songs-ours-0-all-probabilities.arff"])
     assert np.array_equal(read_scores(path)[1], given.output("songs", "ours").probabilities)
     monkeypatch.chdir(tmp_path)

@@ -44,7 +44,7 @@ class Explainer:
         found = fit.model.explain(self.results.dataset(dataset)[[row]])
         pushes = found.training_rows.assign(row=fit.rows[found.training_rows.row.to_numpy(int)])
         rows = f"the {len(set(fit.rows)):,} training rows of fold {fold}"
-        names = RowNames.of(self.results, dataset)
+        names = RowNames(self.results.parts(dataset))
         subject = (
             f"{doubt} Below is what a separate LeastCost, fitted now to {rows}, makes of row "
             f"{names(row)}. It does not tell why either method predicted what it did."

@@ -11,23 +11,17 @@ from dataclasses import MISSING, dataclass, fields
 from pathlib import Path, PurePath
 from typing import Any
 
-import numpy as np
-
 from glebridge.analysis import TIME_TITLES
-from glebridge.arff import write_arff, write_scores
 from glebridge.data import Dataset
-from glebridge.errors import OptionError
 from glebridge.experiments import (
     DataSpec,
     Imported,
     KeptMethod,
     MethodSpec,
     Results,
-    Store,
     Study,
     file_name,
     is_named,
-    stored_study,
 )
 from glebridge.metrics import Metric
 from glebridge.widgets.state.comparison import AnalysisSettings
@@ -82,27 +76,19 @@ class StudySetup:
 
 def remember_code(results: Results, code: str) -> None:
     """Keep the code in the store, as text that is shown and never run."""
-    store, manifest = stored_study(results)
-    store.write_code(manifest, code)
+    results.script = code
 
 
 def save_experiment(results: Results, folder: Path) -> None:
-    """`Results.save`, with the code. A folder that holds another study is refused."""
-    (store, manifest), target = stored_study(results), Store(folder)
-    if target.exists() and target.read_manifest() != manifest:
-        raise OptionError(f"{folder} holds another experiment; choose a new folder")
-    results.save(folder)
-    if code := store.read_code(manifest):
-        target.write_code(manifest, code)
+    results.save(folder, replace=False)
 
 
 def code_for(results: Results, settings: AnalysisSettings) -> str:
     """The script that gives the results, and then the table and figures at these settings."""
-    store, manifest = stored_study(results)
-    start = store.read_code(manifest) or (
+    start = results.script or (
         "# The workbench does not have all of this study's code, so its results are read.\n"
         "from glebridge.experiments import Results\n\n"
-        f"{_loading(store)}\n"
+        f"{_loading(results)}\n"
     )
     part = {
         kind: list(chosen)
@@ -119,7 +105,7 @@ def code_for(results: Results, settings: AnalysisSettings) -> str:
         alpha,
     ]
     measure = "" if settings.metric in TIME_TITLES else metric
-    if any(each.name == settings.metric and not is_named(each) for each in results._metrics or ()):
+    if any(each.name == settings.metric and not is_named(each) for each in results.metrics):
         start += f"\nyour_measure = ...  # put your Metric {metric} here"
         measure = "your_measure"
     lines = [
@@ -140,12 +126,10 @@ def code_for(results: Results, settings: AnalysisSettings) -> str:
     return "\n".join([*lines, ""])
 
 
-def _loading(store: Store) -> str:
-    folder = store.folder
-    if store.is_temporary:
+def _loading(results: Results) -> str:
+    if results.is_temporary:
         return 'results = Results.load("FOLDER")  # store them first, and put their folder here'
-    near = nearby(folder)
-    return f"results = Results.load({_literal(near)})"
+    return f"results = Results.load({_literal(nearby(results.folder))})"
 
 
 def _in_memory(spec: DataSpec) -> dict[str, str]:
@@ -205,42 +189,30 @@ def _literal(value: Any) -> str:
     return ast.unparse(ast.Constant(value))
 
 
-def splits_of(results: Results) -> dict[str, tuple[int, int | None]]:
-    """The repeats and folds on offer, by title. The fold None is all of a repeat's together."""
+def splits_of(results: Results) -> dict[str, tuple[int, int | str]]:
+    """The repeats and folds on offer, by title."""
     cells = results.cells()
     repeats, folds = sorted(set(cells["repeat"])), sorted(set(cells["fold"]))
-    found: dict[str, tuple[int, int | None]] = {}
+    found: dict[str, tuple[int, int | str]] = {}
     for repeat in repeats:
         lead = f"repeat {repeat}, " if len(repeats) > 1 else ""
-        found[lead + ("all folds together" if len(folds) > 1 else "the test rows")] = repeat, None
+        found[lead + ("all folds together" if len(folds) > 1 else "the test rows")] = repeat, "all"
         found |= {f"{lead}fold {fold}": (repeat, fold) for fold in folds if len(folds) > 1}
     return found
 
 
 def prediction_files(
-    results: Results, dataset: str, method: str, repeat: int, fold: int | None
+    results: Results, dataset: str, method: str, repeat: int, fold: Any
 ) -> dict[str, bytes]:
-    """The test rows with predicted labels, then their XML and any scores and probabilities.
-
-    Without a fold, each row has the prediction of the fold that tested it, in the dataset's order.
-    """
-    cells = results.cells()
-    folds = sorted(set(cells["fold"][cells["dataset"] == dataset])) if fold is None else [fold]
-    outputs = [results.output(dataset, method, repeat, each) for each in folds]
-    rows = np.concatenate([output.rows for output in outputs])
-    order = np.argsort(rows)
-    test = results.dataset(dataset)[rows[order]]
-    predictions = np.concatenate([output.predictions for output in outputs])[order]
-    place = f"{repeat}-{'all' if fold is None else fold}"
-    stem = f"{file_name(dataset)}-{file_name(method).strip('_')}-{place}"
+    """Those of `Results.export_predictions`, the labels first, with the method in their names."""
+    results.output(dataset, method, repeat, fold)  # which says why, if a fit is not done
     with tempfile.TemporaryDirectory() as folder:
-        paths = write_arff(Path(folder, f"{stem}.arff"), test.with_labels(predictions))
-        for kind in ("scores", "probabilities"):
-            tables = [getattr(output, kind) for output in outputs]
-            if all(table is not None for table in tables):
-                path = Path(folder, f"{stem}-{kind}.arff")
-                paths.append(write_scores(path, test, np.concatenate(tables)[order]))
-        return {path.name: path.read_bytes() for path in paths}
+        labels, *others = results.export_predictions(
+            folder, dataset=dataset, method=method, repeat=repeat, fold=fold, probabilities=True
+        )
+        stem = f"{file_name(dataset)}-{file_name(method).strip('_')}-{repeat}-{fold}"
+        paths = [labels, *labels.parent.glob("*.xml"), *others]
+        return {stem + path.name.removeprefix(labels.stem): path.read_bytes() for path in paths}
 
 
 def report_files(results: Results, settings: AnalysisSettings) -> dict[str, bytes]:
@@ -248,11 +220,9 @@ def report_files(results: Results, settings: AnalysisSettings) -> dict[str, byte
     analysis = results.analysis(**settings.rules).select(
         datasets=settings.datasets, methods=settings.methods
     )
-    with tempfile.TemporaryDirectory() as folder:
-        paths = analysis.write(
-            folder, test=settings.test, reference=settings.reference, alpha=settings.alpha
-        )
-        return {path.name: path.read_bytes() for path in paths}
+    return analysis.report_files(
+        test=settings.test, reference=settings.reference, alpha=settings.alpha
+    )
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from glebridge._wording import counted
 from glebridge.analysis import BLUE, CALIBRATION_NOTE, LITERAL, ORANGE, add_legend, as_csv, tidy
 from glebridge.data import Dataset
 from glebridge.errors import DataError
-from glebridge.experiments import Results, stored_study
+from glebridge.experiments import Results
 from glebridge.metrics import ScoringRules, label_report, reliability_bins, scored_rows
 from glebridge.widgets.state.text import html_table, shortened
 
@@ -61,17 +61,6 @@ class RowNames:
     """Tells where a dataset's rows stand in their own files."""
 
     parts: Sequence[tuple[str, int]] = ()  # the name and size of each, if several were joined
-
-    @classmethod
-    def of(cls, results: Results, dataset: str) -> Self:
-        manifest = stored_study(results)[1]
-        (entry,) = (each for each in manifest.datasets if each.name == dataset)
-        cells = [cell for cell in manifest.cells if cell.dataset == dataset]
-        is_pair = manifest.splitting["kind"] == "given" and not any(cell.fold for cell in cells)
-        if is_pair and not entry.parts:  # stored by 0.2.0
-            first = int(results.split(dataset)[1][0])
-            return cls([("the training part", first), ("the test part", entry.n_rows - first)])
-        return cls([(str(name), int(size)) for name, size in entry.parts])
 
     def place(self, row: int) -> tuple[int, str]:
         """The row's number, from 1, and the part that it is in. A lone part has no name."""
@@ -223,7 +212,7 @@ def pair_up(results: Results, dataset: str, first: str, second: str, repeat: int
     data = results.dataset(dataset)
     parts = [results.split(dataset, repeat, fold)[1] for fold in folds]
     rows = np.concatenate(parts)
-    rules = ScoringRules(unknown_labels=stored_study(results)[1].unknown_labels)
+    rules = ScoringRules(unknown_labels=results.rules["unknown_labels"])
     known = scored_rows(data.Y, rules.unknown_labels)[rows]
     if not known.any():
         raise DataError(f"No test row of {dataset} has known labels, so there is no truth to show.")
@@ -242,7 +231,7 @@ def pair_up(results: Results, dataset: str, first: str, second: str, repeat: int
         return MethodOutput(method, predictions, pooled("scores"), pooled("probabilities"))
 
     fold_of_row = np.repeat(folds, list(map(len, parts)))
-    sides, names = (side(first), side(second)), RowNames.of(results, dataset)
+    sides, names = (side(first), side(second)), RowNames(results.parts(dataset))
     return MethodPair(data, rows[known], fold_of_row[known], sides, notes, names)
 
 
