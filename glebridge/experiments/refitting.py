@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from glebridge._arrays import Ints
-from glebridge._own_modules import may_name_own_code
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments.fitting import count_unseen, fit_split, java_libraries
-from glebridge.experiments.methods import MethodSpec, search_for
-from glebridge.experiments.setup import method_from_plain
+from glebridge.experiments.methods import MethodSpec, names_own_code, search_for
+from glebridge.experiments.spec import method_from_plain
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Cell, Manifest, Outcome, Store
 from glebridge.experiments.sweeps import at_point
@@ -46,9 +45,9 @@ class Refit:
 
 def stored_method(manifest: Manifest, dataset: str, name: str) -> MethodSpec:
     """The method as the study fitted it, if that needs no module or Java class that it names."""
-    method = method_from_plain(name, manifest.setup.get("methods", {}).get(name))
+    method = method_from_plain(name, manifest.spec["methods"].get(name))
     point = dict(manifest.setup.get("point", ()))
-    if isinstance(method, MethodSpec) and not may_name_own_code(point):
+    if isinstance(method, MethodSpec) and not names_own_code(point):
         method = at_point(method, dataset, point)
         if not java_libraries(search_for(method, dataset)):
             return method

@@ -135,6 +135,7 @@ class Results:
         cls,
         folder: StrPath,
         *,
+        metrics: MetricChoice = None,
         unknown_labels: str | None = None,
         pooled: bool | None = None,
         convention: str | None = None,
@@ -145,6 +146,8 @@ class Results:
         ----------
         folder : path
             Where a study was run or saved.
+        metrics : list of str or Metric, optional
+            Measures in place of the study's. No store holds functions of your own.
         unknown_labels : {"drop", "skip"}, optional
             How to score test rows with an unknown label, in place of the study's choice.
         $rules
@@ -163,7 +166,8 @@ class Results:
         outcomes = {
             cell.key: store.read_outcome(cell.key, arrays=False) for cell in manifest.all_cells
         }
-        return cls(store, manifest, outcomes, metrics=restored_metrics(manifest.metrics))
+        chosen = named_metrics(metrics) or restored_metrics(manifest.metrics)
+        return cls(store, manifest, outcomes, metrics=chosen)
 
     def save(self, folder: StrPath, *, replace: bool = True) -> None:
         """Copy the results, so that `load` finds them and a run can go on from them.
@@ -223,6 +227,14 @@ class Results:
         }
 
     @property
+    def report_options(self) -> dict[str, Any]:
+        """The study's `report`: any test, reference, alpha and rope that it chose."""
+        options = dict(self._manifest.setup.get("report", {}))
+        if options.get("reference") not in self.methods:  # as at a point of a sweep
+            options.pop("reference", None)
+        return options
+
+    @property
     def datasets(self) -> list[str]:
         """The datasets' names, in the study's order."""
         return list(self._entries)
@@ -248,6 +260,16 @@ class Results:
             last is the processor time of tuning, fitting and predicting; 0.2.0 stored none.
         """
         return cell_table(self._snapshot())
+
+    def statuses(self) -> Counter[str]:
+        """Count the fits, those of the sweeps included.
+
+        Returns
+        -------
+        Counter
+            How many have each status of `cells`.
+        """
+        return Counter(self._outcome(cell).status for cell in self._manifest.all_cells)
 
     def settings(self) -> pd.DataFrame:
         """List the settings that each fit chose, such as its gamma, threshold or kernel.
@@ -527,7 +549,7 @@ class Results:
             Print it, or call its `to_latex` and `to_bibtex`.
         """
         analysis = self.analysis(metrics, pooled=pooled, convention=convention)
-        return analysis.describe(**report_options(self) | options)
+        return analysis.describe(**self.report_options | options)
 
     def plot_reliability(self) -> "Figure":
         """Draw each method's predicted chances against how often they came true.
@@ -574,7 +596,7 @@ class Results:
                 folder, metrics, per_label=per_label, overwrite=overwrite, **options
             )
         chosen = named_metrics(metrics)
-        options = report_options(self) | options
+        options = self.report_options | options
         files = self.analysis(chosen).report_files(chosen or self._metrics, **options)
         tables = {}
         if any(outcome.settings for outcome in self._snapshot().values()):
@@ -818,10 +840,10 @@ class Results:
         return f"<Results: {', '.join(sizes)}; {cells}>"
 
     def __str__(self) -> str:
-        return self.analysis().text(**report_options(self))
+        return self.analysis().text(**self.report_options)
 
     def _repr_html_(self) -> str:
-        return self.analysis()._html(**report_options(self))
+        return self.analysis()._html(**self.report_options)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """IPython's text, which stays one line inside a list or a dict."""
@@ -873,28 +895,20 @@ def stored_study(results: Results) -> tuple[Store, Manifest]:
 
 
 def statuses_of(results: Results) -> Counter[str]:
-    """How many cells have each status, in the comparison and in its sweeps."""
-    return Counter(results._outcome(cell).status for cell in results._manifest.all_cells)
+    return results.statuses()
 
 
 def has_failures(results: Results) -> bool:
-    """Whether a fit has failed, in the comparison or in a sweep. A timeout is no failure."""
-    return "failed" in statuses_of(results)
+    return "failed" in results.statuses()
 
 
 def report_options(results: Results) -> dict[str, Any]:
-    """The study's `report`. A point of a sweep may lack its reference."""
-    options = dict(results._manifest.setup.get("report", {}))
-    if options.get("reference") not in results.methods:
-        options.pop("reference", None)
-    return options
+    return results.report_options
 
 
 def built_in_metrics(results: Results) -> list[Metric]:
-    """The measures that the results would give unasked, had their study named none."""
     return results._chosen(None, or_own=False)
 
 
 def notes_for(results: Results, metrics: list[Metric]) -> list[str]:
-    """The notes that go with these measures; with none, those on what may be unintended."""
     return results._notes(results._snapshot(), metrics, only_warnings=not metrics)

@@ -11,7 +11,7 @@ from typing import Any
 import ipywidgets as w
 
 from glebridge._wording import counted, listed
-from glebridge.analysis import figure_bytes
+from glebridge.analysis import chosen_tests, figure_bytes
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments import Results, Store, file_name
 from glebridge.formats import folders_below
@@ -86,12 +86,30 @@ class _AnalysisForm(w.VBox):  # type: ignore[misc]
         measures = [(title, name) for name, title in measures_of(results).items()]
         parts.offer(self.metric, measures, first_measure(results))
         parts.offer(self.reference, parts.titled(results.methods))
+        if before is None or is_other or before.report_options != results.report_options:
+            self._choose_tests(results)
         if before is None or is_other or rules_of(before) != rules_of(results):
             self.pooled.value, self.convention.value = rules_of(results)
         for ticks, names in [(self.datasets, results.datasets), (self.methods, results.methods)]:
             if is_other or names != list(ticks.boxes):
                 ticks.offer(names, names)
         self._count()
+
+    def _choose_tests(self, results: Results) -> None:
+        """Take over those that the study's `report` names."""
+        named = results.report_options
+        tests = chosen_tests(results.methods, **named)
+        if "reference" in named:
+            self.reference.value = tests.reference
+        if "test" in named:
+            self.test.value = tests.t_test
+        if "alpha" in named:
+            self._offer_level(tests.alpha)
+            self.alpha.value = tests.alpha
+
+    def _offer_level(self, alpha: float) -> None:
+        if alpha not in self.alpha.options:
+            self.alpha.options = sorted([*self.alpha.options, alpha], reverse=True)
 
     def _count(self) -> None:
         kinds = {"dataset": self.datasets, "method": self.methods}
@@ -106,6 +124,7 @@ class _AnalysisForm(w.VBox):  # type: ignore[misc]
         )
 
     def copy_from(self, other: "_AnalysisForm") -> None:
+        self._offer_level(other.alpha.value)
         for own, theirs in zip(self.controls, other.controls, strict=True):
             if isinstance(own, Checkboxes):
                 own.tick(theirs.value)

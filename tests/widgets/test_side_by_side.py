@@ -16,7 +16,7 @@ from glebridge import Dataset, LeastCost, Prices, compare
 from glebridge.arff import read_scores
 from glebridge.experiments import DataSpec
 from glebridge.experiments.store import PENDING
-from glebridge.widgets import SideBySide, TakeAwayView
+from glebridge.widgets import CompareView, SideBySide, TakeAwayView
 from glebridge.widgets.state.explaining import Explainer
 from glebridge.widgets.state.export import prediction_files
 from glebridge.widgets.state.methods import MethodEntry, MethodOptions
@@ -249,3 +249,11 @@ def test_the_archive_has_probabilities_and_the_script_runs_anywhere(given, tmp_p
     monkeypatch.chdir(tmp_path.parent)
     exec(script.partition("analysis =")[0], found := {})
     assert found["results"].methods == given.methods
+
+
+def test_the_views_take_over_a_stored_studys_reference_test_and_level(tmp_path):
+    data = Dataset.from_arrays(*make_problem(n_rows=30, n_labels=3, seed=0), name="d")
+    report = {"reference": "mlknn", "test": ["paired", "wilcoxon"], "alpha": 0.02}
+    compare([data], ["all-labels", "mlknn"], folds=2, report=report, folder=tmp_path, n_jobs=1)
+    assert 'test="paired", reference="mlknn", alpha=0.02' in text_of(TakeAwayView(tmp_path))
+    assert "where mlknn is better" in text_of(settled(CompareView(tmp_path)))

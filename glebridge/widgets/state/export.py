@@ -19,7 +19,6 @@ from glebridge.experiments import (
     KeptMethod,
     MethodSpec,
     Results,
-    Study,
     file_name,
     is_named,
 )
@@ -41,15 +40,11 @@ else:
 
 @dataclass(frozen=True)
 class StudySetup:
-    """`study` and `code` are made from the same values. `options` are keywords of `Study`."""
+    """What a script says of a study. `options` are keywords of `Study`."""
 
     datasets: Sequence[DataSpec]
     methods: Sequence[MethodSpec | Imported | KeptMethod]
     options: Mapping[str, Any]
-
-    def study(self) -> Study:
-        methods = [each for each in self.methods if not isinstance(each, KeptMethod)]
-        return Study(list(self.datasets), methods, **self.options)
 
     def code(self) -> str:
         """A script that ends with `results`, or "" if a method or a measure cannot be written."""
