@@ -30,7 +30,6 @@ from glebridge.experiments.names import (
     located as located,
 )
 from glebridge.experiments.plain import plain as plain
-from glebridge.experiments.plan import Plan as Plan
 from glebridge.experiments.results import (
     Results,
     built_in_metrics as built_in_metrics,
@@ -41,11 +40,11 @@ from glebridge.experiments.results import (
     stored_study as stored_study,
 )
 from glebridge.experiments.revising import (
-    left_behind as left_behind,
     methods_of as methods_of,
     plan_revision as plan_revision,
     restored_spec as restored_spec,
     spec_of as spec_of,
+    what_is_hidden as what_is_hidden,
 )
 from glebridge.experiments.run import (
     Run,
@@ -67,7 +66,6 @@ from glebridge.experiments.spec import (
     plain_method as plain_method,
 )
 from glebridge.experiments.store import (
-    Cell as Cell,
     Manifest as Manifest,
     Store as Store,
 )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from glebridge._wording import counted, listed
 from glebridge.errors import OptionError
 from glebridge.experiments.data_spec import StoredRows
 from glebridge.experiments.methods import KeptMethod, MethodSpec
@@ -123,6 +124,22 @@ def left_behind(stored: Results, manifest: Manifest) -> list[Cell]:
     }
     state = {cell: stored._outcome(cell) for cell in stored._manifest.all_cells}
     return [cell for cell in state if state[cell].status == "done" and cell.key not in shown]
+
+
+def what_is_hidden(stored: Results, manifest: Manifest) -> str:
+    """A sentence on the cells that are `left_behind`, or "" if there are none."""
+    cells = left_behind(stored, manifest)
+    if not cells:
+        return ""
+    methods = listed(dict.fromkeys(cell.method for cell in cells), 4, str)
+    datasets = listed(dict.fromkeys(cell.dataset for cell in cells), 4, str)
+    names = {entry.name for entry in manifest.datasets}
+    is_changed = any(cell.method in manifest.methods and cell.dataset in names for cell in cells)
+    why = "the data, splits, options or code have changed" if is_changed else "it leaves them out"
+    return (
+        f"This run takes {counted(len(cells), 'finished fit')} out of view ({methods} on "
+        f"{datasets}), because {why}."
+    )
 
 
 def _place(manifest: Manifest, cell: Cell) -> tuple[object, ...]:

@@ -13,6 +13,7 @@ from glebridge._wording import shared_docs, warn
 from glebridge.arff import write_arff
 from glebridge.errors import OptionError
 from glebridge.experiments.cluster import connected, inspect_on_dask, run_on_dask
+from glebridge.experiments.data import LoadedData
 from glebridge.experiments.data_spec import StrPath, as_specs
 from glebridge.experiments.files_read import Inspection, inspect_here
 from glebridge.experiments.methods import as_methods
@@ -148,8 +149,7 @@ class Study:
             `DATASET-REPEAT-FOLD-train.arff` and `…-test.arff` for each split. Labels that the
             study hides are unknown in the training files.
         """
-        with located(self._origin):
-            datasets = self._spec.load()
+        datasets = self._load()
         stems = file_names(data.name for data in datasets)
         splits = {
             (stems[data.name], split.repeat, split.fold): (data, split)
@@ -169,6 +169,10 @@ class Study:
                 write_arff(path, rows(), style=style)
         warn_of_other_splits(Path(folder), splits)
         return list(parts)
+
+    def _load(self) -> list[LoadedData]:
+        with located(self._origin):
+            return self._spec.load()
 
 
 def start_run(

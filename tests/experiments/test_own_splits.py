@@ -152,7 +152,7 @@ def test_bad_splits_are_refused(split, options, message):
 
 def test_rows_are_not_taken_for_another_datasets():
     with pytest.raises(OptionError, match="datasets of different sizes"):
-        Study([DATA, toy("other", n_rows=50)], split=[[0]])._load()
+        Study([DATA, toy("other", n_rows=50)], "br", split=[[0]]).run()
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)

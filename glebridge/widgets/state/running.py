@@ -7,21 +7,18 @@ from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
-from glebridge._wording import counted, listed
 from glebridge.errors import GlebridgeError
 from glebridge.experiments import (
-    Cell,
-    Plan,
     Results,
     Run,
     StudySpec,
     call_in_worker,
     has_ended,
-    left_behind,
     plan_revision,
     raise_any_error,
     start_run,
     stored_study,
+    what_is_hidden,
 )
 from glebridge.java import fetch_jars
 from glebridge.widgets.state.controls import Controls
@@ -89,8 +86,8 @@ class Running:
         if self.stopping.is_set():
             return
         before = self.workspace.latest()
-        if not may_replace and before and (cells := left_behind(before, plan.manifest)):
-            raise WouldReplace(_loss(cells, plan))
+        if not may_replace and before and (loss := what_is_hidden(before, plan.manifest)):
+            raise WouldReplace(f"{loss} “Earlier studies” can bring them back.")
         run = start_run(plan, self.workspace.store.folder, n_jobs=self.controls.jobs)
         self._see_through(run, plan.spec)
         self._put_back(before)
@@ -128,17 +125,3 @@ def run_under_way(folder: str, arguments: Any = None) -> Running | None:
         if each.workspace.is_at(folder) if folder else each.arguments == arguments:
             return each
     return None
-
-
-def _loss(cells: list[Cell], plan: Plan) -> str:
-    names = {*plan.manifest.methods}, {entry.name for entry in plan.manifest.datasets}
-    methods, datasets = (
-        listed(dict.fromkeys(each), 4, str)
-        for each in zip(*((cell.method, cell.dataset) for cell in cells), strict=True)
-    )
-    is_changed = any(cell.method in names[0] and cell.dataset in names[1] for cell in cells)
-    why = "the data, splits, options or code have changed" if is_changed else "it leaves them out"
-    return (
-        f"This run takes {counted(len(cells), 'finished fit')} out of view ({methods} on "
-        f"{datasets}), because {why}. “Earlier studies” can bring them back."
-    )
