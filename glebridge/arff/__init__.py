@@ -1,10 +1,9 @@
 """Multi-label ARFF files in MULAN's and MEKA's styles."""
 
-from glebridge.arff.counts import (
-    cell_at as cell_at,
-    find_heading as find_heading,
-    read_costs as read_costs,
-    read_counts as read_counts,
+from glebridge.arff.counts import read_costs as read_costs, read_counts_by_id as read_counts_by_id
+from glebridge.arff.csv_rows import (
+    DELIMITERS as DELIMITERS,
+    long_cells as long_cells,
     records as records,
     refuse_workbook as refuse_workbook,
 )

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from glebridge._wording import error_at, shown
-from glebridge.arff.counts import cell_at, find_heading, parse_amount, records, refuse_workbook
-from glebridge.arff.files import read_lines
-from glebridge.arff.options import MAX_UNPACKED_BYTES
+from glebridge.arff.csv_rows import read_sheet, refuse_workbook
+from glebridge.arff.options import ReadOptions
 from glebridge.errors import DataError
 
 _COLUMNS = ("label", "miss", "false_alarm")
@@ -14,21 +13,16 @@ _COLUMNS = ("label", "miss", "false_alarm")
 def read_prices(path: Path) -> tuple[dict[str, float], dict[str, float]]:
     """The prices of a miss and of a false alarm, by label."""
     refuse_workbook(path, "prices")
-    lines = read_lines(path, "utf-8", MAX_UNPACKED_BYTES)
-    delimiter, heading_line, heading, columns = find_heading(lines, path, _COLUMNS, of_labels=False)
+    sheet = read_sheet(path, _COLUMNS, ReadOptions(), of_labels=False)
     misses: dict[str, float] = {}
     false_alarms: dict[str, float] = {}
-    for line, row in records(lines, delimiter, path):
-        if line <= heading_line:
-            continue
-        if any(cell.strip() for cell in row[len(heading) :]):
-            raise error_at(path, line, f"{len(row)} cells under {len(heading)} headings")
-        label, *cells = (cell_at(row, column) for column in columns)
+    for line, row in sheet.rows():
+        label, *cells = (row[column] for column in sheet.columns)
         if not label or label in misses:
             raise error_at(path, line, f"{shown(label)} is listed twice" if label else "no label")
         for kind, cell, prices in zip(_COLUMNS[1:], cells, (misses, false_alarms), strict=True):
             try:
-                prices[label] = parse_amount(cell, delimiter)
+                prices[label] = sheet.amount(cell)
                 if not 0 <= prices[label] < float("inf"):
                     raise DataError(f"is {shown(cell)}, but must be a number, 0 or more")
             except DataError as error:

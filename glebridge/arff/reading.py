@@ -117,8 +117,7 @@ def assemble(table: Table, path: Path, stem: str, options: ReadRequest) -> Datas
         blank = options.blank_means  # but rows that nobody has labelled yet are all blank too
     dataset = settled_dataset(table, header, absent, blank)
     if counts and votes is None:
-        names, encoding = header.label_names, options.counts_encoding or options.encoding
-        votes = read_counts(Path(counts), table, names, dataset.Y, encoding, options.max_unpacked)
+        votes = read_counts(Path(counts), table, header.label_names, dataset.Y, options)
     measured = with_scales(dataset.header, dataset.X, options.same_scale)
     if like is not None:
         check_scales(path, replace(measured, relation=own.relation), like)

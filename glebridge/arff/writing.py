@@ -26,7 +26,7 @@ from glebridge.arff.files import (
 )
 from glebridge.arff.grammar import MISSING, format_declarations, parse_declarations, quote
 from glebridge.arff.listing import files_starting
-from glebridge.arff.options import MAX_UNPACKED_BYTES
+from glebridge.arff.options import ReadOptions
 from glebridge.data import (
     Dataset,
     Header,
@@ -305,7 +305,7 @@ def _labels_of(arff: Path) -> set[str] | None:
 
 def _holds_counts(path: Path, table: Table, names: list[str], counts: Floats) -> bool:
     try:
-        stored = read_counts(path, table, names, np.zeros_like(counts), "utf-8", MAX_UNPACKED_BYTES)
+        stored = read_counts(path, table, names, np.zeros_like(counts), ReadOptions())
     except DataError:
         return False
     return np.array_equal(stored, counts)

@@ -4,12 +4,11 @@ The standard library's reader looks at the first rows, to find the heading and w
 holds, and goes through the whole file only to find the line of a row.
 """
 
-import csv
 import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -23,10 +22,13 @@ import pandas as pd
 from glebridge._arrays import Ints, Texts
 from glebridge._wording import counted, error_at, listed, shown, warn
 from glebridge.arff import (
+    DELIMITERS,
     ReadRequest,
     find_xml,
     format_rows,
+    long_cells,
     marked_labels,
+    records,
     text_opener,
     write_text,
 )
@@ -49,12 +51,9 @@ from glebridge.formats.spreadsheet_cells import (
     is_number,
 )
 
-_DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2**14
 _FEWEST_SAMPLE_ROWS = 25
-_LONGEST_CELL = 2**24
-_ZERO_BYTE = "it has a zero byte, so it is not text; if it is UTF-16, name that encoding"
 _NEEDS_QUOTES = re.compile(r'[,;|"\t\r\n]')
 # Before 3.1, pandas rounds the last digit wrongly unless it is told not to.
 _EXACT: dict[str, Any] = {}
@@ -106,13 +105,13 @@ class _WithoutZeros(io.TextIOBase):
     def read(self, size: int | None = -1, /) -> str:
         text = self._stream.read(size or -1)
         if "\0" in text:
-            raise ValueError(_ZERO_BYTE)
+            raise ValueError("it has a zero byte")  # `_scan` then finds its line
         return text
 
 
 def read_delimited(path: Path, options: ReadRequest) -> Table:
     source = _Source(path, options)
-    with _long_cells():
+    with long_cells():
         layout = _find_layout(source, options)
         words = WordColumns(path, layout.names, options)
         free = [column for column, name in enumerate(layout.names) if not words.is_given(name)]
@@ -174,38 +173,13 @@ def _check_last_row(table: Table, frame: pd.DataFrame) -> None:
         )
 
 
-@contextmanager
-def _long_cells() -> Iterator[None]:
-    before = csv.field_size_limit(_LONGEST_CELL)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)
-
-
-def _records(
-    lines: Iterable[str], delimiter: str, path: Path, *, strict: bool = False
-) -> Iterator[tuple[int, int, list[str]]]:
-    """Yield each row, even an empty one, after its first and last line."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    last = 0
-    try:
-        for row in reader:
-            if "\0" in "".join(row):
-                raise error_at(path, last + 1, _ZERO_BYTE)
-            yield last + 1, (last := reader.line_num), row
-    except csv.Error as error:
-        cause = f"not valid CSV ({error}); a cell that starts with a quote must end with one"
-        raise error_at(path, last + 1, cause) from None
-
-
 def _filled(row: list[str]) -> list[int]:
     return [column for column, cell in enumerate(row) if cell.strip()]
 
 
 def _first_rows(source: _Source, delimiter: str) -> list[tuple[int, int, list[str]]]:
     rows, size = [], 0
-    for record in _records(source.lines(), delimiter, source.path):
+    for record in records(source.lines(), delimiter, source.path):
         if any(map(str.strip, record[2])):
             rows.append(record)
             size += sum(map(len, record[2])) + len(record[2])
@@ -216,7 +190,7 @@ def _first_rows(source: _Source, delimiter: str) -> list[tuple[int, int, list[st
 
 def _find_layout(source: _Source, options: ReadRequest) -> _Layout:
     path, start = source.path, "".join(islice(filter(str.strip, source.lines()), _SAMPLE_ROWS))
-    marks = options.delimiter or [mark for mark in _DELIMITERS if mark in start] or ","
+    marks = options.delimiter or [mark for mark in DELIMITERS if mark in start] or ","
     samples = {mark: _first_rows(source, mark) for mark in marks}
 
     def evenness(mark: str) -> tuple[float, int]:
@@ -352,7 +326,7 @@ def _scan(source: _Source, layout: _Layout) -> Ints:
     """Check each row's width and quotes, and return its line, or 0 if it is empty."""
     lines = chain(["\n"] * layout.skipped, islice(source.lines(), layout.skipped, None))
     path, numbers = source.path, []
-    for line, _, row in _records(lines, layout.delimiter, path, strict=True):
+    for line, _, row in records(lines, layout.delimiter, path, strict=True):
         if line > layout.skipped:
             numbers.append(line if any(map(str.strip, row)) else 0)
             if numbers[-1] or len(row) > layout.width:

@@ -8,18 +8,8 @@ from scipy import sparse
 
 from glebridge._arrays import Floats, Matrix
 from glebridge._wording import listed, shown
-from glebridge.arff import (
-    MAX_UNPACKED_BYTES,
-    cell_at,
-    find_heading,
-    is_arff,
-    read_arff,
-    read_counts,
-    read_lines,
-    read_table,
-    records,
-)
-from glebridge.data import Attribute, Dataset, Table, as_csr, check_count_cells, parse_number
+from glebridge.arff import read_arff, read_counts_by_id
+from glebridge.data import Dataset, as_csr, check_count_cells, parse_number
 from glebridge.errors import DataError, OptionError
 
 Id = str | float | None
@@ -30,10 +20,10 @@ _USE_IDS = "give the data and the counts an ID column, and name it with -id"
 def counts_by_id(train: Dataset, path: Path, column: str, ids: Sequence[Id]) -> Floats:
     """Look each row's ID up in the counts file, which may have more rows, in any order."""
     names = train.label_names
-    table, id_position = _read_ids(path, column, names)
+    table, all_counts = read_counts_by_id(path, names, column)
     numeric = any(isinstance(each, float) for each in ids)
     found: dict[Id, int] = {}
-    for row, text in enumerate(table.column_as_text(id_position)):
+    for row, text in enumerate(table.column_as_text(table.positions[column])):
         key = parse_number(text) if numeric and text else text
         if key in (None, ""):
             raise DataError(f"{table.where(row)}: the ID is {'no number' if text else 'missing'}")
@@ -46,32 +36,11 @@ def counts_by_id(train: Dataset, path: Path, column: str, ids: Sequence[Id]) -> 
         if (row_of_id := found.get(each, found.get(str(each).strip()))) is None:
             raise DataError(f"{path}: there is no row for the ID {each!r}")
         rows.append(row_of_id)
-    unknown = np.full((len(table), len(names)), np.nan)
-    counts = read_counts(path, table, names, unknown, "utf-8", MAX_UNPACKED_BYTES)[rows]
+    counts = all_counts[rows]
     check_count_cells(
         counts, train.Y, lambda i, j: f"{table.where(rows[i])}: the count of {shown(names[j])}"
     )
     return counts
-
-
-def _read_ids(path: Path, column: str, names: list[str]) -> tuple[Table, int]:
-    """A table with the counts file's rows, and the position of the IDs in it."""
-    absent = DataError(f"{path}: there is no column {shown(column)}, which -id names")
-    if is_arff(path):
-        table = read_table(path)
-        if column not in table.positions:
-            raise absent
-        return table, table.positions[column]
-    lines = read_lines(path)
-    find_heading(lines, path, names)  # so that a lacking label is reported as one
-    try:
-        delimiter, start, _, columns = find_heading(lines, path, [*names, column])
-    except DataError:
-        raise absent from None
-    rows = {n: cell_at(row, columns[-1]) for n, row in records(lines, delimiter, path) if n > start}
-    text = {column: np.array(list(rows.values()), dtype=object)}
-    cells, numbers = np.zeros((len(rows), 1)), np.array(list(rows))
-    return Table("counts", (Attribute(column, "string"),), cells, text, None, path, numbers), 0
 
 
 def counts_by_content(train: Dataset, path: Path, data_path: Path | None) -> Floats:

@@ -22,6 +22,7 @@ def data(save):
     [
         'rock,"pop, é"\n3,1\n0,2.5\n',
         '\ufeffid;pop, é;rock\r\na;1;3\r\nb;"2,5";0\r\n;;\r\n;;\r\n',
+        "id|rock|pop, é\na|3|1\nb|0|2.5\n",
         "sep=;\nrock;pop, é;\n3;1;\n\n0;2.5;\n",
         'Votes in 2007,,\n,,\n,Rock , "pop, é"\n0, 3.0, 1\n1, 0, 2.5',
         'rock\tpop, é\tnote\r3\t1\t"two\rlines"\r0\t2.5\r',
@@ -45,6 +46,7 @@ def test_counts_from_an_arff_file(save, data):
         ("rock;pop, é\n0;2\n3;1\n", "line 2: the count of 'rock' is 0 although.*same order"),
         ("rock;pop, é\n3;many\n0;2\n", "line 2: the count of 'pop, é' is 'many'"),
         ("rock;pop, é\n1.234;1\n0;2\n", "line 2: .*thousands or decimals"),
+        ("rock|pop, é\n1.234|1\n0|2\n", "line 2: .*thousands or decimals"),
         ("rock;pop, é\n3;1;4\n0;2\n", "line 2: 3 cells under 2 headings"),
         ("rock;pop, é\n3;1\n", "1 rows of counts, but .* has 2 rows"),
         ("rock;jazz\n3;1\n0;2\n", "line 1: there is no column for label 'pop, é'"),
