@@ -20,8 +20,9 @@ from glebridge.arff.files import (
     write_text as write_text,
 )
 from glebridge.arff.listing import (
-    files_starting as files_starting,
+    find_side_file as find_side_file,
     listing_folders_once as listing_folders_once,
+    side_file_owner as side_file_owner,
 )
 from glebridge.arff.options import (
     MAX_UNPACKED_BYTES as MAX_UNPACKED_BYTES,
@@ -29,6 +30,7 @@ from glebridge.arff.options import (
     ReadOptions as ReadOptions,
     describe_options as describe_options,
     given_options as given_options,
+    options_for_test_file as options_for_test_file,
 )
 from glebridge.arff.predictions import (
     check_length as check_length,

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -38,16 +39,27 @@ def read_counts(
     path: Path, data: Table, names: Sequence[str], Y: Floats, options: ReadOptions
 ) -> Floats:
     """Read the counts of the named labels, and check them against the data's rows."""
+    # A file of tags has no column for one that is in none of its rows, so its counts need none.
+    occurring = list(compress(names, (Y == 1).any(axis=0)))
+    needed = occurring if occurring and "labels" in data.background.unlisted else list(names)
     if is_arff(path):
         table = read_table(path, options.counts_encoding or options.encoding, options.max_unpacked)
-        if absent := [name for name in names if name not in table.positions]:
+        if absent := [name for name in needed if name not in table.positions]:
             raise DataError(f"{path}: there is no column for label {listed(absent)}")
         _check_length(path, [] if table.lines is None else table.lines.tolist(), data)
     else:
         refuse_workbook(path, "counts")
-        table = _read_csv(read_sheet(path, names, options), names, data)
+        sheet = read_sheet(path, needed, options)
+        if len(needed) < len(names):
+            headed = set(map(folded, sheet.heading))
+            needed = [n for n in names if headed & {folded(n), folded(as_heading(n))}]
+            sheet = read_sheet(path, needed, options)
+        table = _read_csv(sheet, needed, data)
     _check_order(table, data, set(names))
-    return count_columns(table, [table.positions[name] for name in names], Y)
+    found = [label for label, name in enumerate(names) if name in table.positions]
+    counts = np.zeros(Y.shape)
+    counts[:, found] = count_columns(table, [table.positions[names[j]] for j in found], Y[:, found])
+    return counts
 
 
 @long_cells()

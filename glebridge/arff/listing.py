@@ -1,12 +1,15 @@
 """Finding the files beside another by their names, without scanning its folder for each file."""
 
 import os
+import re
 from bisect import bisect_left, insort
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Literal
 
+_SIDE_FILE = re.compile(r"(.+)[-_](counts|costs)\.csv(?:\.gz|\.bz2)?", re.IGNORECASE)
 _Listing = list[tuple[str, str]]  # each name without letter case, and as it is; sorted
 _listings: ContextVar[dict[str, _Listing] | None] = ContextVar("listings", default=None)
 
@@ -37,6 +40,27 @@ def files_starting(folder: Path, start: str) -> list[Path]:
     names, first = _listing(folder), start.casefold()
     found = names[bisect_left(names, (first,)) : bisect_left(names, (f"{first}\U0010ffff",))]
     return sorted(path for path in {folder / name for _, name in found} if path.is_file())
+
+
+def side_file_owner(path: Path) -> str | None:
+    """The stem of the data file that a table of counts or costs belongs to, if it is named so.
+
+    >>> side_file_owner(Path("cal500_Counts.csv")), side_file_owner(Path("accounts.csv"))
+    ('cal500', None)
+    """
+    match = _SIDE_FILE.fullmatch(path.name)
+    return match[1] if match else None
+
+
+def find_side_file(folder: Path, stem: str, kind: Literal["counts", "costs"]) -> Path | None:
+    """Find a data file's table of counts or costs. The name that we write comes first."""
+    if (usual := folder / f"{stem}-{kind}.csv").is_file():
+        return usual
+    for start in (f"{stem}-{kind}.csv", f"{stem}_{kind}.csv"):
+        for file in files_starting(folder, start):
+            if (side_file_owner(file) or "").casefold() == stem.casefold():
+                return file
+    return None
 
 
 def note_new_file(path: Path) -> None:

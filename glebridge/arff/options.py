@@ -7,9 +7,9 @@ workbench's form all come from `ReadOptions`. This module loads no NumPy, so tha
 # ruff: noqa: RUF009 (`_option` returns a dataclass field)
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from textwrap import fill
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from glebridge.errors import OptionError
 
@@ -32,6 +32,7 @@ class Option:
     type_name: str | None = None  # for docstrings, where the kind does not say enough
     caption: str | None = None  # gives names their own box in the workbench's form
     for_arff: bool = True
+    in_header: bool = False  # a test file takes it from its training data's header
 
     def docstring_entry(self, name: str) -> str:
         type_name = self.type_name or ("list of names" if self.kind is list else self.kind.__name__)
@@ -63,16 +64,18 @@ class ReadOptions:
         "as unknown.",
         metavar="XML|N|NAME,NAME",
         type_name="XML path, int, list of names, Header or Dataset",
+        in_header=True,
     )
     tags: str | None = _option(
         str,
         "The column that lists each row's labels, as in rock;live.",
         "It stands in place of `labels`. For a test file it is by default the training data's.",
+        in_header=True,
     )
     counts: str | os.PathLike[str] | Literal[False] | None = _option(
         object,
         'Tag counts: a CSV or ARFF file with a column for each label, or "labels" if the label '
-        "columns hold them.",
+        "columns hold them. By default, studies take the file's NAME-counts.csv.",
         metavar="FILE|labels|none",
         type_name='path or "labels"',
     )
@@ -80,20 +83,24 @@ class ReadOptions:
         "Columns to carry along as text, and not to learn from.",
         "One that only numbers or names the rows is carried along unasked.",
         caption="ID columns, not learned from",
+        in_header=True,
     )
     as_feature: Sequence[str] = _columns(
         "Columns to learn from although they seem to be IDs, or the file marks them as labels.",
         caption="Features, though like IDs",
+        in_header=True,
     )
     text_features: Sequence[str] = _columns(
         "Columns of text to learn from.",
         "They are in `Dataset.text`, not in X.",
         caption="Text to learn from",
+        in_header=True,
     )
     drop: Sequence[str] = _columns(
         "Columns to leave out.",
         "A count of labels counts the file's columns, these included.",
         caption="Columns to leave out",
+        in_header=True,
     )
     absent: int | None = _option(
         int,
@@ -139,6 +146,7 @@ class ReadOptions:
     nominal: Sequence[str] = _columns(
         "CSV: columns of categories that would be taken for numbers or for text.",
         caption="Categories",
+        in_header=True,
         for_arff=False,
     )
     delimiter: str | None = _option(
@@ -204,6 +212,17 @@ class ReadOptions:
 READ_OPTIONS: dict[str, Option] = {
     each.name: each.metadata["option"] for each in fields(ReadOptions)
 }
+
+
+_Options = TypeVar("_Options", bound=ReadOptions)
+
+
+def options_for_test_file(options: _Options) -> _Options:
+    """The options of a training file that apply to its test file too."""
+    reset = {name: option.default for name, option in READ_OPTIONS.items() if option.in_header}
+    if options.counts and options.counts != "labels":  # a file has the training rows' counts
+        reset["counts"] = None
+    return replace(options, **reset)
 
 
 def given_options(options: ReadOptions) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from glebridge.arff.files import (
     write_text,
 )
 from glebridge.arff.grammar import MISSING, format_declarations, parse_declarations, quote
-from glebridge.arff.listing import files_starting
+from glebridge.arff.listing import files_starting, find_side_file
 from glebridge.arff.options import ReadOptions
 from glebridge.data import (
     Dataset,
@@ -251,10 +251,10 @@ def write_counts_beside(path: Path, stem: str, dataset: Dataset, names: list[str
     """Write the CSV of counts, if need be. Only our own is replaced, and along with its data."""
     own, counts = path.with_name(f"{stem}-counts.csv"), dataset.counts
     if counts is None:
-        if own.exists() and path.exists():
+        if path.exists() and (stale := find_side_file(path.parent, stem, "counts")):
             warn(
-                f"{path}: {own.name} has the tag counts of the file that is replaced, and the new "
-                "data has none; delete it unless the rows and labels are the same"
+                f"{path}: {stale.name} has the tag counts of the file that is replaced, and the "
+                "new data has none; delete it unless the rows and labels are the same"
             )
         return []
     if own.exists():

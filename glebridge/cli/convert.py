@@ -164,18 +164,15 @@ def _warn_if_declared_apart(
 
 def _with_counts(source: Path, reading: Reading, training: "Header | None" = None) -> "Dataset":
     """Read a file with the NAME-counts.csv beside it, and tell of what is left behind."""
-    from glebridge.arff import files_starting
+    from glebridge.arff import find_side_file
     from glebridge.formats import data_stem
 
-    def beside(kind: str) -> Path | None:
-        names = [f"{data_stem(source)}{mark}{kind}.csv".lower() for mark in "-_"]
-        found = (file for name in names for file in files_starting(source.parent, name))
-        return min((file for file in found if file.name.lower() in names), default=None)
-
     data = read(source, reading, None, training)
-    if costs := beside("costs"):
+    if costs := find_side_file(source.parent, data_stem(source), "costs"):
         warn(f"{costs} is not converted; copy it yourself if you need it")
-    if reading.counts is None and (counts := beside("counts")):
+    if reading.counts is None and (
+        counts := find_side_file(source.parent, data_stem(source), "counts")
+    ):
         try:
             return read(source, replace(reading, counts=str(counts)), None, training)
         except DataError as error:

@@ -12,15 +12,20 @@ from glebridge._arrays import Ints
 from glebridge._checks import as_names
 from glebridge._wording import counted, shown, warn
 from glebridge.analysis import DatasetTable
-from glebridge.arff import given_options, listing_folders_once, read_costs
-from glebridge.data import Dataset, Header, is_id_name, with_ids_as_text
+from glebridge.arff import (
+    ReadOptions,
+    given_options,
+    listing_folders_once,
+    options_for_test_file,
+    read_costs,
+)
+from glebridge.data import Dataset, Header, with_ids_as_text
 from glebridge.datasets import fetch_files
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.data_spec import (
     FETCH,
     DataSpec,
     StoredRows,
-    StrPath,
     as_specs,
     has_counts_file,
     is_fetched,
@@ -32,11 +37,11 @@ from glebridge.experiments.overlap import Divisions, fold_positions, overlaps
 from glebridge.formats import (
     FileGroup,
     check_not_parts,
+    counts_file,
     data_parts,
-    data_stem,
     files_to_read,
     format_to_read,
-    read_data,
+    read_input,
 )
 from glebridge.learners import take_groups
 
@@ -231,52 +236,43 @@ def _read(spec: DataSpec, pieces: Sequence[_Piece | Dataset]) -> tuple[list[Data
     parts: list[Dataset] = []
     files: list[Path] = []
     for piece in pieces:
-        counts = spec.test_counts if parts else spec.counts
         if isinstance(piece, Dataset):
+            counts = spec.test_counts if parts else spec.counts
             _refuse_reading_options(piece, spec, counts, is_first=not parts)
             parts.append(piece)
             files += [piece.source] if piece.source else []
             continue
-        wanted = spec.costs is None or spec.counts is not None
-        votes = _counts_for(piece.path, counts or spec.counts) if wanted else None
-        options = given_options(spec) | {"counts": votes, "part": piece.part}
-        if isinstance(spec.groups, str):  # as text, an ID is read whatever it looks like
-            options["as_text"] = [*dict.fromkeys([*as_names(spec.as_text), spec.groups])]
-            options["drop"] = [name for name in as_names(spec.drop) if name != spec.groups]
-        if parts:
-            options |= {"labels": None} | _lined_up(spec, piece.path, parts[0])
+        options = replace(_options(spec, is_first=not parts), part=piece.part)
+        first = parts[0].header if parts else None
+        aligned = first is not None and _declares_columns(first, piece.path, options)
         try:
-            parts.append(read_data(piece.path, **options))
+            parts.append(read_input(piece.path, options, first, aligned=aligned))
         except DataError as error:
             if isinstance(spec.groups, str) and shown(spec.groups) in str(error):
                 raise DataError(f"{error}. It is read as text because groups names it") from None
             raise
-        files += [piece.path, votes] if isinstance(votes, Path) else [piece.path]
+        files += filter(None, [piece.path, counts_file(piece.path, options)])
     return parts, list(dict.fromkeys(files))
 
 
-def _lined_up(spec: DataSpec, path: Path, first: Dataset) -> dict[str, Any]:
-    """The options that read a later part as the first was read.
+def _declares_columns(first: Header, later: Path, options: ReadOptions) -> bool:
+    """Whether either file does. If not, joining them keeps what only the later one shows."""
+    entry = format_to_read(later, options.format, options.encoding)
+    return not first.background.unlisted or entry.name in ("arff", "mat")
 
-    Where files declare nothing, `like` would drop the tags, categories and columns that only the
-    later one has. So there it gets just the columns' kinds, and joining matches them by name.
-    """
-    noted = first.header.background
-    files = (path, first.source) if noted.unlisted and first.source else ()
-    formats = {format_to_read(file, spec.format, spec.encoding) for file in files}
-    if len(formats) != 1 or formats.pop().parts:
-        return {"like": first}
-    features = [attribute.name for attribute, _ in first.header.encoding]
-    return {
-        "labels": None if "labels" in noted.unlisted else first.label_names,
-        "tags": noted.tag_column,
-        "tag_separator": noted.tag_separator,
-        "drop": noted.dropped,
-        "absent": 0 if noted.minus_is_unknown else spec.absent,
-        "as_text": list(first.text),
-        "as_feature": [*as_names(spec.as_feature), *filter(is_id_name, features)],
-        "nominal": [attribute.name for attribute, _ in first.header.encoding if attribute.values],
-    }
+
+def _options(spec: DataSpec, *, is_first: bool) -> ReadOptions:
+    """How to read a dataset's first file, or a later one."""
+    options = ReadOptions(**given_options(spec))
+    if spec.costs is not None and spec.counts is None:
+        options = replace(options, counts=False)
+    if not is_first:
+        options = options_for_test_file(options)
+        return replace(options, counts=spec.test_counts or options.counts)
+    if isinstance(spec.groups, str):  # as text, an ID is read whatever it looks like
+        drop = [name for name in as_names(spec.drop) if name != spec.groups]
+        return replace(options, as_text=[*as_names(spec.as_text), spec.groups], drop=drop)
+    return options
 
 
 def _with_costs(parts: list[Dataset], spec: DataSpec) -> list[Dataset]:
@@ -318,15 +314,6 @@ def _refuse_reading_options(
                 f"{data.name} is read already, so {column!r} cannot become text; give as_text "
                 "where the Dataset is made"
             )
-
-
-def _counts_for(path: Path, counts: StrPath | Literal[False] | None) -> Path | str | None:
-    if counts is None:
-        beside = path.with_name(f"{data_stem(path)}-counts.csv")
-        return beside if beside.is_file() else None
-    if counts is False:
-        return None
-    return "labels" if counts == "labels" else Path(counts)
 
 
 def _with_only(data: Dataset, keep: int | Sequence[str]) -> Dataset:

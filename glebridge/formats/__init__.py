@@ -16,16 +16,18 @@ from glebridge.formats.predictions import (
     with_predicted_label_set as with_predicted_label_set,
     write_predictions,
 )
-from glebridge.formats.reading import read_data
+from glebridge.formats.reading import (
+    counts_file as counts_file,
+    read_data,
+    read_input as read_input,
+)
 from glebridge.formats.table import (
     DATA_ENDINGS as DATA_ENDINGS,
     FORMATS as FORMATS,
-    Format as Format,
     data_files,
     data_parts,
     data_stem,
     format_to_read as format_to_read,
-    format_to_write as format_to_write,
     is_data_file,
 )
 from glebridge.formats.writing import write_data

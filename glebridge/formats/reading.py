@@ -3,9 +3,18 @@
 from pathlib import Path
 from typing import Any
 
-from glebridge.arff import READ_OPTIONS, ReadRequest, StrPath, assemble, taking_read_options
+from glebridge.arff import (
+    READ_OPTIONS,
+    ReadOptions,
+    ReadRequest,
+    StrPath,
+    assemble,
+    find_side_file,
+    given_options,
+    taking_read_options,
+)
 from glebridge.data import Dataset, Header, LabelChoice
-from glebridge.errors import OptionError
+from glebridge.errors import DataError, OptionError
 from glebridge.formats.table import data_stem, format_to_read
 
 
@@ -53,3 +62,31 @@ def read_data(
             f"{path}: part={request.part!r} was given, but {entry.title} has no parts"
         )
     return assemble(entry.read(path, request), path, data_stem(path), request)
+
+
+def counts_file(path: Path, options: ReadOptions) -> Path | None:
+    """The file of a data file's tag counts: the one that was named, or else the one beside it."""
+    if options.counts is None:
+        return find_side_file(path.parent, data_stem(path), "counts")
+    return Path(options.counts) if options.counts and options.counts != "labels" else None
+
+
+def read_input(
+    path: Path, options: ReadOptions, training: Header | None = None, *, aligned: bool = False
+) -> Dataset:
+    """Read a file as the commands and studies do: with the tag counts beside it, if it has any.
+
+    With `training`, each column is what it is there. Unless it is to be `aligned`, the result
+    keeps the file's own order, and any categories that only this file shows.
+    """
+    given, counts = given_options(options), counts_file(path, options)
+    if training is not None:
+        given["like" if aligned else "labels"] = training
+    try:
+        return read_data(path, **given | {"counts": counts or options.counts})
+    except DataError as error:
+        if options.counts is None and counts and str(counts) in str(error):
+            raise DataError(
+                f"{error}. That file was found by its name; counts=False in a DataSpec declines it"
+            ) from None
+        raise

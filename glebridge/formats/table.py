@@ -11,7 +11,14 @@ from typing import Any
 
 from glebridge._checks import choice
 from glebridge._wording import listed
-from glebridge.arff import ReadRequest, StrPath, read_table, refuse_workbook, write_arff
+from glebridge.arff import (
+    ReadRequest,
+    StrPath,
+    read_table,
+    refuse_workbook,
+    side_file_owner,
+    write_arff,
+)
 from glebridge.data import Dataset, Table
 from glebridge.errors import DataError
 from glebridge.formats.delimited import read_delimited, write_delimited
@@ -20,7 +27,6 @@ from glebridge.formats.matlab import matlab_parts, read_matlab, write_matlab
 from glebridge.formats.write_options import WriteOptions
 
 _PACKED = re.compile(r"\.(gz|bz2)\Z", re.IGNORECASE)
-_BESIDE_DATA = re.compile(r"[-_](counts|costs)\Z", re.IGNORECASE)
 _START_BYTES = 2**16
 
 
@@ -204,7 +210,7 @@ def data_files(folder: StrPath) -> list[Path]:
         path
         for path in Path(folder).iterdir()
         if not path.name.startswith(".") and not path.is_dir() and is_data_file(path)
-        if not (_split_name(path)[1] == ".csv" and _BESIDE_DATA.search(data_stem(path)))
+        if side_file_owner(path) is None
     )
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from glebridge._arrays import Floats, Matrix
 from glebridge._wording import listed, shown
-from glebridge.arff import read_arff, read_counts_by_id
+from glebridge.arff import read_arff, read_counts_by_id, side_file_owner
 from glebridge.data import Dataset, as_csr, check_count_cells, parse_number
 from glebridge.errors import DataError, OptionError
 
@@ -78,9 +78,9 @@ def counts_by_content(train: Dataset, path: Path, data_path: Path | None) -> Flo
 def _data_beside(path: Path) -> Path:
     """NAME.arff for NAME-counts.csv, as `write_arff` names them."""
     path.stat()
-    stem = path.stem.removesuffix("-counts")
+    stem = side_file_owner(path)
     for ending in (".arff", ".arff.gz", ".arff.bz2"):
-        if stem != path.stem and (data := path.with_name(stem + ending)).is_file():
+        if stem and (data := path.with_name(stem + ending)).is_file():
             return data
     raise OptionError(
         f"nothing says which rows the counts in {path} belong to, and MEKA and MULAN shuffle and "

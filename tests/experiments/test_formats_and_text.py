@@ -38,13 +38,14 @@ def test_a_csv_test_file_lines_up_by_name_and_loses_nothing(tmp_path):
     (tmp_path / "s-train.csv").write_text("url,n,zone,tags\nu,1,007,a;b\nv,2,x,b\nw,3,x,a\n")
     (tmp_path / "s-test.csv").write_text("tags,zone,n,url\nc d,007,4,y\nb,12,5,z\n")
     (tmp_path / "study.toml").write_text(
-        'split = "given"\n[[datasets]]\nsource = "."\ntags = "tags"\ndrop = ["url"]\n'
-        'nominal = ["zone"]'
+        'split = "given"\nmethods = ["br"]\n[[datasets]]\nsource = "."\ntags = "tags"\n'
+        'drop = ["url"]\nnominal = ["zone"]'
     )
-    (loaded,) = read_study(tmp_path / "study.toml")._load()
-    assert (loaded.name, loaded.n_train, loaded.rows.label_names) == ("s", 3, ["a", "b", "c d"])
-    assert loaded.rows.Y[3:].tolist() == [[0, 0, 1], [0, 1, 0]]
-    frame = loaded.rows.to_frame()
+    results = read_study(tmp_path / "study.toml").run()
+    rows = results.dataset("s")
+    assert rows.label_names == ["a", "b", "c d"]
+    assert results.output("s", "br").test.Y.tolist() == [[0, 0, 1], [0, 1, 0]]
+    frame = rows.to_frame()
     assert (list(frame.n), list(frame.zone)) == ([1, 2, 3, 4, 5], ["007", "x", "x", "007", "12"])
 
 

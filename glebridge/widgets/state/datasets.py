@@ -11,6 +11,7 @@ from typing import Any
 from glebridge._arrays import Ints
 from glebridge._atomic import atomic_write
 from glebridge._wording import warn
+from glebridge.arff import side_file_owner
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments import (
@@ -88,8 +89,8 @@ class DatasetList:
         for file in (own / name for name in files):
             if file.suffix.lower() == ".xml":
                 names += self._take_labels(file, None if names else shown)
-            elif file.stem.endswith("-counts"):
-                names += filter(self._is_uploaded, self._named(file.stem.removesuffix("-counts")))
+            elif owner := side_file_owner(file):
+                names += filter(self._is_uploaded, self._named(owner))
         return list(dict.fromkeys(names))
 
     def remove(self, name: str) -> None:
