@@ -90,7 +90,6 @@ def make_plan(spec: StudySpec) -> Plan:
         spec=spec.as_run(datasets).to_plain(),
         setup={"words": words, "report": spec.report_options},
     )
-    manifest.setup["methods"] = manifest.spec["methods"]  # where refitting.py looks for them
     plan = Plan(spec, manifest)
     _check_names([data.name for data in datasets], methods, sweeps)
     points = [
