@@ -91,7 +91,7 @@ def checked_rope(rope: float) -> float:
     return number("rope", rope, least=0)
 
 
-def beside_libraries(
+def means_by_library(
     measured: MeasureValues, library_means: Callable[[str, str, str], Mapping[str, float]]
 ) -> list[TextTable]:
     """One table, or none: our means above those of other libraries, where these differ."""
@@ -118,9 +118,9 @@ class MeasureReport:
     """All that is computed for one measure. `beside` are tables that follow its own."""
 
     def __init__(
-        self, measured: MeasureValues, how: Testing, beside: Sequence[TextTable] = ()
+        self, measured: MeasureValues, how: Testing, of_libraries: Sequence[TextTable] = ()
     ) -> None:
-        self.beside = beside
+        self.of_libraries = of_libraries
         self.title = measured.measure.title
         self.table = ResultTable(measured, how.reference, how.t_test, how.alpha)
         self.tests = {name: _OVER_DATASETS[name](measured, how) for name in how.over_datasets}
@@ -134,7 +134,7 @@ class MeasureReport:
         tests = self.tests.values()
         made = [table for test in tests if not test.explanation for table in test._text_tables()]
         own = self._with_notes(test.explanation for test in tests if test.explanation)
-        return [own, *self.beside, *made]
+        return [own, *self.of_libraries, *made]
 
     def _with_notes(self, notes: Iterable[str]) -> TextTable:
         (shown,) = self.table._text_tables()

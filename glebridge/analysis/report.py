@@ -9,7 +9,7 @@ from glebridge._wording import counted
 from glebridge.analysis.comparison_values import ComparisonValues, Metrics
 from glebridge.analysis.dataset_table import DatasetTable
 from glebridge.analysis.description import describe
-from glebridge.analysis.findings import MeasureReport, Testing, beside_libraries
+from glebridge.analysis.findings import MeasureReport, Testing, means_by_library
 from glebridge.analysis.latex import as_document
 from glebridge.analysis.rank_tests import RankTest
 from glebridge.analysis.records import (
@@ -64,14 +64,14 @@ def brief_tables(values: ComparisonValues, metrics: Metrics, how: Testing) -> li
     records = values.records
     chosen = values.of_each(metrics, headline(records.metrics))
     findings = [MeasureReport(each, how, library_tables(values, each)) for each in chosen]
-    tables = [shown for found in findings for shown in (found.brief(), *found.beside)]
+    tables = [shown for found in findings for shown in (found.brief(), *found.of_libraries)]
     tables += [shown for sweep in values.sweep_tables(chosen) for shown in sweep._text_tables()]
     return [TextTable(overview(records)), *tables, *_cautions(records)]
 
 
 def library_tables(values: ComparisonValues, measured: MeasureValues) -> list[TextTable]:
     """What MEKA and scikit-learn would report, where that differs."""
-    return beside_libraries(measured, values.study.library_means) if values.study else []
+    return means_by_library(measured, values.study.library_means) if values.study else []
 
 
 def reliability_pictures(values: ComparisonValues) -> list[Picture]:

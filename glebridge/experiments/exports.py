@@ -1,4 +1,4 @@
-"""Writing a study's predictions and its report, but never over one of its inputs."""
+"""Writing a study's predictions, its report and copies of it, but never over one of its inputs."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -12,10 +12,25 @@ from glebridge.analysis import REPORT_FILES, as_csv, put_report
 from glebridge.arff import write_arff, write_scores
 from glebridge.experiments.fit_scores import CellOutput
 from glebridge.experiments.names import check_not_inputs, file_names, warn_of_other_splits
-from glebridge.experiments.store import Manifest
+from glebridge.experiments.store import Manifest, Outcome, Store
 
 Fold = int | Literal["all"]
 Place = tuple[str, str, int, Fold]  # dataset, method and repeat come first
+
+
+def copy_study(
+    source: Store, target: Store, manifest: Manifest, outcomes: Mapping[str, Outcome]
+) -> None:
+    inputs = {entry.checksum for entry in manifest.datasets} | {c.split for c in manifest.all_cells}
+    with target.writing():
+        for name in inputs:
+            target.write_input(name, source.read_input(name))
+        for key, outcome in outcomes.items():
+            if outcome.status != "pending" and not target.folder.samefile(source.folder):
+                target.write_outcome(key, source.read_outcome(key, arrays=True))
+        target.write_manifest(manifest)
+        if script := source.read_code(manifest):
+            target.write_code(manifest, script)
 
 
 def write_predictions(

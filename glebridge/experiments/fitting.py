@@ -139,7 +139,8 @@ def fit_split(search: Search, data: Dataset, split: Split) -> SplitFit:
         unknown_labels=unknown_labels_of(model) if np.isnan(train.Y).any() else None,
         copies=len(fit.copies) if chosen.oversample else None,
     )
-    return SplitFit(outcome, model, np.r_[split.train, split.train[fit.copies]], best is not None)
+    rows = np.r_[split.train, np.take(split.train, fit.copies)]
+    return SplitFit(outcome, model, rows, is_cut=best is not None)
 
 
 def _with_unseen(outputs: Outcome, count: int) -> Outcome:

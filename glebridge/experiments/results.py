@@ -1,8 +1,8 @@
 """A study's results, which are read from its store, and scored or exported on request."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -27,7 +27,7 @@ from glebridge.analysis import (
 from glebridge.data import Dataset, Statistics
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.data_spec import StrPath
-from glebridge.experiments.exports import Fold, Place, write_predictions, write_report
+from glebridge.experiments.exports import Fold, Place, copy_study, write_predictions, write_report
 from glebridge.experiments.facts import study_facts
 from glebridge.experiments.fit_scores import (
     CellOutput,
@@ -179,18 +179,10 @@ class Results:
         replace : bool, default=True
             Whether the copy may take the place of another study there. If not, that is refused.
         """
-        target, cells = Store(Path(folder)), self._manifest.all_cells
+        target = Store(Path(folder))
         if not replace and target.exists() and target.read_manifest() != self._manifest:
             raise OptionError(f"{folder} holds another experiment; choose a new folder")
-        with target.writing():
-            for name in {e.checksum for e in self._manifest.datasets} | {c.split for c in cells}:
-                target.write_input(name, self._store.read_input(name))
-            for key, outcome in dict(self._outcomes).items():
-                if outcome.status != "pending" and not target.folder.samefile(self._store.folder):
-                    target.write_outcome(key, self._store.read_outcome(key, arrays=True))
-            target.write_manifest(self._manifest)
-            if self.script:
-                target.write_code(self._manifest, self.script)
+        copy_study(self._store, target, self._manifest, dict(self._outcomes))
 
     @property
     def folder(self) -> Path:
@@ -483,18 +475,9 @@ class Results:
         raise OptionError(f"no sweep has the point {wanted}; there are {known or 'none'}")
 
     def _at(self, point: Point) -> "Results":
-        whole = self._manifest
-        manifest = dataclasses.replace(
-            whole,
-            datasets=[e for e in whole.datasets if any(c.dataset == e.name for c in point.cells)],
-            methods=[name for name in whole.methods if any(c.method == name for c in point.cells)],
-            cells=point.cells,
-            points=[],
-            setup=whole.setup | {"point": list(point.values.items())},
-        )
         return Results(
             self._store,
-            manifest,
+            _manifest_at(self._manifest, point),
             self._outcomes,
             metrics=self._metrics,
             inputs=self._inputs,
@@ -887,6 +870,17 @@ class Results:
                 "run it again to measure them"
             )
         return chosen
+
+
+def _manifest_at(whole: Manifest, point: Point) -> Manifest:
+    return replace(
+        whole,
+        datasets=[e for e in whole.datasets if any(c.dataset == e.name for c in point.cells)],
+        methods=[name for name in whole.methods if any(c.method == name for c in point.cells)],
+        cells=point.cells,
+        points=[],
+        setup=whole.setup | {"point": list(point.values.items())},
+    )
 
 
 def stored_study(results: Results) -> tuple[Store, Manifest]:
