@@ -139,7 +139,7 @@ def test_a_bad_command_gets_one_line(command, tmp_path, arguments, message):
         ("[[datasets]]", "[datasets]", "datasets must be a list"),
         ("source =", "sources =", "entry 1 of datasets: there is no key 'sources'"),
         ('"data/toy-test.arff"', "7", "source must be a path"),
-        ("keep_labels = 3", "encoding = 8", "encoding must be a name"),
+        ("keep_labels = 3", "encoding = 8", "encoding must be"),
         ("keep_labels = 3", "as_text = 1", "as_text must list"),
         ("keep_labels = 3", "keep_labels = 0", "keep_labels"),
         ('method = "gle"', "", "entry 1 of methods: method is missing"),

@@ -80,6 +80,7 @@ def test_of_running(action, control, argument):
 
 
 def test_each_control_that_is_named_exists():
-    source = "".join(path.read_text("utf-8") for path in WIDGETS.glob("*.py"))
+    paths = [*WIDGETS.glob("*.py"), *WIDGETS.parent.rglob("*options.py")]  # which have captions
+    source = "".join(path.read_text("utf-8") for path in paths)
     remedies = (WIDGETS / "state" / "remedies.py").read_text("utf-8")
     assert [name for name in re.findall("“(.*?)”", remedies) if f'"{name}' not in source] == []
