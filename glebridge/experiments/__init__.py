@@ -1,6 +1,5 @@
 """Comparing methods on identical splits, and keeping what they predicted."""
 
-from glebridge.experiments import analysis as analysis
 from glebridge.experiments.adapter import OwnEstimator as OwnEstimator
 from glebridge.experiments.calls import call_in_worker as call_in_worker
 from glebridge.experiments.data import (
