@@ -204,7 +204,7 @@ class ReadOptions:
                 raise OptionError(f"{name} must list column names; got {value!r}")
             is_text = option.kind is str and not option.choices
             if is_text and not isinstance(value, str) and value is not option.default:
-                raise OptionError(f"{name} must be some text; got {value!r}")
+                raise OptionError(f"{name} must be a name or other text; got {value!r}")
         if self.counts is not False and not isinstance(self.counts, str | os.PathLike | None):
             raise OptionError("counts must be a path or 'labels'; give an array to with_counts")
 
