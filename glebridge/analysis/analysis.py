@@ -500,6 +500,36 @@ class Analysis:
         how = chosen_tests(self.methods, test, reference, alpha, rope, BRIEF_TESTS)
         return as_text(report.brief_tables(self._values, metrics, how))
 
+    @_described
+    def sweeps(self, metric: str | Metric) -> list[SweepTable]:
+        """The study's sweeps and learning curve, on these datasets and methods.
+
+        Parameters
+        ----------
+        $metric
+
+        Returns
+        -------
+        list of SweepTable
+        """
+        return self._values.sweep_tables([self._values.of(metric)])
+
+    @_described
+    def other_libraries_html(self, metric: str | Metric) -> str:
+        """The table of what MEKA and scikit-learn would report, where rare labels make it differ.
+
+        Parameters
+        ----------
+        $metric
+
+        Returns
+        -------
+        str
+            A fragment of HTML, or an empty text if nothing differs.
+        """
+        tables = report.library_tables(self._values, self._values.of(metric))
+        return as_html(tables) if tables else ""
+
     def dataset_table(self) -> DatasetTable:
         """The statistics of the datasets, as the study used them.
 
@@ -623,10 +653,6 @@ class Analysis:
                 "how the study was made; Results.analysis() gives one that does"
             )
         return self._values.study
-
-    def _libraries_html(self, metric: str | Metric) -> str:
-        tables = report.library_tables(self._values, self._values.of(metric))
-        return as_html(tables) if tables else ""
 
 
 def sweep_table(

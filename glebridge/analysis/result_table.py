@@ -189,8 +189,20 @@ class ResultTable(_Results):
             reference_outcome=[verdict.outcome if verdict else "" for verdict in verdicts],
         )
 
-    def _html_within(self, width: int) -> str:
-        """The table, with methods as rows if it is over `width` characters and that is narrower."""
+    def to_html(self, *, width: int | None = None) -> str:
+        """The table as a fragment of HTML, with its style.
+
+        Parameters
+        ----------
+        width : int, default=None
+            The characters that fit across. A wider table gets methods as rows, if that is narrower.
+
+        Returns
+        -------
+        str
+        """
+        if width is None:
+            return super().to_html()
         (table,) = self._text_tables()
         turned = table.turned()
         return as_html(

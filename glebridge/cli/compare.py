@@ -200,7 +200,7 @@ def compare(
     """
     from glebridge._checks import choice
     from glebridge.analysis import REPORT_FILES, check_report_names, chosen_tests
-    from glebridge.experiments import Results, has_failures, parse_values, report_options
+    from glebridge.experiments import Results, parse_values
     from glebridge.methods import parse_cost
 
     testing = _given(alpha=alpha, rope=rope)
@@ -243,7 +243,7 @@ def compare(
         names += ["per-label.csv"] if per_label else []
         check_report_names(output, names, overwrite=overwrite)
         results = _run(study, output, jobs, scheduler)
-    testing = report_options(results) | testing | _given(reference=reference)
+    testing = results.report_options | testing | _given(reference=reference)
     typer.echo(results.analysis(chosen).text(chosen, **testing))
     written = results.write_reports(
         output, chosen, per_label=per_label, overwrite=overwrite, **testing
@@ -253,7 +253,7 @@ def compare(
         folder = output / "predictions"
         paths = results.export_predictions(folder, probabilities=True, overwrite=overwrite)
         _say_written(paths, folder)
-    if has_failures(results):
+    if "failed" in results.statuses():
         raise typer.Exit(1)
 
 

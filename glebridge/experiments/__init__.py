@@ -13,6 +13,7 @@ from glebridge.experiments.data_spec import (
     StoredRows as StoredRows,
     as_specs as as_specs,
 )
+from glebridge.experiments.fit_scores import CellOutput
 from glebridge.experiments.methods import (
     Imported,
     KeptMethod as KeptMethod,
@@ -29,13 +30,9 @@ from glebridge.experiments.names import (
     located as located,
 )
 from glebridge.experiments.plain import plain as plain
+from glebridge.experiments.refitting import Refit
 from glebridge.experiments.results import (
     Results,
-    built_in_metrics as built_in_metrics,
-    has_failures as has_failures,
-    notes_for as notes_for,
-    report_options as report_options,
-    statuses_of as statuses_of,
     stored_study as stored_study,
 )
 from glebridge.experiments.revising import (
@@ -51,7 +48,6 @@ from glebridge.experiments.run import (
     raise_any_error as raise_any_error,
 )
 from glebridge.experiments.scoring import (
-    CellOutput,
     MetricChoice as MetricChoice,
     is_named as is_named,
     named_metrics as named_metrics,
@@ -77,6 +73,7 @@ __all__ = [
     "DataSpec",
     "Imported",
     "MethodSpec",
+    "Refit",
     "Results",
     "Run",
     "Study",

@@ -41,7 +41,7 @@ from glebridge.experiments.methods import MethodSpec, as_methods, as_options, na
 from glebridge.experiments.names import (
     check_known,
 )
-from glebridge.experiments.notes import StudyNotes, note_on_failures as note_on_failures
+from glebridge.experiments.notes import StudyNotes
 from glebridge.experiments.refitting import Refit, fit_again, stored_method, stored_split
 from glebridge.experiments.resampling import with_hidden
 from glebridge.experiments.scoring import (
@@ -60,7 +60,7 @@ from glebridge.experiments.store import (
     Store,
 )
 from glebridge.experiments.sweeps import as_shown
-from glebridge.metrics import Metric, check_uses_order
+from glebridge.metrics import OWN_CONVENTION, Metric, check_uses_order
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -262,6 +262,16 @@ class Results:
             How many have each status of `cells`.
         """
         return Counter(self._outcome(cell).status for cell in self._manifest.all_cells)
+
+    def usual_metrics(self) -> list[Metric]:
+        """List the measures of `METRICS` that the study's datasets and methods allow.
+
+        Returns
+        -------
+        list of Metric
+            Those that it would give by our own convention, had it named none.
+        """
+        return self._scored_by(None, OWN_CONVENTION)._chosen(None, or_own=False)
 
     def settings(self) -> pd.DataFrame:
         """List the settings that each fit chose, such as its gamma, threshold or kernel.
@@ -588,8 +598,13 @@ class Results:
             tables["per-label.csv"] = self.label_report()
         return write_report(Path(folder), files, tables, self._inputs, overwrite=overwrite)
 
-    def notes(self) -> list[str]:
+    def notes(self, *, only_warnings: bool = False) -> list[str]:
         """Say what a reader of the numbers should know.
+
+        Parameters
+        ----------
+        only_warnings : bool, default=False
+            Only what may be unintended, whatever the measures. Nothing is scored for that.
 
         Returns
         -------
@@ -597,7 +612,8 @@ class Results:
             Notes on unknown, hidden and rare labels, on repeated rows and weights, on predictions
             that break a hierarchy, and the methods' warnings.
         """
-        return self._notes(self._snapshot(), self._chosen(None))
+        metrics = [] if only_warnings else self._chosen(None)
+        return self._notes(self._snapshot(), metrics, only_warnings=only_warnings)
 
     def _notes(
         self, state: Outcomes, metrics: list[Metric], *, only_warnings: bool = False
@@ -886,23 +902,3 @@ def _manifest_at(whole: Manifest, point: Point) -> Manifest:
 def stored_study(results: Results) -> tuple[Store, Manifest]:
     """Where the results are kept, and the list of their cells."""
     return results._store, results._manifest
-
-
-def statuses_of(results: Results) -> Counter[str]:
-    return results.statuses()
-
-
-def has_failures(results: Results) -> bool:
-    return "failed" in results.statuses()
-
-
-def report_options(results: Results) -> dict[str, Any]:
-    return results.report_options
-
-
-def built_in_metrics(results: Results) -> list[Metric]:
-    return results._chosen(None, or_own=False)
-
-
-def notes_for(results: Results, metrics: list[Metric]) -> list[str]:
-    return results._notes(results._snapshot(), metrics, only_warnings=not metrics)

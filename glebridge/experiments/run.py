@@ -10,8 +10,9 @@ from glebridge._wording import counted, warn
 from glebridge.errors import DataError
 from glebridge.experiments.files_read import Inspection, changed_files
 from glebridge.experiments.keys import JARS
+from glebridge.experiments.notes import note_on_failures
 from glebridge.experiments.plan import Job, Plan
-from glebridge.experiments.results import Results, note_on_failures, notes_for
+from glebridge.experiments.results import Results
 from glebridge.experiments.store import PENDING, Outcome, Store
 from glebridge.experiments.worker_main import SOURCE
 from glebridge.experiments.workers import POLL_SECONDS
@@ -92,7 +93,8 @@ class Run:
         if self.running:
             raise TimeoutError(f"the run has not ended after {timeout:g} s")
         raise_any_error(self)
-        for note in [*notes_for(self.results, []), *note_on_failures(self.results._snapshot())]:
+        failures = note_on_failures(self.results._snapshot())
+        for note in [*self.results.notes(only_warnings=True), *failures]:
             warn(note)
         return self.results
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from glebridge._checks import choice
 from glebridge.errors import DataError, OptionError
-from glebridge.experiments.fit_scores import CellOutput as CellOutput
 from glebridge.experiments.names import check_distinct
 from glebridge.methods import parse_cost
 from glebridge.metrics import (

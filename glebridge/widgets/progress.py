@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 
 from glebridge._wording import counted
-from glebridge.experiments import Results, statuses_of
+from glebridge.experiments import Results
 from glebridge.widgets.parts import block
 from glebridge.widgets.state.text import html_table
 from glebridge.widgets.view import message
@@ -40,7 +40,7 @@ def progress_html(results: Results) -> str:
 
 def unfinished_html(results: Results) -> str:
     """A note of the fits that are still to do, if there are any."""
-    statuses = statuses_of(results)
+    statuses = results.statuses()
     if pending := statuses["pending"]:
         return message(
             f"Not complete: {pending:,} of {statuses.total():,} fits are still to do.", "note"

@@ -16,7 +16,6 @@ from glebridge.experiments import (
     Results,
     StudySpec,
     named_metrics,
-    notes_for,
     plain_dataset,
 )
 from glebridge.widgets import parts
@@ -404,7 +403,7 @@ class RunView(View):
         self._splits.folder.disabled = running is not None
 
     def _show_progress(self, results: Results) -> None:
-        troubles = troubles_html(results, notes_for(results, []))
+        troubles = troubles_html(results, results.notes(only_warnings=True))
         self._progress.value = progress_html(results) + troubles
 
     def _watch(self, running: Running) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import ipywidgets as w
 
 from glebridge.data import Dataset
-from glebridge.experiments import MetricChoice, Results, Store, stored_study
+from glebridge.experiments import MetricChoice, Results, Store
 from glebridge.formats import datasets_in
 from glebridge.widgets import parts
 from glebridge.widgets.data_view import DataView
@@ -134,7 +134,7 @@ class Workbench(View):
         """Turn to the folder that Compare has opened. During a run it is only shown."""
         results = self._compare.results
         if results is not None and self._run._running is None:
-            folder = nearby(stored_study(results)[0].folder)
+            folder = nearby(results.folder)
             self._run._act(lambda: self._run._open(str(folder)))
         else:
             self._spread(results)

@@ -9,10 +9,8 @@ from matplotlib.figure import Figure
 from glebridge.analysis import TIME_TITLES, ResultTable, SweepTable, decimals_for
 from glebridge.experiments import (
     Results,
-    built_in_metrics,
     file_name,
     methods_of,
-    stored_study,
 )
 from glebridge.methods import COST_OPTIONS
 from glebridge.metrics import CONVENTIONS, EARLIER_CONVENTION, OWN_CONVENTION, Metric, Prices
@@ -38,12 +36,11 @@ def measures_of(results: Results) -> dict[str, str]:
 
 def rules_of(results: Results) -> tuple[bool, str]:
     """Whether the study pools its folds, and its convention."""
-    manifest = stored_study(results)[1]
-    return bool(manifest.splitting.get("pooled")), manifest.convention
+    return results.rules["pooled"], results.rules["convention"]
 
 
 def first_measure(results: Results) -> str:
-    return results._metrics[0].name if results._metrics else "example_f1"
+    return results.metrics[0].name if results.metrics else "example_f1"
 
 
 def _measures(results: Results) -> dict[str, Metric]:
@@ -51,8 +48,7 @@ def _measures(results: Results) -> dict[str, Metric]:
     entries = map(MethodEntry.of, methods_of(results))
     costs = (entry.settings.get(key, "") for entry in entries for key in COST_OPTIONS)
     prices = [Prices(*pair) for pair in map(plain_prices, costs) if pair]
-    built_in = built_in_metrics(results._scored_by(None, OWN_CONVENTION))
-    found = [*(results._metrics or ()), *prices, *built_in]
+    found = [*results.metrics, *prices, *results.usual_metrics()]
     return {metric.name: next(m for m in found if m.name == metric.name) for metric in found}
 
 
@@ -85,22 +81,20 @@ class ComparisonSummary:
     def __init__(self, results: Results, settings: AnalysisSettings) -> None:
         self.settings = settings
         offered = _measures(results)
-        results = results._scored_by(settings.pooled, settings.convention)
         metric = offered.get(settings.metric) or next(iter(offered.values()))
         is_time = settings.metric in TIME_TITLES
         better = "higher" if metric.greater_is_better and not is_time else "lower"
         self.measure = f"{TIME_TITLES.get(settings.metric, metric.title)} ({better} is better)"
-        whole = results.analysis([metric])
+        whole = results.analysis([metric], **settings.rules)
         self.analysis = whole.select(datasets=settings.datasets, methods=settings.methods)
         self.notes = self.analysis.notes
-        self._results, self._metric = results, settings.metric if is_time else metric
         self.table: ResultTable = self.analysis.table(
             settings.metric, settings.test, reference=settings.reference, alpha=settings.alpha
         )
 
     def table_html(self) -> str:
-        own = self.table._html_within(_CHARACTERS_ACROSS)
-        return own + self.analysis._libraries_html(self.settings.metric)
+        own = self.table.to_html(width=_CHARACTERS_ACROSS)
+        return own + self.analysis.other_libraries_html(self.settings.metric)
 
     def differences(self) -> dict[str, dict[str, Difference]]:
         """How the reference stands against each other method, on each dataset."""
@@ -116,10 +110,7 @@ class ComparisonSummary:
         return found
 
     def sweeps(self) -> list[SweepTable]:
-        """The sweeps and the learning curve, on the datasets and methods that are included."""
-        tables = (self._results.sweep(self._metric, name) for name in self._results.sweeps)
-        parts = (each._within(self.settings.datasets, self.settings.methods) for each in tables)
-        return [part for part in parts if part is not None]
+        return self.analysis.sweeps(self.settings.metric)
 
     def why_no_ranks(self) -> str:
         """Why there is no critical-difference diagram, or "" if there is one."""

@@ -69,15 +69,6 @@ class StudySetup:
         return "\n".join([*lines, _call("results = compare", arguments), ""])
 
 
-def remember_code(results: Results, code: str) -> None:
-    """Keep the code in the store, as text that is shown and never run."""
-    results.script = code
-
-
-def save_experiment(results: Results, folder: Path) -> None:
-    results.save(folder, replace=False)
-
-
 def code_for(results: Results, settings: AnalysisSettings) -> str:
     """The script that gives the results, and then the table and figures at these settings."""
     start = results.script or (

@@ -11,12 +11,10 @@ from glebridge.experiments import (
     Manifest,
     Results,
     Store,
-    statuses_of,
     stored_study,
 )
 from glebridge.metrics import Metric
 from glebridge.widgets.state.controls import Controls
-from glebridge.widgets.state.export import save_experiment
 
 
 class Workspace:
@@ -39,14 +37,12 @@ class Workspace:
         """The stored study. No store holds the user's own measures, so they are put back."""
         if not self.store.exists():
             return None
-        results = Results.load(self.store.folder)
-        results._metrics = self.metrics or results._metrics
-        return results
+        return Results.load(self.store.folder, metrics=self.metrics or None)
 
     def take_over(self, results: Results | None) -> None:
         """Start from a copy of results that are stored elsewhere, unless a study is here."""
         if results is not None and not self.store.exists():
-            save_experiment(results, self.store.folder)
+            results.save(self.store.folder)
 
     def controls(self, results: Results | None) -> Controls | None:
         """Those that were left here, unless `compare` or a command has run another study since."""
@@ -101,4 +97,4 @@ def summary(manifest: Manifest) -> str:
 
 
 def finished_fits(results: Results | None) -> int:
-    return 0 if results is None else statuses_of(results)["done"]
+    return 0 if results is None else results.statuses()["done"]
