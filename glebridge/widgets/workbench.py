@@ -196,7 +196,7 @@ class _InsidePage(w.VBox):  # type: ignore[misc]
         entries = [each for each in ticked if ":" not in each.method] or [MethodEntry(self._family)]
         with self.view._lock, self.view._messages.catching():
             with self.view._quietly():
-                parts.offer(self._method, [(entry.title, entry) for entry in entries])
+                parts.offer(self._method, [(entry.learner_title, entry) for entry in entries])
             self._show()
 
     def _show(self) -> None:

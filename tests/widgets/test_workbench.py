@@ -208,6 +208,16 @@ def test_a_stored_experiment_reopens_with_its_code(bench, tmp_path, monkeypatch)
     assert Results.load("kept").methods[0] == "theirs"
 
 
+@pytest.mark.parametrize("option", ["oversample=0.3", "tune_threshold=True"])
+def test_the_views_inside_name_only_the_options_that_they_use(option):
+    bench = Workbench([toy()], [f"least-cost n_trees=5 {option}"])
+    bench.wait(PATIENCE)
+    choice, view = turn(bench, "Inside LeastCost").children
+    for text in (choice.children[1].children[-1].label, text_of(view)):
+        assert "n_trees=5" in text
+        assert option.partition("=")[0] not in text
+
+
 def test_the_views_inside_get_the_dataset_and_the_options(bench):
     inside = turn(bench, "Inside GLE").view
     assert "labelset_size=2" in text_of(inside)

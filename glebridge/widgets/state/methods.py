@@ -270,6 +270,16 @@ class MethodEntry:
         except OptionError:  # no method can be made of it until the user has mended it
             return False
 
+    @property
+    def learner_title(self) -> str:
+        """Its title, unless that stands for more than `learner`: a grid, or a study's options."""
+        with suppress(OptionError):  # which `learner` raises again
+            if isinstance(spec := self.spec(), MethodSpec):
+                search = search_for(spec, None)
+                if search.tunes or search.candidates[0].oversample:
+                    return call_text(self.learner())
+        return self.title
+
     def _typed(self) -> list[tuple[str, str]]:
         return [(key, text.strip()) for key, text in self.settings.items() if text.strip()]
 
