@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from glebridge.learners import SHARED_KINDS
 from glebridge.metrics import Prices
 
 _MOST_NUMBERS = 1000  # of an array, such as a grid's values
@@ -34,6 +35,8 @@ def plain(value: Any) -> Any:
         return {"dict": [plain(list(pair)) for pair in value.items()]}
     if type(value) is Prices:
         return {"prices": plain([value.miss, value.false_alarm, value.name, value.label_names])}
+    if shared := [name for name, kind in SHARED_KINDS.items() if type(value) is kind]:
+        return {"shared": shared[0], "options": plain(value.get_params(deep=False))}
     raise TypeError(f"{type(value).__name__} is not plain data")
 
 
@@ -53,6 +56,8 @@ def from_plain(stored: Any) -> Any:
         case {"prices": arguments}:
             *prices, names = from_plain(arguments)
             return Prices(*prices, label_names=names)
+        case {"shared": name, "options": options}:
+            return SHARED_KINDS[name](**from_plain(options))
     return stored
 
 

@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from toy_data import make_counts, make_problem
 from widgets.driving import markup_of, saved, text_of
 
-from glebridge import Dataset, LeastCost, Prices, compare
+from glebridge import Dataset, LeastCost, Prices, SharedRidge, compare
 from glebridge.arff import read_scores
 from glebridge.experiments import DataSpec
 from glebridge.experiments.store import PENDING
@@ -121,7 +121,7 @@ def test_views_follow_a_run_as_its_cells_finish(results, monkeypatch):
     assert "href" not in markup_of(take_away)
 
 
-PRICED = LeastCost("ridge", cost=Prices(miss={NAMES[0]: 6}))
+PRICED = LeastCost(SharedRidge(), cost=Prices(miss={NAMES[0]: 6}))
 
 
 @pytest.fixture(scope="module")
