@@ -2,14 +2,17 @@
 
 import re
 import shlex
+from collections.abc import Callable
 from dataclasses import replace
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from glebridge._study_options import STUDY_FLAGS
 from glebridge._wording import counted
-from glebridge.cli.arguments import Convention, Folder, Reading, UnknownLabels, reading_flags
+from glebridge.cli.arguments import Folder, Reading, reading_flags
 from glebridge.cli.console import progress_bars, say
 from glebridge.cli.outputs import Overwrite, check_results_folder
 from glebridge.errors import OptionError
@@ -43,68 +46,9 @@ Imports = Annotated[
         "stand for each fit's. Repeatable.",
     ),
 ]
-SplitKind = Annotated[
-    str | None,
-    typer.Option(
-        metavar="KIND",
-        help="kfold, stratified, ordered (MEKA's folds; see --pooled), holdout, or given (the "
-        "dataset's own train and test files, or its folds). Or a scikit-learn splitter, as in "
-        "'GroupKFold n_splits=5', or a .json file that lists the test rows of each fold. By "
-        "default given, for a dataset that comes only in such files and without --folds or "
-        "--groups, and otherwise kfold.",
-    ),
-]
-Groups = Annotated[
-    str | None,
-    typer.Option(
-        metavar="COLUMN",
-        help="Keep rows with the same value in this column on one side of every split. It is "
-        "then no feature.",
-    ),
-]
 Skips = Annotated[
     list[str] | None,
     typer.Option(metavar="DATASET=METHOD", help="Leave a method out on a dataset. Repeatable."),
-]
-Sweeps = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="OPTION=V1,V2,...",
-        help="Also fit the methods that have this option at each value. Two options in the same "
-        "quotes are varied together: 'gamma=1,10 nu=0,1'. Repeatable.",
-    ),
-]
-LearningCurve = Annotated[
-    str | None,
-    typer.Option(
-        metavar="S1,S2,...",
-        help="Also fit the methods to these shares, or numbers, of the training rows: 0.25,0.5,1.",
-    ),
-]
-Folds = Annotated[int | None, typer.Option(metavar="N", help="By default 5.")]
-Repeats = Annotated[int | None, typer.Option(metavar="N", help="By default 1.")]
-TestSize = Annotated[
-    float | None, typer.Option(metavar="SHARE", help="For holdout; by default a third.")
-]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="The random seed; by default 0.")]
-TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For each fit.")]
-HideLabels = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="SHARE|LABEL=SHARE",
-        help="Make this share of the training labels unknown, such as 0.3. Repeatable by label.",
-    ),
-]
-Metrics = Annotated[
-    list[str] | None, typer.Option(metavar="NAME", help="See `glebridge metrics`. Repeatable.")
-]
-Pooled = Annotated[
-    bool | None,
-    typer.Option(
-        "--pooled/--by-fold",
-        help="Score the test rows of all folds together, as MEKA's -x does, or each fold by itself "
-        "(the default).",
-    ),
 ]
 PerLabel = Annotated[
     bool, typer.Option("--per-label", help="Also measure each label, in FOLDER/per-label.csv.")
@@ -155,10 +99,27 @@ ExportPredictions = Annotated[
     typer.Option("--export-predictions", help="Write each fit as ARFF to FOLDER/predictions."),
 ]
 
+_RULES_OF_SCORING = ("unknown_labels", "pooled", "convention")  # those of `Results.load`
 _STYLES: dict[str, Literal["meka", "mulan"]] = {"meka": "meka", "mulan": "mulan"}
 
 
+def _study_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give the command a flag for each study option, which it gets among its `**flags`."""
+    *own, _ = signature(command).parameters.values()
+    flags = []
+    for name, flag in STUDY_FLAGS.items():
+        spellings = [flag.spelling] if flag.spelling else []
+        option = typer.Option(*spellings, metavar=flag.metavar, help=flag.help)
+        kind: Any = flag.kind
+        annotation = Annotated[kind | None, option]
+        flags.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    first = [each for each in own if each.kind is not Parameter.KEYWORD_ONLY]
+    vars(command)["__signature__"] = Signature([*first, *flags, *own[len(first) :]])
+    return command
+
+
 @reading_flags()
+@_study_flags
 def compare(
     context: typer.Context,
     data: Data,
@@ -166,18 +127,7 @@ def compare(
     method: Methods = None,
     imports: Imports = None,
     skip: Skips = None,
-    split: SplitKind = None,
-    groups: Groups = None,
-    folds: Folds = None,
-    repeats: Repeats = None,
-    test_size: TestSize = None,
-    seed: Seed = None,
-    sweep: Sweeps = None,
-    learning_curve: LearningCurve = None,
-    time_limit: TimeLimit = None,
-    hide_labels: HideLabels = None,
-    unknown_labels: UnknownLabels = None,
-    metric: Metrics = None,
+    *,
     test: Test = "corrected",
     reference: Reference = None,
     alpha: Alpha = None,
@@ -187,12 +137,10 @@ def compare(
     export_folds: ExportFolds = None,
     export_predictions: ExportPredictions = False,
     cost: Cost = None,
-    pooled: Pooled = None,
-    convention: Convention = None,
     per_label: PerLabel = False,
     overwrite: Overwrite = False,
-    *,
     reading: Reading,
+    **flags: Any,
 ) -> None:
     """Compare methods on identical splits, and write tables and a report.
 
@@ -200,8 +148,7 @@ def compare(
     """
     from glebridge._checks import choice
     from glebridge.analysis import REPORT_FILES, check_report_names, chosen_tests
-    from glebridge.experiments import Results, parse_values
-    from glebridge.methods import parse_cost
+    from glebridge.experiments import Results
 
     testing = _given(alpha=alpha, rope=rope)
     if (source := context.get_parameter_source("test")) and source.name != "DEFAULT":
@@ -211,25 +158,16 @@ def compare(
     except OptionError as error:
         raise OptionError(f"--{error}") from None
     methods = [*_with_cost(method or [], cost), *map(_imported, imports or [])]
-    design = _given(split=split, folds=folds, repeats=repeats, test_size=test_size, seed=seed)
-    design |= _given(time_limit=time_limit, hide_labels=_shares(hide_labels or []))
-    scoring = _given(unknown_labels=unknown_labels, pooled=pooled, convention=convention)
-    design |= _given(groups=groups, sweep=[_sweep(text) for text in sweep or []])
-    if learning_curve is not None:
-        design["learning_curve"] = parse_values("learning-curve", learning_curve)
-    chosen = [parse_cost(each) for each in metric or ()] or None
+    options = _study_options(flags)
+    chosen = options.get("metrics")
     is_stored = len(data) == 1 and Path(data[0], "store", "study.json").is_file()
     if is_stored and not (methods or export_folds):
+        scoring = {name: options[name] for name in options if name in _RULES_OF_SCORING}
+        design = {name: options[name] for name in options if name not in (*scoring, "metrics")}
         _refuse(reading.given() | design | _given(skip=skip), "stored results")
         results = Results.load(data[0], **scoring)
     else:
-        study = _study(
-            data,
-            methods,
-            skip or [],
-            reading.given(),
-            design | scoring | _given(metrics=chosen),
-        )
+        study = _study(data, methods, skip or [], reading.given(), options)
         if reference is not None:
             choice("--reference", reference, study.methods)
         if export_folds is not None:
@@ -239,7 +177,8 @@ def compare(
             if not study.methods:
                 return
         check_results_folder(output, predictions=export_predictions)
-        names = [name for name in REPORT_FILES if name != "sweeps.csv" or sweep or learning_curve]
+        has_sweeps = "sweep" in options or "learning_curve" in options
+        names = [name for name in REPORT_FILES if name != "sweeps.csv" or has_sweeps]
         names += ["per-label.csv"] if per_label else []
         check_report_names(output, names, overwrite=overwrite)
         results = _run(study, output, jobs, scheduler)
@@ -255,6 +194,21 @@ def compare(
         _say_written(paths, folder)
     if "failed" in results.statuses():
         raise typer.Exit(1)
+
+
+def _study_options(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were given, as keywords of `Study`."""
+    from glebridge.experiments import parse_values
+    from glebridge.methods import parse_cost
+
+    parsers: dict[str, Callable[[Any], Any]] = {
+        "metrics": lambda names: list(map(parse_cost, names)),
+        "sweep": lambda texts: list(map(_sweep, texts)),
+        "learning_curve": lambda text: parse_values("learning-curve", text),
+        "hide_labels": _shares,
+    }
+    given = _given(**flags)
+    return given | {name: parsers[name](given[name]) for name in given if name in parsers}
 
 
 def _say_written(paths: list[Path], folder: Path) -> None:

@@ -6,11 +6,12 @@ in memory, comes back as what the store has of it: a `KeptMethod`, `StoredRows` 
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, MISSING, dataclass, fields, replace
+from dataclasses import MISSING, dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from glebridge._study_options import StudyOptions
 from glebridge.analysis import chosen_tests
 from glebridge.errors import GlebridgeError, OptionError
 from glebridge.experiments.data import LoadedData, load_datasets
@@ -25,7 +26,7 @@ from glebridge.experiments.methods import (
 )
 from glebridge.experiments.names import check_known, located
 from glebridge.experiments.plain import as_plain, from_plain, is_plain, plain
-from glebridge.experiments.scoring import MetricChoice, is_named, named_metrics, scoring_rules
+from glebridge.experiments.scoring import is_named, named_metrics, scoring_rules
 from glebridge.experiments.splits import KINDS, Splitting, with_own_split
 from glebridge.experiments.sweeps import Sweep, as_sweeps
 from glebridge.methods import METHODS, parse_options, split_words
@@ -34,57 +35,9 @@ from glebridge.metrics import Metric
 STORED_SPLIT = "stored"  # the rows that a splitter or lists of the user's gave
 _FILES = ("source", "test", "labels", "counts", "test_counts", "costs", "test_costs")
 
-OPTION_DOCS = """
-    split : str, splitter, list or dict, default="auto"
-        "auto" keeps the split of a dataset that comes only as training and test rows, or as folds,
-        unless there are `folds` or `groups`; otherwise it is "kfold".
-        "kfold" is random folds, "stratified" iteratively stratified folds, "ordered" folds of
-        consecutive rows, "holdout" a random share of the rows, and "given" each dataset's own
-        training and test files or ready-made folds. Or give a scikit-learn splitter, a list with
-        the test rows of each fold, a list of (train, test) rows, or a dict of these by dataset.
-    groups : str or array of shape (n_rows,), optional
-        A column whose equal values stay on one side of every split, and which is then no feature;
-        or such values. It is for every dataset that has no `groups` in its `DataSpec`.
-    folds : int, optional
-        The number of folds, for "kfold", "stratified" and "ordered"; by default 5.
-    repeats : int, default=1
-        How often it is all run, each time with other seeds.
-    test_size : float, optional
-        The share of rows that "holdout" tests on; by default a third.
-    seed : int, default=0
-        It decides the splits, and every `random_state` that is None.
-    metrics : list of str or Metric, optional
-        The measures; by default those of `METRICS` that the data allows. Others can be computed
-        from the results later.
-    sweep : dict of lists, Sweep or a list of these, optional
-        Values of one or two options, such as `{"nu": [0, 0.1, 1]}`. The methods that have them
-        are also fitted at each value, for `Results.sweep`.
-    report : dict, optional
-        Options of `Analysis.write`, for the printed results, their reports and their description:
-        `test`, `reference`, the significance level `alpha`, and `rope`, the largest difference
-        that the Bayesian test takes for a tie. They are stored with the study.
-    learning_curve : list of numbers, optional
-        Shares of each split's training rows, such as `[0.25, 0.5, 1]`, or numbers of them. The
-        methods are also fitted to these, for `Results.learning_curve`.
-    time_limit : float, optional
-        The seconds after which a fit (one method on one fold) is stopped.
-    hide_labels : float or dict from label name to float, optional
-        The share of each label's training entries to make unknown, such as 0.3. They are drawn
-        for each split, and all methods get the same. A dict leaves the other labels whole.
-    unknown_labels : {"skip", "drop"}, default="skip"
-        Score the known entries of test rows with an unknown label, or leave those rows out. A
-        `convention`, and a measure that is a function of whole rows, always leave them out. For
-        training rows, each method has its own option of this name.
-    pooled : bool, default=False
-        Score the test rows of all of a repeat's folds together, as MEKA's `-x` does, and not each
-        fold by itself. A repeat then has one value, and there is no t-test.
-    convention : {"meka", "mulan", "sklearn"}, optional
-        Score by that library's rules for ties and empty sets, with the measures that it has.
-        Like `pooled`, it changes no fit or tuning, and can be chosen again from the results."""
-
 
 @dataclass(frozen=True)
-class StudySpec:
+class StudySpec(StudyOptions):
     """What to compare, and how. Its keywords are those of `Study`, `compare` and a study file.
 
     It only holds its values, so a form may keep one that is not yet right. `check` refuses that.
@@ -92,22 +45,6 @@ class StudySpec:
 
     datasets: tuple[DataSpec, ...] = ()
     methods: tuple[MethodSpec | Imported | KeptMethod, ...] = ()
-    _: KW_ONLY
-    split: Any = "auto"
-    groups: Any = None
-    folds: int | None = None
-    repeats: int = 1
-    test_size: float | None = None
-    seed: int = 0
-    metrics: MetricChoice = None
-    sweep: Any = None
-    learning_curve: Sequence[float] | None = None
-    report: Mapping[str, Any] | None = None
-    time_limit: float | None = None
-    hide_labels: float | Mapping[str, float] | None = None
-    unknown_labels: str = "skip"
-    pooled: bool = False
-    convention: str | None = None
 
     @property
     def options(self) -> dict[str, Any]:

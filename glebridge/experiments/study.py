@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from glebridge._atomic import own_outputs
 from glebridge._checks import check_n_jobs
+from glebridge._study_options import STUDY_DOCS, StudyOptions
 from glebridge._wording import shared_docs, warn
 from glebridge.arff import write_arff
 from glebridge.errors import OptionError
@@ -21,7 +22,7 @@ from glebridge.experiments.names import check_not_inputs, file_names, located, w
 from glebridge.experiments.plan import FOLDS, Plan, make_plan
 from glebridge.experiments.results import Results
 from glebridge.experiments.run import Backend, Run
-from glebridge.experiments.spec import OPTION_DOCS, StudySpec
+from glebridge.experiments.spec import StudySpec
 from glebridge.experiments.store import Store
 from glebridge.experiments.workers import run_locally
 
@@ -31,7 +32,7 @@ _documented = shared_docs(
     datasets : list
         Data files, folders of them, public datasets as "fetch:NAME", Datasets, (train, test) pairs
         and `DataSpec` objects.""",
-    options=OPTION_DOCS,
+    options=STUDY_DOCS,
     running="""
     folder : path, optional
         Where each fit is stored as it finishes, and reused from by a later run. Without one,
@@ -44,9 +45,9 @@ _documented = shared_docs(
 
 
 def _takes_study_options(function: _Function) -> _Function:
-    """Show its `**options` as the keywords of `StudySpec`, to `help` and to study files."""
+    """Show its `**options` as the keywords of `StudyOptions`, to `help` and to study files."""
     *own, _ = inspect.signature(function).parameters.values()
-    _, _, *options = inspect.signature(StudySpec).parameters.values()
+    options = inspect.signature(StudyOptions).parameters.values()
     positional = [each for each in own if each.kind is not each.KEYWORD_ONLY]
     parameters = [*positional, *options, *own[len(positional) :]]
     vars(function)["__signature__"] = inspect.signature(function).replace(parameters=parameters)

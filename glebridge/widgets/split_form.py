@@ -3,14 +3,17 @@
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import ipywidgets as w
 
+from glebridge._study_options import STUDY_FLAGS
 from glebridge.errors import OptionError
 from glebridge.experiments import STORED_SPLIT, Sweep, parse_values
+from glebridge.methods import parse_options
 from glebridge.metrics import Prices
 from glebridge.widgets import parts
 
@@ -23,6 +26,7 @@ _SPLITS = [
     ("One random test share", "holdout"),
     ("Own test file or folds", "given"),
 ]
+_SET_ELSEWHERE = ("groups", "metrics")  # under Data, and in the notebook's cell
 _UNKNOWN = [("score their known labels", "skip"), ("leave out", "drop")]
 
 
@@ -55,6 +59,11 @@ class SplitForm(w.VBox):  # type: ignore[misc]
             *self.swept[0],
             *self.swept[1],
         ]
+        self.more: dict[str, Any] = {}  # a box for each option that has no control above
+        for name in [each for each in STUDY_FLAGS if each not in (*self._typed(), *_SET_ELSEWHERE)]:
+            flag = STUDY_FLAGS[name]
+            self.more[name] = parts.text_box(placeholder=flag.metavar or "False", tooltip=flag.help)
+        self.controls += self.more.values()
         self._folds = parts.field("Folds", self.folds, 64)
         self._share = parts.field("Test %", self.share, 64)
         self._stored: dict[str, Any] = {}  # the options that were shown
@@ -83,7 +92,9 @@ class SplitForm(w.VBox):  # type: ignore[misc]
             parts.field("Together with the option", self.swept[1][0], 190),
             parts.field("over these values", self.swept[1][1], 170),
         )
-        super().__init__([first, second, self._second, parts.row(self._others, self.forget)])
+        boxes = parts.row(*(parts.field(name, box, 150) for name, box in self.more.items()))
+        more, others = parts.folded("More options", boxes), parts.row(self._others, self.forget)
+        super().__init__([first, second, self._second, more, others])
         self.forget.on_click(lambda _: self._keep({}, []))
         self.swept[0][0].observe(lambda _: self._show_sizes(), "value")
         parts.classed(self, "gb-stack")
@@ -127,8 +138,10 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         sizes = options.get("learning_curve", [])
         self.curve.value = ", ".join(f"{100 * n:g}%" if n <= 1 else str(n) for n in sizes)
         swept: list[tuple[str, list[Any]]] = [*in_form.items(), ("", []), ("", [])]
-        for (name, values), (key, listed) in zip(self.swept, swept, strict=False):
-            name.value, values.value = key.replace("__", "."), _as_text(listed)
+        for (option, values), (key, listed) in zip(self.swept, swept, strict=False):
+            option.value, values.value = key.replace("__", "."), _as_text(listed)
+        for name, box in self.more.items():
+            box.value = str(options.get(name, ""))
         self._as_shown = self._typed()
         others = {key: options[key] for key in options if key not in self._as_shown}
         others |= {"hide_labels": hidden} if isinstance(hidden, Mapping) else {}
@@ -156,8 +169,20 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         return self._kept | {key: value for key, value in options.items() if value is not None}
 
     def check(self) -> None:
-        for read in (self._limit, self._sizes, self._sweep):
+        for read in self._readers().values():
             read()
+
+    def _readers(self) -> dict[str, Callable[[], Any]]:
+        """For each option that is typed as text."""
+        texts = {"time_limit": self._limit, "learning_curve": self._sizes, "sweep": self._sweep}
+        return texts | {name: partial(self._other, name) for name in self.more}
+
+    def _other(self, name: str) -> Any:
+        text = self.more[name].value.strip()
+        value = parse_options([f"{name}={text}"])[name] if text else None
+        if not isinstance(value, str | int | float | None):
+            raise OptionError(f"{name} is a number or a word; got {text!r}")
+        return value
 
     def _limit(self) -> float | None:
         try:
@@ -191,7 +216,7 @@ class SplitForm(w.VBox):  # type: ignore[misc]
 
     def _typed(self) -> dict[str, Any]:
         """What cannot be read is None here, and refused by `check`."""
-        texts = {"time_limit": self._limit, "learning_curve": self._sizes, "sweep": self._sweep}
+        texts = self._readers()
         found: dict[str, Any] = dict.fromkeys(texts)
         for key, read in texts.items():
             with suppress(OptionError):

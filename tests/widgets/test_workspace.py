@@ -168,6 +168,15 @@ def test_a_sweep_is_read_as_on_the_command_line(project):
         assert point.details("a", "mlp max_iter=2")["options"]["hidden_layer_sizes"] == [*sizes]
 
 
+def test_an_option_without_a_control_of_its_own_has_a_box(project):
+    first = RunView(toy(), ["all-labels"], folder="new")
+    first._splits.more["pooled"].value, first._splits.more["convention"].value = "true", "meka"
+    run = RunView(toy(), folder="new")
+    click(run)
+    expected = compare(toy(), ["all-labels"], pooled=True, convention="meka")
+    assert run.results.to_frame().equals(expected.to_frame())
+
+
 def test_a_run_asks_before_it_replaces_results_and_they_can_be_brought_back(project):
     bench = Workbench(folder="out")
     run, before = bench._run, keys(bench.results)
