@@ -25,19 +25,7 @@ _imported: dict[Path, tuple[dict[str, Path], dict[Path, Stamp]]] = {}
 def is_own_name(text: object) -> bool:
     name = text.strip() if isinstance(text, str) else ""
     is_named = re.fullmatch(r".+:[\w.]+", name) and not re.match(_OURS, name)
-    return bool(is_named) and may_name_own_code(name)
-
-
-def may_name_own_code(stored: object) -> bool:
-    """Whether making a method from this plain data could import a module, however it is quoted."""
-    if isinstance(stored, dict | list | tuple):
-        values = stored.values() if isinstance(stored, dict) else stored
-        return any(map(may_name_own_code, values))
-    text = stored if isinstance(stored, str) else ""
-    # Python joins 'a' 'b', also around a comment, and reads '\x3a' as a colon.
-    bare = re.sub(r"[\s'\"]+", lambda gap: gap[0] if gap[0].isspace() else "", text)
-    may_hide = bare != text and ("\\" in text or ("#" in text and ":" in text))
-    return may_hide or ":" in re.sub(_OURS, "", bare.replace("\\", ""))
+    return bool(is_named) and ":" in re.sub(_OURS, "", name)
 
 
 def _parts(text: str) -> tuple[Path, str, str]:

@@ -22,9 +22,10 @@ from glebridge.errors import GlebridgeError
 from glebridge.experiments.data import LoadedData
 from glebridge.experiments.fit_scores import FitScores
 from glebridge.experiments.methods import Imported, MethodSpec, as_options, search_for
+from glebridge.experiments.plain import as_plain
 from glebridge.experiments.splits import MIXED, Splitting, is_divided
 from glebridge.experiments.splitters import Splitter
-from glebridge.experiments.store import Cell, Manifest, Outcome, as_plain
+from glebridge.experiments.store import Cell, Manifest, Outcome
 from glebridge.java import SHORT_NAMES, JavaEstimator
 from glebridge.methods import METHODS, make_method, parse_cost, parse_options, split_words
 from glebridge.metrics import EARLIER_CONVENTION, get_metric

@@ -4,7 +4,7 @@ import pandas as pd
 
 from glebridge._wording import counted, warn
 from glebridge.experiments.fit_scores import PLACE, Outcomes
-from glebridge.experiments.store import NOT_KEPT
+from glebridge.experiments.upgrade import NOT_KEPT
 
 TIMES = ("fit_seconds", "predict_seconds", "cpu_seconds")
 

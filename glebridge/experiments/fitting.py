@@ -26,10 +26,11 @@ from glebridge._wording import warn
 from glebridge.data import Dataset
 from glebridge.errors import DataError, GlebridgeError
 from glebridge.experiments.inputs import input_for, vocabularies_for, warn_of_unseen_text
+from glebridge.experiments.plain import as_plain
 from glebridge.experiments.resampling import inner_folds, rows_to_copy
 from glebridge.experiments.settings import fitted_settings
 from glebridge.experiments.splits import Split
-from glebridge.experiments.store import Outcome, as_plain
+from glebridge.experiments.store import Outcome
 from glebridge.experiments.thresholds import TunedCut, best_cut
 from glebridge.java import JavaEstimator, Library, java_class, require, versions as java_versions
 from glebridge.learners import (

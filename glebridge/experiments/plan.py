@@ -88,7 +88,7 @@ def make_plan(spec: StudySpec) -> Plan:
         methods=list(named),
         cells=[],
         spec=spec.as_run(datasets).to_plain(),
-        setup={"words": words, "report": spec.report_options},
+        setup={"words": words},
     )
     plan = Plan(spec, manifest)
     _check_names([data.name for data in datasets], methods, sweeps)

@@ -42,6 +42,7 @@ from glebridge.experiments.names import (
     check_known,
 )
 from glebridge.experiments.notes import StudyNotes
+from glebridge.experiments.plain import from_plain
 from glebridge.experiments.refitting import Refit, fit_again, stored_method, stored_split
 from glebridge.experiments.resampling import with_hidden
 from glebridge.experiments.scoring import (
@@ -52,7 +53,6 @@ from glebridge.experiments.scoring import (
     scoring_rules,
 )
 from glebridge.experiments.store import (
-    NOT_KEPT,
     Cell,
     Manifest,
     Outcome,
@@ -60,6 +60,7 @@ from glebridge.experiments.store import (
     Store,
 )
 from glebridge.experiments.sweeps import as_shown
+from glebridge.experiments.upgrade import NOT_KEPT
 from glebridge.metrics import OWN_CONVENTION, Metric, check_uses_order
 
 if TYPE_CHECKING:
@@ -221,7 +222,7 @@ class Results:
     @property
     def report_options(self) -> dict[str, Any]:
         """The study's `report`: any test, reference, alpha and rope that it chose."""
-        options = dict(self._manifest.setup.get("report", {}))
+        options = dict(from_plain(self._manifest.spec["options"].get("report")) or {})
         if options.get("reference") not in self.methods:  # as at a point of a sweep
             options.pop("reference", None)
         return options

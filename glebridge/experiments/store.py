@@ -35,9 +35,7 @@ from glebridge._arrays import Bools, Floats
 from glebridge._atomic import atomic_write, written_together
 from glebridge.data import Dataset, Header
 from glebridge.errors import DataError, GlebridgeError, OptionError
-from glebridge.experiments.plain import as_plain as as_plain
 from glebridge.experiments.upgrade import (
-    NOT_KEPT as NOT_KEPT,
     VERSION,
     upgraded_controls,
     upgraded_outcome,
@@ -157,7 +155,7 @@ class Manifest:
     cells: list[Cell]
     _: KW_ONLY
     spec: dict[str, Any] = field(default_factory=dict, compare=False)  # see `StudySpec.to_plain`
-    # What is only shown: "words" for its description, "report", and the workbench's "rows".
+    # What is only shown: "words" for its description, and the workbench's "rows".
     setup: dict[str, Any] = field(default_factory=dict, compare=False)
     points: list[Point] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # doubts about the splits

@@ -12,7 +12,7 @@ from glebridge.metrics import EARLIER_CONVENTION, OWN_CONVENTION
 
 VERSION = 3
 NOT_KEPT = "glebridge 0.2.0 stored none"
-_NOW_IN_THE_SPEC = {"datasets", "methods", "options", "sweeps"}
+_NOW_IN_THE_SPEC = {"datasets", "methods", "options", "report", "sweeps"}
 _Json = dict[str, Any]
 
 

@@ -4,10 +4,10 @@ from widgets.driving import text_of, toy
 
 from glebridge import CLEMS, GLE
 from glebridge.errors import OptionError
-from glebridge.experiments import DataSpec, MethodSpec
+from glebridge.experiments import DataSpec, MethodSpec, StudySpec
 from glebridge.java import JavaError, JavaNotFoundError, WekaClassifier, class_path, runtime
 from glebridge.widgets import RunView
-from glebridge.widgets.state.export import StudySetup
+from glebridge.widgets.state.export import script_of
 from glebridge.widgets.state.methods import (
     _JAVA_MEMBERS,
     MethodEntry,
@@ -168,7 +168,7 @@ def test_the_code_keeps_apart_datasets_of_one_name():
     parts = {"toy": data[:30], "toy, test rows": data[30:], "toy 2": data[:20]}
     train, test, few = parts.values()
     specs = RunView([(train, test), few], [])._available.specs.values()
-    code = StudySetup(list(specs), [], {}).code()
+    code = script_of(StudySpec(tuple(specs)))
     assert '["toy", "toy, test rows", "toy 2"]' in code
     found = {"in_memory": parts}
     exec(code.rpartition("results = compare")[0], found)
@@ -186,11 +186,10 @@ VALUES = st.recursive(
 
 @given(TEXTS, TEXTS, VALUES)
 def test_any_name_and_value_come_back_from_the_code(path, name, value):
-    setup = StudySetup(
-        [DataSpec(path, name=name)], [MethodSpec("gle", name=name, options={"nu": value})], {}
-    )
+    method = MethodSpec("gle", name=name, options={"nu": value})
+    study = StudySpec((DataSpec(path, name=name),), (method,))
     found = {}
-    exec(setup.code().rpartition("results = compare")[0], found)
-    assert found["datasets"] == setup.datasets
+    exec(script_of(study).rpartition("results = compare")[0], found)
+    assert found["datasets"] == list(study.datasets)
     assert found["methods"][0].options == {"nu": value}
     assert (found["methods"][0].name or "gle") == name

@@ -5,9 +5,9 @@ import io
 import os
 import tempfile
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, fields
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -15,10 +15,9 @@ from glebridge.analysis import TIME_TITLES
 from glebridge.data import Dataset
 from glebridge.experiments import (
     DataSpec,
-    Imported,
-    KeptMethod,
     MethodSpec,
     Results,
+    StudySpec,
     file_name,
     is_named,
 )
@@ -38,35 +37,26 @@ else:
 """
 
 
-@dataclass(frozen=True)
-class StudySetup:
-    """What a script says of a study. `options` are keywords of `Study`."""
+def script_of(study: StudySpec) -> str:
+    """A script that ends with `results`, or "" if a method or a measure cannot be written."""
+    with suppress(TypeError):
+        if all(type(spec) in (DataSpec, MethodSpec) for spec in [*study.datasets, *study.methods]):
+            return _script(study)
+    return ""
 
-    datasets: Sequence[DataSpec]
-    methods: Sequence[MethodSpec | Imported | KeptMethod]
-    options: Mapping[str, Any]
 
-    def code(self) -> str:
-        """A script that ends with `results`, or "" if a method or a measure cannot be written."""
-        with suppress(TypeError):
-            if all(
-                type(spec) in (DataSpec, MethodSpec) for spec in [*self.datasets, *self.methods]
-            ):
-                return self._code()
-        return ""
-
-    def _code(self) -> str:
-        lines = [
-            "from glebridge import compare",
-            "from glebridge.experiments import DataSpec, MethodSpec",
-            "",
-        ]
-        if keys := [key for spec in self.datasets for key in _in_memory(spec).values()]:
-            lines += [f"# Define in_memory first: your Datasets, under the keys {_literal(keys)}."]
-        lines += ["datasets = [", *map(_spec_code, self.datasets), "]"]
-        lines += ["methods = [", *map(_spec_code, self.methods), "]"]
-        arguments = ["datasets", "methods", *_keywords(self.options)]
-        return "\n".join([*lines, _call("results = compare", arguments), ""])
+def _script(study: StudySpec) -> str:
+    lines = [
+        "from glebridge import compare",
+        "from glebridge.experiments import DataSpec, MethodSpec",
+        "",
+    ]
+    if keys := [key for spec in study.datasets for key in _in_memory(spec).values()]:
+        lines += [f"# Define in_memory first: your Datasets, under the keys {_literal(keys)}."]
+    lines += ["datasets = [", *map(_spec_code, study.datasets), "]"]
+    lines += ["methods = [", *map(_spec_code, study.methods), "]"]
+    arguments = ["datasets", "methods", *_keywords(study.options)]
+    return "\n".join([*lines, _call("results = compare", arguments), ""])
 
 
 def code_for(results: Results, settings: AnalysisSettings) -> str:

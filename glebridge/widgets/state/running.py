@@ -22,7 +22,7 @@ from glebridge.experiments import (
 )
 from glebridge.java import fetch_jars
 from glebridge.widgets.state.controls import Controls
-from glebridge.widgets.state.export import StudySetup
+from glebridge.widgets.state.export import script_of
 from glebridge.widgets.state.methods import lacks_jars
 from glebridge.widgets.state.workspace import Workspace, finished_fits
 
@@ -102,7 +102,7 @@ class Running:
     def _see_through(self, run: Run, spec: StudySpec) -> None:
         try:
             self.results, self.run = run.results, run
-            run.results.script = StudySetup(spec.datasets, spec.methods, spec.options).code()
+            run.results.script = script_of(spec)
             while not (has_ended(run, _POLL_SECONDS) or self.stopping.is_set()):
                 pass
         finally:
