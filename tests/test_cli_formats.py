@@ -9,6 +9,7 @@ import pytest
 from test_cli import DATA, X, Y, contents, run  # noqa: F401
 
 from glebridge import LeastCost, load_model, read_data, write_data
+from glebridge.experiments import Results
 from glebridge.formats import FORMATS
 
 # ruff: noqa: F811
@@ -221,3 +222,66 @@ def test_groups_reach_the_fit_and_are_not_learned_from(run):
             assert pd.read_csv("p.csv").iloc[:, -3:].to_numpy() == pytest.approx(grouped)
     for column, cause in [("patiënt", "groups"), ("a", "is a label")]:
         assert cause in run(f"fit train.csv -o m --labels -3 --groups {column}").err
+
+
+@pytest.mark.parametrize("name", ["a-counts.csv", "a_counts.csv", "A_Counts.CSV"])
+def test_every_command_finds_the_counts_beside_the_data(run, name):
+    Path("toy-train.arff").rename("a.arff")
+    Path("toy-train.xml").rename("a.xml")
+    Path("toy-train-counts.csv").rename(name)
+    assert run("convert a.arff --to csv -o out").code == 0
+    converted = read_data("out/a.csv", -3, counts="out/a-counts.csv")
+    assert np.array_equal(converted.counts, DATA.counts[:50])
+    assert run("compare a.arff -m br --folds 2 -o study").code == 0
+    assert np.array_equal(Results.load("study").dataset("a").counts, DATA.counts[:50])
+
+    method = "-m least-cost --cost mean_cost"
+    expected = LeastCost(cost="mean_cost", random_state=0).fit(DATA[:50]).predict(DATA[50:])
+    assert run(f"fit a.arff -o m {method}").code == 0
+    assert np.array_equal(load_model("m").predict(DATA[50:]), expected)
+    assert run(f"predict a.arff toy-test.arff -o p.arff {method}").code == 0
+    assert np.array_equal(read_data("p.arff").Y, expected)
+    assert run(f"fit a.arff -o m {method} --counts none").code == 1
+    before = contents()
+    assert run(f"predict a.arff toy-test.arff -o {name}").code == 1
+    assert contents() == before
+
+
+@pytest.mark.parametrize("command", ["fit -o m -m br", "compare -m br --folds 2 -o study", "info"])
+def test_counts_that_do_not_fit_are_refused_until_they_are_declined(run, command):
+    Path("toy-test-counts.csv").replace("toy-train-counts.csv")
+    refusal = run(f"{command} toy-train.arff")
+    assert refusal.code == 1
+    assert "toy-train-counts.csv" in refusal.err
+    assert "--counts none" in refusal.err
+    assert run(f"{command} toy-train.arff --counts none").code == 0
+
+
+def test_rows_to_be_labelled_need_no_fitting_counts(run):
+    Path("toy-test-counts.csv").write_text("unrelated\n")
+    assert run("predict toy-train.arff toy-test.arff -m br -o p.csv").code == 0
+    assert run("fit toy-train.arff -m br -o m").code == 0
+    assert run("apply m toy-test.arff -o q.csv").code == 0
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ("b,c\n4,0\n0,5\n", [[0, 4, 0], [0, 0, 5]]),
+        ("a,b,c\n1,4,0\n0,0,5\n", [[1, 4, 0], [0, 0, 5]]),
+    ],
+)
+def test_convert_and_compare_read_a_test_file_alike(run, counts, expected):
+    Path("t-train.csv").write_text("x,room,tags\n" + "0.5,7,a\n1.5,8,a;b\n2.5,8,\n" * 2)
+    Path("t-train-counts.csv").write_text("a,b\n" + "2,0\n1,3\n0,0\n" * 2)
+    Path("t-test.csv").write_text("tags,room,x\nb,8,3.5\nc,9,4.5\n")
+    Path("t-test-counts.csv").write_text(counts)
+    flags = "--tags tags --nominal room"
+    assert run(f"convert t-train.csv t-test.csv {flags} --to arff -o out").code == 0
+    assert run(f"compare t-train.csv t-test.csv {flags} -m br -o study").code == 0
+    converted = read_data("out/t-test.arff", counts="out/t-test-counts.csv")
+    for test in (converted, Results.load("study").dataset("t")[6:]):
+        assert test.label_names == ["a", "b", "c"]
+        assert test.X.tolist() == [[3.5, 0, 1, 0], [4.5, 0, 0, 1]]
+        assert test.Y.tolist() == [[0, 1, 0], [0, 0, 1]]
+        assert test.counts.tolist() == expected

@@ -24,14 +24,6 @@ from glebridge.arff.listing import (
     listing_folders_once as listing_folders_once,
     side_file_owner as side_file_owner,
 )
-from glebridge.arff.options import (
-    MAX_UNPACKED_BYTES as MAX_UNPACKED_BYTES,
-    READ_OPTIONS as READ_OPTIONS,
-    ReadOptions as ReadOptions,
-    describe_options as describe_options,
-    given_options as given_options,
-    options_for_test_file as options_for_test_file,
-)
 from glebridge.arff.predictions import (
     check_length as check_length,
     checked_probabilities as checked_probabilities,

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from glebridge._arrays import Floats
+from glebridge._read_options import ReadOptions
 from glebridge._wording import error_at, folded, listed, shown
 from glebridge.arff.csv_rows import (
     THOUSANDS,
@@ -20,7 +21,6 @@ from glebridge.arff.csv_rows import (
     thousands_or_decimals,
 )
 from glebridge.arff.files import is_arff
-from glebridge.arff.options import ReadOptions
 from glebridge.arff.rows import read_table
 from glebridge.data import (
     Attribute,

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from glebridge._read_options import ReadOptions
 from glebridge._wording import error_at, folded, listed, shown
 from glebridge.arff.files import read_lines
 from glebridge.arff.grammar import MISSING
-from glebridge.arff.options import ReadOptions
 from glebridge.data import parse_number
 from glebridge.errors import DataError
 

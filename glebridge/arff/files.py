@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import TextIO
 
 from glebridge._atomic import atomic_write
+from glebridge._read_options import MAX_UNPACKED_BYTES
 from glebridge._wording import error_at
 from glebridge.arff.listing import note_new_file
-from glebridge.arff.options import MAX_UNPACKED_BYTES
 from glebridge.errors import DataError, OptionError
 
 # The manual's page on data lists the same limits.

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from glebridge._read_options import ReadOptions
 from glebridge._wording import error_at, shown
 from glebridge.arff.csv_rows import read_sheet, refuse_workbook
-from glebridge.arff.options import ReadOptions
 from glebridge.errors import DataError
 
 _COLUMNS = ("label", "miss", "false_alarm")

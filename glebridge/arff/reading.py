@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from glebridge._read_options import READ_OPTIONS
 from glebridge._wording import listed, warn
 from glebridge.arff.counts import read_counts
 from glebridge.arff.discovery import (
@@ -19,7 +20,6 @@ from glebridge.arff.discovery import (
     xml_names,
 )
 from glebridge.arff.files import StrPath, arff_stem
-from glebridge.arff.options import READ_OPTIONS
 from glebridge.arff.request import ReadRequest, taking_read_options
 from glebridge.arff.rows import read_table
 from glebridge.data import (

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import wraps
 
 from glebridge._checks import as_names, choice
+from glebridge._read_options import READ_OPTIONS, ReadOptions, describe_options
 from glebridge._wording import shared_docs
-from glebridge.arff.options import READ_OPTIONS, ReadOptions, describe_options
 from glebridge.data import Background, Dataset, Header
 from glebridge.errors import OptionError
 

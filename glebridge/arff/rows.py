@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from glebridge._arrays import Matrix
+from glebridge._read_options import MAX_UNPACKED_BYTES
 from glebridge._wording import error_at, shown
 from glebridge.arff.cells import BadCell, CellReader, Scanner, out_of_order
 from glebridge.arff.dialects import refuse_indices_from_one, with_marked_labels
 from glebridge.arff.files import read_lines
 from glebridge.arff.grammar import SEPARATORS, parse_declarations, tokenize, unquote
-from glebridge.arff.options import MAX_UNPACKED_BYTES
 from glebridge.data import (
     Attributes,
     Table,

@@ -14,6 +14,7 @@ from scipy import sparse
 from glebridge._arrays import Floats, Matrix, Texts
 from glebridge._atomic import is_own_output, own_outputs, written_together
 from glebridge._label_xml import format_label_xml, read_label_xml
+from glebridge._read_options import ReadOptions
 from glebridge._wording import warn
 from glebridge.arff.counts import format_counts, read_counts
 from glebridge.arff.discovery import find_xml, marked_labels, xml_names
@@ -26,7 +27,6 @@ from glebridge.arff.files import (
 )
 from glebridge.arff.grammar import MISSING, format_declarations, parse_declarations, quote
 from glebridge.arff.listing import files_starting, find_side_file
-from glebridge.arff.options import ReadOptions
 from glebridge.data import (
     Dataset,
     Header,

@@ -12,8 +12,6 @@ from glebridge.cli.arguments import (
     FileOrFolder,
     Files,
     Reading,
-    is_counts_file,
-    named_files,
     reading_flags,
 )
 from glebridge.cli.console import naming_flags, say
@@ -59,16 +57,15 @@ def convert(
     """Rewrite files in another format, or in MEKA's or MULAN's style."""
     from glebridge.formats import data_parts, data_stem, name_and_role, write_data
 
-    if is_counts_file(reading.counts) and (len(files) > 1 or files[0].is_dir()):
+    if isinstance(reading.counts, Path) and (len(files) > 1 or files[0].is_dir()):
         raise OptionError("a counts file belongs to one data file; convert that file by itself")
-    inputs = named_files(reading.labels, reading.counts)
     if is_single := is_one_file(output, files):
-        check_output(output, [*files, *inputs])
+        check_output(output, [*files, *reading.files])
         format_of(output, to.file_format)  # refuses the ending of another format
     format = to.file_format
     style: Any = to.value if to in (Target.meka, Target.mulan) else None
 
-    def parts(source: Path) -> Sequence[str | None]:
+    def parts(source: Path) -> Sequence[Any]:
         return (reading.part is None and data_parts(source, format=reading.format)) or [
             reading.part
         ]
@@ -110,7 +107,9 @@ def convert(
                 if format == "arff" and written[-1].suffix == ".csv":  # the others warn of it
                     say(f"The tag counts of {source} are in {written[-1]}")
 
-    for_each_file(files, output, names, work, inputs, kind="converted data", overwrite=overwrite)
+    for_each_file(
+        files, output, names, work, reading.files, kind="converted data", overwrite=overwrite
+    )
 
 
 def _is_paired(source: Path, datasets: dict[str, dict[str, Path]]) -> bool:
@@ -134,7 +133,7 @@ def _declared_with_partner(
     pair = datasets[name] | {role: source}
     if (
         not _is_paired(source, datasets)
-        or format_to_read(source, reading.format, reading.encoding or "utf-8").name == "arff"
+        or format_to_read(source, reading.format, reading.encoding).name == "arff"
     ):
         return _with_counts(source, reading)
     train = _with_counts(pair["train"], reading)
@@ -165,16 +164,15 @@ def _warn_if_declared_apart(
 def _with_counts(source: Path, reading: Reading, training: "Header | None" = None) -> "Dataset":
     """Read a file with the NAME-counts.csv beside it, and tell of what is left behind."""
     from glebridge.arff import find_side_file
-    from glebridge.formats import data_stem
+    from glebridge.formats import counts_file, data_stem
 
-    data = read(source, reading, None, training)
     if costs := find_side_file(source.parent, data_stem(source), "costs"):
         warn(f"{costs} is not converted; copy it yourself if you need it")
-    if reading.counts is None and (
-        counts := find_side_file(source.parent, data_stem(source), "counts")
-    ):
-        try:
-            return read(source, replace(reading, counts=str(counts)), None, training)
-        except DataError as error:
-            warn(f"{counts} is left behind, because it does not fit {source}. {error}")
-    return data
+    try:
+        return read(source, reading, None, training)
+    except DataError as error:
+        if reading.counts is not None or not (counts := counts_file(source, reading)):
+            raise
+        data = read(source, replace(reading, counts=False), None, training)
+        warn(f"{counts} is left behind, because it does not fit {source}. {error}")
+        return data

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
-from glebridge.cli.arguments import Reading, is_counts_file
+from glebridge._read_options import options_for_test_file
+from glebridge.cli.arguments import Reading
 from glebridge.cli.console import naming_flags, say
 
 if TYPE_CHECKING:
@@ -12,33 +13,29 @@ if TYPE_CHECKING:
 
 
 def read(
-    path: Path, reading: Reading, part: str | None = None, training: "Header | None" = None
+    path: Path,
+    reading: Reading,
+    part: Literal["train", "test"] | None = None,
+    training: "Header | None" = None,
 ) -> "Dataset":
     """Read a file in its own column order, with the labels of `training` if that is given.
 
     Of a file with two parts this takes `part`, unless the user chose one.
     """
-    from glebridge.formats import data_parts, read_data
+    from glebridge.formats import data_parts, read_input
 
-    options = reading.given()
-    if training is not None:
-        options["labels"] = training
     with naming_flags():
         if part and reading.part is None and data_parts(path, format=reading.format):
             say(f"{path}: reading its {part} part")
-            options["part"] = part
-        return read_data(path, **options)
+            reading = replace(reading, part=part)
+        return read_input(path, reading, training)
 
 
-def format_beside(path: Path, reading: Reading) -> str | None:
-    """--format is for a command's first file, and for a later one only if its ending is no help."""
-    from glebridge.formats import FORMATS
+def input_files(path: Path, reading: Reading) -> list[Path]:
+    """A data file, and the files that are read with it."""
+    from glebridge.formats import counts_file
 
-    return (
-        None
-        if ending_of(path) in (e for f in FORMATS.values() for e in f.endings)
-        else reading.format
-    )
+    return [path, *reading.files, *filter(None, [counts_file(path, reading)])]
 
 
 def ending_of(path: Path) -> str:
@@ -48,17 +45,12 @@ def ending_of(path: Path) -> str:
 
 
 def for_test_file(path: Path, reading: Reading) -> Reading:
-    """The flags that still apply. Which column is what, the training data's header now says."""
-    return replace(
-        reading,
-        labels=None,
-        tags=None,
-        text_features=None,
-        as_text=None,
-        as_feature=None,
-        drop=None,
-        nominal=None,
-        part=None,
-        counts=None if is_counts_file(reading.counts) else reading.counts,
-        format=format_beside(path, reading),
-    )
+    """The flags that still apply. --part and --format are for a command's first file.
+
+    A later file takes --format only if its ending is no help.
+    """
+    from glebridge.formats import FORMATS
+
+    is_clear = any(ending_of(path) in entry.endings for entry in FORMATS.values())
+    format = None if is_clear else reading.format
+    return replace(options_for_test_file(reading), part=None, format=format)

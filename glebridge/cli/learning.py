@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,12 +16,10 @@ from glebridge.cli.arguments import (
     Files,
     Json,
     Reading,
-    is_counts_file,
-    named_files,
     reading_flags,
 )
 from glebridge.cli.console import naming_flags, progress_bars, say, show_table
-from glebridge.cli.inputs import for_test_file, read
+from glebridge.cli.inputs import for_test_file, input_files, read
 from glebridge.cli.outputs import (
     TABLES,
     Overwrite,
@@ -79,9 +78,6 @@ Groups = Annotated[
 ]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `glebridge fit`.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Load a model that can run code when loaded.")]
-CountsInLabels = Annotated[
-    str | None, typer.Option(metavar="labels", help="The label columns hold tag counts.")
-]
 # A model's header says which column is what.
 _FIXED_BY_MODEL = ("labels", "text_features", "nominal", "as_feature", "counts_encoding")
 
@@ -124,14 +120,14 @@ def _learner(
     return OwnEstimator(learner, seed=seed or 0)
 
 
-def _stored(path: Path, trust: bool, cost: str | None, counts: str | None) -> Any:
+def _stored(path: Path, trust: bool, cost: str | None, reading: Reading) -> Any:
     """The model in the file, deciding for this cost if one is given."""
     from glebridge._own_modules import use_folder
     from glebridge.learners import LeastCost
     from glebridge.methods import parse_cost
     from glebridge.storage import load_model
 
-    if is_counts_file(counts):
+    if isinstance(reading.counts, Path):
         raise OptionError("predicting needs no counts file, so --counts is only 'labels' here")
     if trust:  # it may name a module of the user's
         use_folder(Path())
@@ -176,7 +172,7 @@ def _planned(
 
 
 def _write_predictions(
-    model: Any, data: "Dataset", plan: dict[Path, list[str]], ids: list[str] | None
+    model: Any, data: "Dataset", plan: dict[Path, list[str]], ids: Sequence[str]
 ) -> None:
     from glebridge._checks import as_probabilities
     from glebridge.learners import MultiLabelLearner, predict_with_scores
@@ -197,7 +193,7 @@ def _write_predictions(
 
 
 def _rehearse(
-    plan: dict[Path, list[str]], data: "Dataset", header: "Header", ids: list[str] | None
+    plan: dict[Path, list[str]], data: "Dataset", header: "Header", ids: Sequence[str]
 ) -> None:
     """Fail before the fit if the predictions, or the files beside them, could not be written."""
     import numpy as np
@@ -215,7 +211,7 @@ def _write(
     header: "Header | None",
     labels: Any,
     values: dict[str, Any],
-    ids: list[str] | None,
+    ids: Sequence[str],
 ) -> None:
     from glebridge.arff import write_scores
     from glebridge.formats import write_data, write_predictions
@@ -238,7 +234,8 @@ def _to_be_labelled(path: Path, reading: Reading, training: "Header | None") -> 
     """Read a file so that its true tags leave no trace, not even in the order of the labels."""
     import numpy as np
 
-    data = read(path, replace(reading, blank="unknown"), "test", training)
+    reading = replace(reading, blank="unknown", counts=reading.counts or False)
+    data = read(path, reading, "test", training)
     if training is None:
         return data
     names = training.label_names
@@ -263,7 +260,7 @@ def _with_groups(path: Path, reading: Reading, groups: str | None) -> "Dataset":
     if groups is None:
         return read(path, reading, "train")
     try:
-        return read(path, replace(reading, as_text=[*(reading.as_text or ()), groups]), "train")
+        return read(path, replace(reading, as_text=[*reading.as_text, groups]), "train")
     except DataError:
         take_groups(read(path, reading, "train"), groups)  # which says if the fault is theirs
         raise
@@ -280,7 +277,8 @@ def _training_data(path: Path, reading: Reading, groups: str | None) -> "Dataset
     except DataError:
         if not reading.id:
             raise
-        data = _with_groups(path, replace(reading, id=None), groups)
+        others = [name for name in reading.as_text if name not in reading.id]
+        data = _with_groups(path, replace(reading, as_text=others), groups)
         if {*reading.id} & {*data.feature_names}:
             raise
         return data
@@ -318,8 +316,8 @@ def predict(
 ) -> None:
     """Learn from TRAIN and predict the labels of TEST."""
     learner = _learner(method, settings, cost, seed, jobs)
-    others = [*named_files(reading.labels, reading.counts), *_prices_files(cost, settings)]
-    plan = _planned(output, scores, probabilities, [train, test, *others])
+    inputs = [*input_files(train, reading), test, *_prices_files(cost, settings)]
+    plan = _planned(output, scores, probabilities, inputs)
     training = _training_data(train, reading, groups)
     testing = _to_be_labelled(test, for_test_file(test, reading), training.header)
     with naming_flags():
@@ -355,7 +353,7 @@ def fit(
     from glebridge.storage import save_model
 
     learner = _learner(method, settings, cost, seed, jobs)
-    inputs = [train, *named_files(reading.labels, reading.counts), *_prices_files(cost, settings)]
+    inputs = [*input_files(train, reading), *_prices_files(cost, settings)]
     check_output(output, inputs, is_model=True)
     training = _with_groups(train, reading, groups)
     with progress_bars():
@@ -390,7 +388,6 @@ def apply(
     ] = False,
     overwrite: Overwrite = False,
     trust: Trust = False,
-    counts: CountsInLabels = None,
     *,
     reading: Reading,
 ) -> None:
@@ -402,12 +399,11 @@ def apply(
     if is_single := is_one_file(output, files):
         format_of(output)  # refuses an ending that names no format
         to = format_of(output, to)
-    learner = _stored(model, trust, cost, counts)
-    reading = replace(reading, counts=counts)
+    learner = _stored(model, trust, cost, reading)
     kinds = ["scores"] * scores + ["probabilities"] * probabilities
 
     def names(source: Path) -> list[str]:
-        own = format_to_read(source, reading.format, reading.encoding or "utf-8").name
+        own = format_to_read(source, reading.format, reading.encoding).name
         format = to or ("arff" if own == "arff" else "csv")
         stem = data_stem(output if is_single else source)
         first = output.name if is_single else stem + usual_ending(format)
@@ -434,7 +430,6 @@ def explain(
         typer.Option(metavar="N", help="How many runner-up sets, and training rows either way."),
     ] = 3,
     trust: Trust = False,
-    counts: CountsInLabels = None,
     as_json: Json = False,
     *,
     reading: Reading,
@@ -442,13 +437,13 @@ def explain(
     """Say why a least-cost model gives one row its labels."""
     from glebridge.learners import LeastCost
 
-    learner = _stored(model, trust, cost, counts)
+    learner = _stored(model, trust, cost, reading)
     if not isinstance(learner, LeastCost):
         raise OptionError(
             f"{model} holds a {type(learner).__name__}. Only a model from "
             "`glebridge fit --method least-cost` can explain its predictions"
         )
-    data = read(file, replace(reading, counts=counts), "test", learner.header_)
+    data = read(file, replace(reading, counts=reading.counts or False), "test", learner.header_)
     if not 1 <= row <= len(data):
         raise OptionError(f"--row is {row}, but {file} has {counted(len(data), 'row')}, from 1")
     found = learner.explain(data, row - 1, top=top)

@@ -10,15 +10,10 @@ import numpy as np
 
 from glebridge._arrays import Ints
 from glebridge._checks import as_names
+from glebridge._read_options import ReadOptions, given_options, options_for_test_file
 from glebridge._wording import counted, shown, warn
 from glebridge.analysis import DatasetTable
-from glebridge.arff import (
-    ReadOptions,
-    given_options,
-    listing_folders_once,
-    options_for_test_file,
-    read_costs,
-)
+from glebridge.arff import listing_folders_once, read_costs
 from glebridge.data import Dataset, Header, with_ids_as_text
 from glebridge.datasets import fetch_files
 from glebridge.errors import DataError, OptionError

@@ -8,8 +8,8 @@ from typing import Any
 
 from glebridge._arrays import Matrix
 from glebridge._checks import whole
+from glebridge._read_options import READ_OPTIONS, ReadOptions, describe_options
 from glebridge._wording import shared_docs
-from glebridge.arff import READ_OPTIONS, ReadOptions, describe_options
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments.names import check_name

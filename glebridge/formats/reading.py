@@ -3,16 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from glebridge.arff import (
-    READ_OPTIONS,
-    ReadOptions,
-    ReadRequest,
-    StrPath,
-    assemble,
-    find_side_file,
-    given_options,
-    taking_read_options,
-)
+from glebridge._read_options import READ_OPTIONS, ReadOptions, given_options
+from glebridge.arff import ReadRequest, StrPath, assemble, find_side_file, taking_read_options
 from glebridge.data import Dataset, Header, LabelChoice
 from glebridge.errors import DataError, OptionError
 from glebridge.formats.table import data_stem, format_to_read
@@ -87,6 +79,7 @@ def read_input(
     except DataError as error:
         if options.counts is None and counts and str(counts) in str(error):
             raise DataError(
-                f"{error}. That file was found by its name; counts=False in a DataSpec declines it"
+                f"{error}. That file was found by its name; to do without it, give --counts none, "
+                "or counts=False in a DataSpec"
             ) from None
         raise

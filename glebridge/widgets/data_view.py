@@ -11,7 +11,7 @@ from typing import Any
 import ipywidgets as w
 
 from glebridge._checks import as_names, choice
-from glebridge.arff import READ_OPTIONS, given_options
+from glebridge._read_options import READ_OPTIONS, given_options
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, LoadedData, StoredRows, file_name

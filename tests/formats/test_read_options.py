@@ -17,11 +17,11 @@ NEW_OPTION = """
     first_rows: int | None = _option(int, "Read only so many rows.", metavar="N")
 
     def __post_init__"""
-USE = "    return assemble(entry.read(path, request), path, data_stem(path), request)"
+USE = "assemble(entry.read(path, request), path, data_stem(path), request)"
 PROGRAM = """
 from glebridge import read_data
 from glebridge.cli import main
-from glebridge.experiments import DataSpec, read_study
+from glebridge.experiments import DataSpec
 from glebridge.widgets import DataView
 from widgets.test_data_view import control
 
@@ -34,13 +34,15 @@ assert len(view.dataset) == 3
 control(view, "Other options of read_data").value = "first_rows=4"
 view.wait()
 assert len(view.dataset) == 4
+
+main("convert d.csv --labels -1 --first-rows 5 --to csv -o out.csv".split())
 """
 
 
 def test_a_new_option_needs_only_its_declaration_and_its_use(tmp_path):
     package = shutil.copytree(Path(glebridge.__file__).parent, tmp_path / "glebridge")
     for name, old, new in [
-        ("arff/options.py", "\n    def __post_init__", NEW_OPTION),
+        ("_read_options.py", "\n    def __post_init__", NEW_OPTION),
         ("formats/reading.py", USE, f"{USE}[: request.first_rows]"),
     ]:
         (package / name).write_text((package / name).read_text("utf-8").replace(old, new), "utf-8")
@@ -50,6 +52,7 @@ def test_a_new_option_needs_only_its_declaration_and_its_use(tmp_path):
         [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stderr
+    assert len(read_data(tmp_path / "out.csv", -1)) == 5
 
 
 def test_a_study_takes_every_option_of_read_data():

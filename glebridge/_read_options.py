@@ -9,12 +9,9 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from textwrap import fill
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from glebridge.errors import OptionError
-
-if TYPE_CHECKING:
-    from glebridge.data import Dataset, Header, LabelChoice
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 
@@ -56,7 +53,7 @@ def _columns(summary: str, details: str = "", **others: Any) -> Any:
 class ReadOptions:
     """How to read a data file. Stored studies have these fields by name, so none is renamed."""
 
-    labels: "LabelChoice | Header | Dataset | None" = _option(
+    labels: Any = _option(
         object,
         "The label columns: an XML file, a count (negative from the end), or their names. By "
         "default, those that the file itself marks, or else the XML beside it, or else MEKA's -C.",
@@ -75,7 +72,7 @@ class ReadOptions:
     counts: str | os.PathLike[str] | Literal[False] | None = _option(
         object,
         'Tag counts: a CSV or ARFF file with a column for each label, or "labels" if the label '
-        "columns hold them. By default, studies take the file's NAME-counts.csv.",
+        "columns hold them. By default, commands and studies take the file's NAME-counts.csv.",
         metavar="FILE|labels|none",
         type_name='path or "labels"',
     )
