@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits
 
-from glebridge.arff import Dataset, write_arff
+from glebridge.arff import write_arff
+from glebridge.data import Dataset
 
 SEED = 0
 LABELS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]

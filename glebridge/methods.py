@@ -15,8 +15,8 @@ from sklearn.base import clone
 from sklearn.utils import all_estimators
 
 from glebridge._own_modules import beside, is_own_name, own_object
-from glebridge.arff import read_prices
 from glebridge.errors import OptionError
+from glebridge.formats import read_prices
 from glebridge.java import java_method, java_method_names, weka_regressor
 from glebridge.learners import (
     CLEMS,

@@ -163,8 +163,7 @@ def _warn_if_declared_apart(
 
 def _with_counts(source: Path, reading: Reading, training: "Header | None" = None) -> "Dataset":
     """Read a file with the NAME-counts.csv beside it, and tell of what is left behind."""
-    from glebridge.arff import find_side_file
-    from glebridge.formats import counts_file, data_stem
+    from glebridge.formats import counts_file, data_stem, find_side_file
 
     if costs := find_side_file(source.parent, data_stem(source), "costs"):
         warn(f"{costs} is not converted; copy it yourself if you need it")

@@ -118,9 +118,8 @@ def _statistics_in(path: Path, reading: Reading) -> tuple[dict[str, "Statistics"
 
     A folder without data files stands for its subfolders, as MULAN's downloads are one each.
     """
-    from glebridge.arff import listing_folders_once
     from glebridge.experiments import DataSpec, load_datasets
-    from glebridge.formats import datasets_in, files_at, group_files
+    from glebridge.formats import datasets_in, files_at, group_files, listing_folders_once
 
     places = [path]
     if path.is_dir() and not datasets_in(path)[0]:
@@ -221,8 +220,12 @@ def _read_outputs(
     """The true rows with the labels of both files, and each output in those labels' order."""
     import numpy as np
 
-    from glebridge.arff import checked_probabilities, predicted_labels
-    from glebridge.formats import named_scores, read_predictions, with_predicted_label_set
+    from glebridge.formats import (
+        checked_probabilities,
+        named_scores,
+        read_predictions,
+        with_predicted_label_set,
+    )
 
     files = {kind: file for kind, file in graded.items() if file is not None}
     # What glebridge writes is UTF-8, whatever the input was.
@@ -231,8 +234,10 @@ def _read_outputs(
         actual = with_predicted_label_set(actual, predicted, prefix, columns, [*files.values()])
         if added := [name for name in actual.label_names if name not in occurring]:
             say(f"Labels of {predicted} that no row of {truth} has, scored too: {listed(added)}")
-        predictions = read_predictions(predicted, actual, prefix=prefix, columns=columns)
-    outputs: dict[str, Any] = {"predictions": predicted_labels(predictions, actual, str(truth))}
+        predictions, labels = read_predictions(
+            predicted, actual, str(truth), prefix=prefix, columns=columns
+        )
+    outputs: dict[str, Any] = {"predictions": labels}
     if prefix is None and columns is None and np.array_equal(outputs["predictions"], actual.Y):
         say(f"Every label in {predicted} is right, as it would be in a copy of {truth}")
     doubts: list[str] = []

@@ -123,8 +123,7 @@ def check_results_folder(folder: Path, *, predictions: bool) -> None:
 
 def _datasets_in(folder: Path) -> list[Path]:
     """The data files of a folder, but for the scores and probabilities that a command wrote."""
-    from glebridge.arff import is_scores_file
-    from glebridge.formats import data_files
+    from glebridge.formats import data_files, is_scores_file
 
     files = []
     for file in data_files(folder):
@@ -159,7 +158,7 @@ def for_each_file(
     replaced only if it is earlier output of this `kind`, or on `overwrite`.
     Failures are listed at the end, and make the command exit with 1.
     """
-    from glebridge.arff import listing_folders_once
+    from glebridge.formats import listing_folders_once
 
     folder = output.parent if is_one_file(output, arguments) else output
 

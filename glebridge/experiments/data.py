@@ -13,7 +13,6 @@ from glebridge._checks import as_names
 from glebridge._read_options import ReadOptions, given_options, options_for_test_file
 from glebridge._wording import counted, shown, warn
 from glebridge.analysis import DatasetTable
-from glebridge.arff import listing_folders_once, read_costs
 from glebridge.data import Dataset, Header, with_ids_as_text
 from glebridge.datasets import fetch_files
 from glebridge.errors import DataError, OptionError
@@ -36,6 +35,8 @@ from glebridge.formats import (
     data_parts,
     files_to_read,
     format_to_read,
+    listing_folders_once,
+    read_costs,
     read_input,
 )
 from glebridge.learners import take_groups

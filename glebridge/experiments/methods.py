@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -16,20 +15,13 @@ from sklearn.base import clone
 from glebridge._arrays import Bools, Floats
 from glebridge._checks import as_names, choice, number, whole
 from glebridge._own_modules import beside, is_own_name
-from glebridge._wording import counted
-from glebridge.arff import (
-    check_length,
-    checked_probabilities,
-    predicted_labels,
-    read_scores,
-)
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.fitting import Candidate, Search, searches_in
 from glebridge.experiments.names import check_distinct, check_name, file_name
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Outcome
-from glebridge.formats import named_scores, read_predictions
+from glebridge.formats import checked_probabilities, meka_scores, named_scores, read_predictions
 from glebridge.learners import MultiLabelLearner
 from glebridge.methods import (
     COST_OPTIONS,
@@ -45,7 +37,6 @@ from glebridge.metrics import PRICES_PREFIX, Metric, check_uses_order, get_metri
 
 MOST_VALUES = 10_000
 _FOLD = "the fold"
-_SAME_ROWS = "so these are not the fold's test rows in their order"
 
 
 @dataclass(frozen=True)
@@ -109,10 +100,11 @@ def files_of(method: Imported, dataset: str, split: Split) -> dict[str, Path]:
 def read_imported(method: Imported, files: dict[str, Path], test: Dataset) -> Outcome:
     """A file that is missing or does not fit fails its cell."""
     try:
-        scores, guessed = _meka_scores(files["predictions"], test), None
+        scores, guessed = meka_scores(files["predictions"], test, _FOLD), None
         if scores is None:
-            guessed, remarks = _read_labels(files["predictions"], test, method.threshold)
-            predictions = predicted_labels(guessed, test, _FOLD) == 1
+            guessed, predictions, remarks = _read_labels(
+                files["predictions"], test, method.threshold
+            )
         else:
             predictions, remarks = _cut(files["predictions"], scores, method.threshold), []
         if "scores" in files:
@@ -139,7 +131,7 @@ def _probabilities(
 ) -> tuple[Floats | None, list[str]]:
     if path is None:
         return None, []
-    if (mekas := _meka_scores(path, test)) is not None:
+    if (mekas := meka_scores(path, test, _FOLD)) is not None:
         return checked_probabilities(path, mekas, test), []
     try:
         values, doubts = named_scores(path, test, _FOLD, "probabilities", predictions=guessed)
@@ -148,40 +140,22 @@ def _probabilities(
     return checked_probabilities(path, values, test), doubts
 
 
-def _meka_scores(path: Path, test: Dataset) -> Floats | None:
-    """The columns P0… of a file whose columns Y0… are the truth; None for any other file."""
-    names: list[str] = []
-    with suppress(DataError):
-        names, values = read_scores(path)
-    width = len(names) // 2
-    if not names or names != [f"{kind}{label}" for kind in "YP" for label in range(width)]:
-        return None
-    check_length(path, len(values), test, _FOLD)
-    if width != test.Y.shape[1]:
-        raise DataError(
-            f"{path} has {counted(width, 'label')}, but {test.name} has {test.Y.shape[1]}"
-        )
-    for row, _ in np.argwhere((values[:, :width] != test.Y) & ~np.isnan(test.Y))[:1]:
-        raise DataError(
-            f"{path}: row {row + 1} has other true labels, {_SAME_ROWS}. MEKA's own folds are "
-            "those of split 'ordered', unless it was given -R"
-        )
-    return values[:, width:]
-
-
 def _cut(path: Path, scores: Floats, threshold: float | None) -> Bools:
     if threshold is None and ((scores < 0) | (scores > 1 + 1e-9)).any():
         raise DataError(f"{path}: the scores are not between 0 and 1, so give a threshold")
     return scores >= (0.5 if threshold is None else threshold)
 
 
-def _read_labels(path: Path, test: Dataset, threshold: float | None) -> tuple[Dataset, list[str]]:
+def _read_labels(
+    path: Path, test: Dataset, threshold: float | None
+) -> tuple[Dataset, Bools, list[str]]:
     if threshold is not None:
         raise DataError(f"{path} holds labels and not MEKA's scores, so it takes no threshold")
-    guessed = read_predictions(path, test)
+    guessed, labels = read_predictions(path, test, _FOLD)
+    remarks = []
     if not set(guessed.feature_names) & set(test.feature_names):
-        return guessed, ["the files have no features, so the order of their rows is not checked"]
-    return guessed, []
+        remarks = ["the files have no features, so the order of their rows is not checked"]
+    return guessed, labels == 1, remarks
 
 
 @dataclass(frozen=True)

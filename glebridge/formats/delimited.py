@@ -21,27 +21,21 @@ import pandas as pd
 
 from glebridge._arrays import Ints, Texts
 from glebridge._wording import counted, error_at, listed, shown, warn
-from glebridge.arff import (
-    DELIMITERS,
-    ReadRequest,
-    find_xml,
-    format_rows,
-    long_cells,
-    marked_labels,
-    records,
-    text_opener,
-    write_text,
-)
 from glebridge.data import (
     Attribute,
     Background,
     Dataset,
+    ReadRequest,
     Table,
     blank_cells,
     dataset_to_table,
+    marked_labels,
     may_mean_absent,
 )
 from glebridge.errors import DataError
+from glebridge.formats.arff.writing import format_rows
+from glebridge.formats.csv_rows import DELIMITERS, long_cells, records
+from glebridge.formats.side_files import find_xml
 from glebridge.formats.spreadsheet_cells import (
     MISSING_NUMBERS,
     WordColumns,
@@ -50,6 +44,7 @@ from glebridge.formats.spreadsheet_cells import (
     from_cell,
     is_number,
 )
+from glebridge.formats.text_files import text_opener, write_text
 
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2**14

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from glebridge._wording import listed, warn
-from glebridge.arff import is_arff, read_lines
 from glebridge.errors import DataError
 from glebridge.formats.reading import read_data
+from glebridge.formats.side_files import is_arff
 from glebridge.formats.table import data_files, data_stem, format_to_read
+from glebridge.formats.text_files import read_lines
 
 Role = Literal["all", "train", "test"]
 

@@ -17,10 +17,10 @@ from scipy import sparse
 
 from glebridge._arrays import Ints, Matrix
 from glebridge._wording import error_at, shown, warn
-from glebridge.arff import ReadRequest, read_lines, write_text
-from glebridge.data import Background, Dataset, Table, as_csr, format_number
+from glebridge.data import Background, Dataset, ReadRequest, Table, as_csr, format_number
 from glebridge.errors import DataError
 from glebridge.formats.matrices import named_table, table_like
+from glebridge.formats.text_files import read_lines, write_text
 
 # A few bytes can name a huge index, and each column takes some memory.
 _COLUMNS_ALWAYS_ALLOWED = 2**18

@@ -15,10 +15,10 @@ from scipy import sparse
 from glebridge._arrays import Matrix
 from glebridge._read_options import MAX_UNPACKED_BYTES
 from glebridge._wording import listed, shown, warn
-from glebridge.arff import ReadRequest, read_bytes, write_bytes
-from glebridge.data import Dataset, Table, as_csr, as_dense, stack_rows
+from glebridge.data import Dataset, ReadRequest, Table, as_csr, as_dense, stack_rows
 from glebridge.errors import DataError
 from glebridge.formats.matrices import named_table, table_like
+from glebridge.formats.text_files import read_bytes, write_bytes
 from glebridge.formats.write_options import WriteOptions
 
 _MAX_CELLS = 2**29

@@ -4,42 +4,46 @@ import filecmp
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from scipy import sparse
 
 from glebridge._arrays import Floats
 from glebridge._atomic import file_identity
-from glebridge._checks import as_names, first_bad_label, per_label
-from glebridge._wording import folded, listed, nearest_hint, shown
-from glebridge.arff import (
-    ReadRequest,
-    StrPath,
-    check_length,
-    check_writable,
-    find_xml,
-    is_scores_file,
-    marked_labels,
-    predictions_in,
-    scores_in,
+from glebridge._checks import (
+    PROBABILITY_RULE,
+    as_names,
+    first_bad_label,
+    first_cell,
+    is_probability,
+    per_label,
 )
+from glebridge._wording import counted, folded, listed, nearest_hint, shown
 from glebridge.data import (
     Attribute,
     Dataset,
     Header,
+    ReadRequest,
     Table,
     binary_label,
     dataset_to_table,
     dense_columns,
     is_id_name,
+    marked_labels,
     parse_number,
     split_tags,
 )
 from glebridge.errors import DataError, OptionError
+from glebridge.formats.arff.scores import is_scores_file, read_scores, scores_in
+from glebridge.formats.arff.writing import check_writable
 from glebridge.formats.delimited import write_table
+from glebridge.formats.reading import as_dataset
+from glebridge.formats.side_files import StrPath, find_xml
 from glebridge.formats.table import data_stem, format_to_read, format_to_write
 
 _ROW = "row"
@@ -131,18 +135,18 @@ def _id_columns(table: Table, dataset: Dataset) -> Sequence[str]:
 def read_predictions(
     path: Path,
     truth: Dataset,
+    truth_name: str,
     *,
     prefix: str | None = None,
     columns: str | None = None,
-    format: str | None = None,
-) -> Dataset:
-    """Read a file of predicted labels, for `predicted_labels`.
+) -> tuple[Dataset, Floats]:
+    """Read a file of predictions: its rows, and their labels in the truth's order.
 
     The columns are named as the labels, or all with one `prefix`, such as "Prediction ". Or
     `columns` names them, with * for the label, or names one column of tags. A true tag that has
     no column is never predicted.
     """
-    whole, table, is_arff = _read_labels(path, truth, prefix, columns, format)
+    whole, table, is_arff = _read_labels(path, truth, prefix, columns)
     if table.labels is not None or not is_arff:
         table = _with_labels_of(table, truth)
         # A feature may have been dropped, or kept as text, when the model was fitted.
@@ -151,10 +155,10 @@ def read_predictions(
             _check_ids(table, truth, "the truth")
             table = table.without(truth.feature_names)
         table = table.without({_ROW} - {*truth.feature_names, *truth.label_names})
-    guessed = predictions_in(table, path, data_stem(path), truth)
+    guessed = _as_predictions(table, path, truth)
     if prefix is None and columns is None:
         _check_not_the_truth(whole, guessed, truth)
-    return guessed
+    return guessed, _in_label_order(guessed, truth, truth_name)
 
 
 def with_predicted_label_set(
@@ -173,7 +177,7 @@ def with_predicted_label_set(
         unlisted = (*truth.header.background.unlisted, "labels")
         background = replace(truth.header.background, unlisted=unlisted)
         truth = replace(truth, header=replace(truth.header, background=background))
-    table = _read_labels(path, truth, prefix, columns, None)[1]
+    table = _read_labels(path, truth, prefix, columns)[1]
     if not (_has_tags(truth.header) or _has_tags(table)):
         return truth
     names = [*(table.labels or ())]
@@ -199,13 +203,13 @@ def _has_tags(file: Header | Table) -> bool:
 
 
 def _read_labels(
-    path: Path, truth: Dataset, prefix: str | None, columns: str | None, format: str | None
+    path: Path, truth: Dataset, prefix: str | None, columns: str | None
 ) -> tuple[Table, Table, bool]:
     """Return the file, the same with its predictions as `labels`, and whether it is ARFF."""
     if prefix is not None and columns is not None:
         raise OptionError("give --prefix or --columns, not both")
     tags = columns if columns is not None and "*" not in columns else None
-    whole, is_arff = _read(path, truth, format, tags)
+    whole, is_arff = _read(path, truth, tags)
     if prefix is None and columns is None and truth.header.background.tag_column in whole.positions:
         tags = truth.header.background.tag_column
     if tags is not None:
@@ -420,14 +424,13 @@ def named_scores(
     *,
     predictions: Dataset | None = None,
     prefix: str | None = None,
-    format: str | None = None,
 ) -> tuple[Floats, list[str]]:
     """The scores in a file, in the truth's label order, and any doubts about their rows.
 
     They may stand beside other columns, as in a file from `write_predictions`. A true tag that
     has no column, and is not among the `predictions` either, ranks last.
     """
-    table, is_arff = _read(path, truth, format)
+    table, is_arff = _read(path, truth)
     unseen = []
     if _has_tags(truth.header) and predictions is not None:
         predicted = set(compress(predictions.label_names, (predictions.Y == 1).any(axis=0)))
@@ -436,6 +439,7 @@ def named_scores(
     seen = truth.without(unseen) if unseen else truth
     families = _families(table, seen, among_features=_is_copy(path, truth))
     if prefix is None and is_arff and not any(families) and not has_labels:
+        _check_length(path, len(table), truth, truth_name)
         values, doubts = scores_in(table, path, seen, truth_name)
     else:
         if prefix is None:
@@ -470,7 +474,7 @@ def _without_columns(table: Table, truth: Dataset, predicted: set[str], usual: s
 
 def _scored_labels(path: Path, truth: Dataset) -> list[str]:
     """Name the labels of a file of scores, where they can be told from its other columns."""
-    table, is_arff = _read(path, truth, None)
+    table, is_arff = _read(path, truth)
     for prefix in [*_PREFIXES.values(), *([""] if is_arff and is_scores_file(path) else [])]:
         names = [name.removeprefix(prefix) for name in table.positions if name.startswith(prefix)]
         if set(names) & set(truth.label_names):
@@ -494,11 +498,9 @@ def _graded_prefix(
     return _only_prefix(graded or others, table)
 
 
-def _read(
-    path: Path, truth: Dataset, format: str | None, tags: str | None = None
-) -> tuple[Table, bool]:
+def _read(path: Path, truth: Dataset, tags: str | None = None) -> tuple[Table, bool]:
     """Read a file's columns. One that is a label but for letter case gets the label's name."""
-    entry, labels = format_to_read(path, format), truth.label_names
+    entry, labels = format_to_read(path), truth.label_names
     has_numbers = any(parse_number(name) is not None for name in labels)
     options = ReadRequest(labels=truth.header, tags=tags, heading=has_numbers or None)
     table = entry.read(path, options)
@@ -555,7 +557,7 @@ def _with_labels_at(
 
 def _check_ids(table: Table, truth: Dataset, truth_name: str) -> bool:
     """Refuse rows whose IDs are not the truth's, and tell whether there were any to check."""
-    check_length(Path(table.origin), len(table), truth, truth_name)
+    _check_length(Path(table.origin), len(table), truth, truth_name)
     source, checked = dataset_to_table(truth), False
     for name, column in table.positions.items():
         if name in truth.feature_names:
@@ -576,3 +578,101 @@ def _check_ids(table: Table, truth: Dataset, truth_name: str) -> bool:
                 )
         checked = True
     return checked
+
+
+def _check_length(path: Path | None, n_rows: int, truth: Dataset, truth_name: str) -> None:
+    if n_rows != len(truth):
+        raise DataError(f"{path} has {n_rows} rows, but {truth_name} has {len(truth)}")
+
+
+def _as_predictions(table: Table, path: Path, truth: Dataset) -> Dataset:
+    """Take a file's columns for predicted labels, and tell them from scores."""
+    try:
+        guessed = as_dataset(table, path, data_stem(path), ReadRequest(labels=truth))
+    except DataError:
+        names = set(truth.label_names)
+        columns = [
+            column
+            for column, attribute in enumerate(table.attributes)
+            if attribute.name in names and attribute.kind == "numeric"
+        ]
+        if columns and (cell := first_bad_label(dense_columns(table, columns))):
+            raise DataError(
+                f"{table.where(cell[0])}: this looks like a file of scores, but predicted labels "
+                "are 0 or 1. Give the file of labels here, and this one as its scores (--scores "
+                "of `score`, or scores= in a study)"
+            ) from None
+        raise
+    if {"Y0", "P0"} <= set(guessed.feature_names) and np.isnan(guessed.Y).all():
+        raise DataError(
+            f"{path} has no labels but MEKA's columns Y0… and P0…, from -x-out-dir. "
+            "`compare --split ordered --import` reads such files"
+        )
+    return guessed
+
+
+def _in_label_order(guessed: Dataset, truth: Dataset, truth_name: str) -> Floats:
+    """The labels of `guessed` in the truth's order. Its features, if any, must be the truth's."""
+    _check_length(guessed.source, len(guessed), truth, truth_name)
+    for row, label in np.argwhere(np.isnan(guessed.Y))[:1]:
+        name = guessed.label_names[label]
+        raise DataError(f"{guessed.source}: row {row + 1} has no prediction for {name!r}")
+    if difference := _first_difference(guessed, truth):
+        raise DataError(
+            f"{guessed.source}: row {difference[0] + 1} has another {difference[1]!r} than in "
+            f"{truth_name}, so these are not the same rows in the same order"
+        )
+    positions = {name: label for label, name in enumerate(guessed.label_names)}
+    return guessed.Y[:, [positions[name] for name in truth.label_names]]
+
+
+def _is_same_number(ours: str | None, theirs: str | None) -> bool:
+    """Whether two IDs are spellings of one number, as when pandas has saved 7 as 7.0."""
+    a, b = parse_number(str(ours)), parse_number(str(theirs))
+    return a is not None and a == b and abs(a) < 2**53
+
+
+def _first_difference(guessed: Dataset, truth: Dataset) -> tuple[int, str] | None:
+    for name in sorted(guessed.text.keys() & truth.text.keys()):
+        for row in np.flatnonzero(guessed.text[name] != truth.text[name]):
+            if not _is_same_number(guessed.text[name][row], truth.text[name][row]):
+                return int(row), name
+    numbers = [set(each.feature_names) - set(each.text) for each in (guessed, truth)]
+    if not numbers[0] & numbers[1]:
+        return None
+    aligned = guessed.aligned_to(replace(truth.header, text_features=()))
+    theirs, ours = (sparse.csr_matrix(each.X) for each in (aligned, truth))
+    # Weka writes six decimals, so rows that went through it differ a little.
+    rows, columns = (abs(theirs - ours) - 1e-6 * abs(ours) > 1e-6).nonzero()
+    return (rows[0], truth.encoded_names[columns[0]]) if rows.size else None
+
+
+def checked_probabilities(path: Path, values: Floats, truth: Dataset) -> Floats:
+    """The values that were read from `path`, if each is a probability."""
+    if cell := first_cell(~is_probability(values)):
+        raise DataError(
+            f"{path}: {shown(truth.label_names[cell[1]])} in row {cell[0] + 1} is "
+            f"{values[cell]:g}, but {PROBABILITY_RULE}"
+        )
+    return np.clip(values, 0, 1)
+
+
+def meka_scores(path: Path, truth: Dataset, truth_name: str) -> Floats | None:
+    """The columns P0… of a file whose columns Y0… are the truth; None for any other file."""
+    names: list[str] = []
+    with suppress(DataError):
+        names, values = read_scores(path)
+    width = len(names) // 2
+    if not names or names != [f"{kind}{label}" for kind in "YP" for label in range(width)]:
+        return None
+    _check_length(path, len(values), truth, truth_name)
+    if width != truth.Y.shape[1]:
+        raise DataError(
+            f"{path} has {counted(width, 'label')}, but {truth.name} has {truth.Y.shape[1]}"
+        )
+    for row, _ in np.argwhere((values[:, :width] != truth.Y) & ~np.isnan(truth.Y))[:1]:
+        raise DataError(
+            f"{path}: row {row + 1} has other true labels, so these are not the same rows in the "
+            "same order. MEKA's own folds are those of split 'ordered', unless it was given -R"
+        )
+    return values[:, width:]

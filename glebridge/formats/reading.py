@@ -1,13 +1,52 @@
 """Reading a dataset in any format."""
 
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from glebridge._read_options import READ_OPTIONS, ReadOptions, given_options
-from glebridge.arff import ReadRequest, StrPath, assemble, find_side_file, taking_read_options
-from glebridge.data import Dataset, Header, LabelChoice
+from glebridge._read_options import READ_OPTIONS, ReadOptions, describe_options, given_options
+from glebridge._wording import shared_docs
+from glebridge.data import Dataset, Header, LabelChoice, ReadRequest, Table, assemble
 from glebridge.errors import DataError, OptionError
+from glebridge.formats.arff.rows import read_table
+from glebridge.formats.counts import read_counts
+from glebridge.formats.side_files import StrPath, arff_stem, find_side_file, find_xml, xml_names
 from glebridge.formats.table import data_stem, format_to_read
+
+_Reader = Callable[..., Dataset]
+_LIKE = """
+like : Header or Dataset, default=None
+    Training data whose labels, column order and encoding the result takes, matched by name.
+"""
+
+
+def taking_read_options(names: Iterable[str]) -> Callable[[_Reader], _Reader]:
+    """Spell out the `**options` of `read(path, labels, like, **options)` as these options.
+
+    They appear in its signature, and with `labels` and `like` at `$options` in its docstring.
+    """
+    keywords = [name for name in names if name != "labels"]
+    documented = shared_docs(
+        options=describe_options(["labels"]) + _LIKE + describe_options(keywords)
+    )
+
+    def decorate(read: _Reader) -> _Reader:
+        own, options = inspect.signature(read), inspect.signature(ReadOptions).parameters
+        *positional, _ = own.parameters.values()
+        signature = own.replace(parameters=[*positional, *(options[name] for name in keywords)])
+
+        @wraps(read)
+        def checked(*arguments: object, **given: object) -> Dataset:
+            signature.bind(*arguments, **given)
+            return read(*arguments, **given)
+
+        vars(checked)["__signature__"] = signature
+        return documented(checked)
+
+    return decorate
 
 
 @taking_read_options(READ_OPTIONS)
@@ -53,7 +92,53 @@ def read_data(
         raise OptionError(
             f"{path}: part={request.part!r} was given, but {entry.title} has no parts"
         )
-    return assemble(entry.read(path, request), path, data_stem(path), request)
+    return as_dataset(entry.read(path, request), path, data_stem(path), request)
+
+
+@taking_read_options(name for name, option in READ_OPTIONS.items() if option.for_arff)
+def read_arff(
+    path: StrPath,
+    labels: LabelChoice | Header | Dataset | None = None,
+    like: Header | Dataset | None = None,
+    **options: Any,
+) -> Dataset:
+    """Read a dense or sparse ARFF file, plain or ending in `.gz` or `.bz2`.
+
+    Parameters
+    ----------
+    path : str or Path
+        The ARFF file.
+    $options
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    DataError
+        If the content cannot be read as it is; the message gives the cause, file and line.
+    OSError
+        If a file cannot be opened.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> text = "@relation toy\\n@attribute x numeric\\n@attribute cat {0,1}\\n@data\\n2.5,1"
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "toy.arff").write_text(text)
+    ...     read_arff(f"{folder}/toy.arff", labels=["cat"])
+    <Dataset 'toy': 1 rows, 1 features, 1 labels, dense>
+    """
+    path, request = Path(path), ReadRequest(labels=labels, like=like, **options)
+    table = read_table(path, request.encoding, request.max_unpacked)
+    return as_dataset(table, path, arff_stem(path), request)
+
+
+def as_dataset(table: Table, path: Path, stem: str, request: ReadRequest) -> Dataset:
+    """Make a dataset of a file's columns, with the XML beside it and any counts that are named."""
+    xml, choices = find_xml(path, stem), xml_names(path, stem)
+    return replace(assemble(table, path, request, xml, choices, read_counts), name=stem)
 
 
 def counts_file(path: Path, options: ReadOptions) -> Path | None:

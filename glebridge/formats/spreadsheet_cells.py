@@ -12,8 +12,7 @@ import pandas as pd
 from glebridge._arrays import Ints
 from glebridge._checks import TRUTH_WORDS
 from glebridge._wording import error_at, nearest_hint, shown
-from glebridge.arff import ReadRequest
-from glebridge.data import Attribute, categories, is_id_name, warn_of_twins
+from glebridge.data import Attribute, ReadRequest, categories, is_id_name, warn_of_twins
 from glebridge.errors import DataError
 
 MISSING_NUMBERS = frozenset(

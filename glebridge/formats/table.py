@@ -11,19 +11,15 @@ from typing import Any
 
 from glebridge._checks import choice
 from glebridge._wording import listed
-from glebridge.arff import (
-    ReadRequest,
-    StrPath,
-    read_table,
-    refuse_workbook,
-    side_file_owner,
-    write_arff,
-)
-from glebridge.data import Dataset, Table
+from glebridge.data import Dataset, ReadRequest, Table
 from glebridge.errors import DataError
+from glebridge.formats.arff.rows import read_table
+from glebridge.formats.arff.writing import write_arff
+from glebridge.formats.csv_rows import refuse_workbook
 from glebridge.formats.delimited import read_delimited, write_delimited
 from glebridge.formats.libsvm import read_libsvm, write_libsvm
 from glebridge.formats.matlab import matlab_parts, read_matlab, write_matlab
+from glebridge.formats.side_files import StrPath, side_file_owner
 from glebridge.formats.write_options import WriteOptions
 
 _PACKED = re.compile(r"\.(gz|bz2)\Z", re.IGNORECASE)

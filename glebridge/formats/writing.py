@@ -8,9 +8,10 @@ import numpy as np
 
 from glebridge._atomic import written_together
 from glebridge._wording import listed, warn
-from glebridge.arff import StrPath, check_writable, write_counts_beside
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
+from glebridge.formats.arff.writing import check_writable, write_counts_beside
+from glebridge.formats.side_files import StrPath
 from glebridge.formats.table import data_stem, format_to_write
 from glebridge.formats.write_options import WriteOptions
 

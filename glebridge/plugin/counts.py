@@ -8,9 +8,10 @@ from scipy import sparse
 
 from glebridge._arrays import Floats, Matrix
 from glebridge._wording import listed, shown
-from glebridge.arff import read_arff, read_counts_by_id, side_file_owner
+from glebridge.arff import read_arff
 from glebridge.data import Dataset, as_csr, check_count_cells, parse_number
 from glebridge.errors import DataError, OptionError
+from glebridge.formats import read_counts_by_id, side_file_owner
 
 Id = str | float | None
 

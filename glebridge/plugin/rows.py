@@ -1,30 +1,20 @@
 """From Weka's header and rows, as a request carries them, to the Dataset that the file gives."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from glebridge._arrays import Matrix
-from glebridge._checks import as_names, check_weights
-from glebridge._wording import listed
+from glebridge._checks import check_weights
 from glebridge.data import (
-    Background,
     Dataset,
     Header,
     Table,
     as_csr,
-    carry_ids,
-    check_features,
-    dataset_to_table,
-    is_stale,
     label_cells,
-    label_count,
     moved_labels,
-    settled_dataset,
     table_to_dataset,
-    true_label_count,
 )
 from glebridge.errors import DataError
 from glebridge.plugin.protocol import ProtocolError, Request
@@ -53,27 +43,6 @@ def reversed_labels(header: Header) -> list[int]:
     """The labels that declare "present" first, as {1,0} does."""
     labels = (header.attributes[column] for column in header.label_columns)
     return [j for j, label in enumerate(labels) if label_cells(label, np.zeros(1))[0] == 1]
-
-
-def training_rows(
-    rows: Dataset,
-    as_feature: Sequence[str] = (),
-    blank: str | None = None,
-    same_scale: bool = False,
-) -> Dataset:
-    """Check and finish the training rows, as reading their file does."""
-    header, table = rows.header, dataset_to_table(rows)
-    is_marked = label_count(header.relation) == true_label_count(header)
-    if is_marked and is_stale(header.relation, header.attributes):
-        raise DataError(
-            "a Weka filter has moved the labels since the -C was put in the relation, which now "
-            f"marks {listed(header.label_names)}. Correct the relation, or rewrite the file with "
-            "`glebridge convert --to meka`"
-        )
-    check_features(table, as_feature := as_names(as_feature))
-    header = replace(header, background=Background(same_scale=bool(same_scale)))
-    table, header = carry_ids(replace(table, origin=rows.name), header, as_feature)
-    return replace(settled_dataset(table, header, None, blank), name=rows.name)
 
 
 def read_rows(request: Request, data: bytes, header: Header, origin: str) -> Dataset:

@@ -14,7 +14,7 @@ import numpy as np
 import glebridge
 from glebridge._arrays import Floats, Ints
 from glebridge._wording import listed, warn
-from glebridge.data import Dataset, Header
+from glebridge.data import Dataset, Header, settled_training_rows
 from glebridge.errors import (
     DataError,
     GlebridgeError,
@@ -27,7 +27,7 @@ from glebridge.methods import make_method, parse_options
 from glebridge.plugin import protocol
 from glebridge.plugin.counts import counts_by_content, counts_by_id
 from glebridge.plugin.protocol import Frame, ProtocolError, Request, read_frame, write_frame
-from glebridge.plugin.rows import read_header, read_rows, reversed_labels, training_rows
+from glebridge.plugin.rows import read_header, read_rows, reversed_labels
 from glebridge.storage import load_model, save_model
 
 _METHODS = ("gle", "cs-gle", "clems", "least-cost")
@@ -92,7 +92,9 @@ class Session:
         reading = {name: options.pop(name) for name in _READING if name in options}
         model = make_method(method, **options)
         header = read_header(request)
-        train = training_rows(read_rows(request, data, header, "the training data"), **reading)
+        train = settled_training_rows(
+            read_rows(request, data, header, "the training data"), **reading
+        )
         if method == "cs-gle" or (method == "least-cost" and request.has("counts")):
             train = train.with_counts(_counts(request, train))
         elif request.has("counts_data"):

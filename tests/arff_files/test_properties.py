@@ -12,10 +12,10 @@ from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_array_equal
 
 from glebridge.arff import read_arff, write_arff
-from glebridge.arff.cells import Scanner
 from glebridge.data import Dataset, Header
 from glebridge.data.exchange import import_liac
 from glebridge.errors import DataError
+from glebridge.formats.arff.cells import Scanner
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*nothing is learned from")
 
@@ -134,5 +134,5 @@ def test_the_fast_path_rounds_correctly(save):
         digits, point = "".join(map(str, random.integers(0, 10, length))), random.integers(length)
         words.append(f"{'-' * (point % 2)}{digits[:point]}.{digits[point:]}")
     path = save(arff("y {0,1}; x numeric", *(f"1,{word}" for word in words)))
-    with mock.patch("glebridge.arff.rows._Parser.parse", side_effect=AssertionError):
+    with mock.patch("glebridge.formats.arff.rows._Parser.parse", side_effect=AssertionError):
         assert_array_equal(read_arff(path).X[:, 0], [float(word) for word in words])

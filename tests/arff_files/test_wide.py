@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from glebridge import GLE, load_model, read_arff, save_model, write_arff
-from glebridge.arff import grammar
 from glebridge.data import Attribute, Attributes, Header
 from glebridge.errors import DataError
+from glebridge.formats.arff import grammar
 
 NAMES = ["a", "b", "c", "é", "'d e'", '"it\'s"', "''", "'x\\ty'", "f'", "g%", "{", "'h'i", "j,"]
 TYPES = ["numeric", "REAL % note", "{0,1}", "{ b, 'a' }", "string", "date yy", "key", "real {1}"]

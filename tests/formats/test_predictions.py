@@ -3,7 +3,6 @@
 import pytest
 
 from glebridge import read_data
-from glebridge.arff import predicted_labels
 from glebridge.errors import DataError
 from glebridge.formats import named_scores, read_predictions, write_predictions
 
@@ -19,7 +18,7 @@ def truth(request, save):
 
 
 def labels_in(path, truth, **options):
-    return predicted_labels(read_predictions(path, truth, **options), truth, "t").tolist()
+    return read_predictions(path, truth, "t", **options)[1].tolist()
 
 
 def test_predictions_read_back(truth, tmp_path):

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss
 from sklearn.svm import SVC
 
-from glebridge.arff import Dataset
+from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
 from glebridge.learners import SharedSVM
 from glebridge.learners.rivals import (

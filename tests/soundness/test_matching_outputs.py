@@ -9,10 +9,11 @@ from scipy import sparse
 from toy_data import make_problem
 
 from glebridge import Dataset, compare, evaluate, write_arff
-from glebridge.arff import predictions, write_scores
-from glebridge.arff.predictions import _fingerprint as fingerprint
+from glebridge.arff import write_scores
 from glebridge.cli import main
 from glebridge.errors import DataError
+from glebridge.formats.arff import scores
+from glebridge.formats.arff.scores import _fingerprint as fingerprint
 from glebridge.metrics.sets import count_unused_labels
 
 pytestmark = pytest.mark.usefixtures("fits_here")
@@ -73,7 +74,7 @@ def test_scores_from_elsewhere_are_taken_with_a_warning(score, tmp_path):
 
 def test_the_fingerprint_depends_on_the_values_and_their_names_alone(monkeypatch):
     expected, names = fingerprint(DATA), DATA.feature_names
-    monkeypatch.setattr(predictions, "_BLOCK_CELLS", 20)
+    monkeypatch.setattr(scores, "_BLOCK_CELLS", 20)
     turned = Dataset.from_arrays(sparse.csr_matrix(X[:, ::-1]), 1 - Y, feature_names=names[::-1])
     assert fingerprint(turned) == expected
     assert fingerprint(Dataset.from_arrays(X[:, ::-1], Y))[0] != expected[0]

@@ -11,7 +11,6 @@ from typing import Any
 from glebridge._arrays import Ints
 from glebridge._atomic import atomic_write
 from glebridge._wording import warn
-from glebridge.arff import side_file_owner
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments import (
@@ -31,6 +30,7 @@ from glebridge.formats import (
     group_files,
     is_data_file,
     name_and_role,
+    side_file_owner,
 )
 
 UPLOAD_ENDINGS = (*DATA_ENDINGS, ".gz", ".bz2", ".xml")

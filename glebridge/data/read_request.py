@@ -1,53 +1,20 @@
-"""One call of `read_data` or `read_arff`: its arguments, and what follows from them."""
+"""The reading options for one file, and what follows for them from its training data."""
 
-import inspect
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import wraps
 
 from glebridge._checks import as_names, choice
-from glebridge._read_options import READ_OPTIONS, ReadOptions, describe_options
-from glebridge._wording import shared_docs
-from glebridge.data import Background, Dataset, Header
+from glebridge._read_options import READ_OPTIONS, ReadOptions
+from glebridge.data.dataset import Dataset
+from glebridge.data.header import Background, Header
+from glebridge.data.labels import LabelChoice
 from glebridge.errors import OptionError
-
-_Reader = Callable[..., Dataset]
-_LIKE = """
-like : Header or Dataset, default=None
-    Training data whose labels, column order and encoding the result takes, matched by name.
-"""
-
-
-def taking_read_options(names: Iterable[str]) -> Callable[[_Reader], _Reader]:
-    """Spell out the `**options` of `read(path, labels, like, **options)` as these options.
-
-    They appear in its signature, and with `labels` and `like` at `$options` in its docstring.
-    """
-    keywords = [name for name in names if name != "labels"]
-    documented = shared_docs(
-        options=describe_options(["labels"]) + _LIKE + describe_options(keywords)
-    )
-
-    def decorate(read: _Reader) -> _Reader:
-        own, options = inspect.signature(read), inspect.signature(ReadOptions).parameters
-        *positional, _ = own.parameters.values()
-        signature = own.replace(parameters=[*positional, *(options[name] for name in keywords)])
-
-        @wraps(read)
-        def checked(*arguments: object, **given: object) -> Dataset:
-            signature.bind(*arguments, **given)
-            return read(*arguments, **given)
-
-        vars(checked)["__signature__"] = signature
-        return documented(checked)
-
-    return decorate
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadRequest(ReadOptions):
     """Checked options, and the training data that fills in those that were not given."""
 
+    labels: LabelChoice | Header | Dataset | None = None  # types that `ReadOptions` cannot import
     like: Header | Dataset | None = None
 
     def __post_init__(self) -> None:

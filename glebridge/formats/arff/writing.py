@@ -16,17 +16,6 @@ from glebridge._atomic import is_own_output, own_outputs, written_together
 from glebridge._label_xml import format_label_xml, read_label_xml
 from glebridge._read_options import ReadOptions
 from glebridge._wording import warn
-from glebridge.arff.counts import format_counts, read_counts
-from glebridge.arff.discovery import find_xml, marked_labels, xml_names
-from glebridge.arff.files import (
-    StrPath,
-    arff_stem,
-    is_arff,
-    read_lines,
-    write_text,
-)
-from glebridge.arff.grammar import MISSING, format_declarations, parse_declarations, quote
-from glebridge.arff.listing import files_starting, find_side_file
 from glebridge.data import (
     Dataset,
     Header,
@@ -37,10 +26,23 @@ from glebridge.data import (
     format_number,
     gather,
     indexed,
+    marked_labels,
     relation_with_count,
     true_label_count,
 )
 from glebridge.errors import DataError, OptionError
+from glebridge.formats.arff.grammar import MISSING, format_declarations, parse_declarations, quote
+from glebridge.formats.counts import format_counts, read_counts
+from glebridge.formats.side_files import (
+    StrPath,
+    arff_stem,
+    files_starting,
+    find_side_file,
+    find_xml,
+    is_arff,
+    xml_names,
+)
+from glebridge.formats.text_files import read_lines, write_text
 
 _BATCH_CELLS = 2**17
 

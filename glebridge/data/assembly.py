@@ -1,95 +1,62 @@
-"""Reading a multi-label ARFF file, by steps that the other formats take as well."""
+"""From the columns of a file in any format to a Dataset, as the reading options say."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
-from glebridge._read_options import READ_OPTIONS
+from glebridge._arrays import Floats
+from glebridge._checks import as_names
 from glebridge._wording import listed, warn
-from glebridge.arff.counts import read_counts
-from glebridge.arff.discovery import (
+from glebridge.data.columns import match_columns
+from glebridge.data.dataset import Dataset, dataset_to_table, settled_dataset, unused_text
+from glebridge.data.header import (
+    Background,
+    Header,
+    indexed,
+    is_stale,
+    label_count,
+    true_label_count,
+)
+from glebridge.data.ids import carry_ids, check_features
+from glebridge.data.label_discovery import (
     adopt_labels,
-    find_xml,
     labels_left_over,
     marked_labels,
     own_labels,
     restore_moved_labels,
-    xml_names,
 )
-from glebridge.arff.files import StrPath, arff_stem
-from glebridge.arff.request import ReadRequest, taking_read_options
-from glebridge.arff.rows import read_table
-from glebridge.data import (
-    Dataset,
-    Header,
+from glebridge.data.labels import (
     LabelChoice,
-    Table,
-    carry_ids,
-    check_features,
-    check_scales,
     choose_labels,
     dense_columns,
     header_with_labels,
-    indexed,
-    match_columns,
-    settled_dataset,
     split_counts,
-    split_tags,
-    unused_text,
     with_binary_labels,
-    with_scales,
     with_word_labels,
 )
+from glebridge.data.read_request import ReadRequest
+from glebridge.data.scaling import check_scales, with_scales
+from glebridge.data.table import Table
+from glebridge.data.tags import split_tags
+from glebridge.errors import DataError
 
 
-@taking_read_options(name for name, option in READ_OPTIONS.items() if option.for_arff)
-def read_arff(
-    path: StrPath,
-    labels: LabelChoice | Header | Dataset | None = None,
-    like: Header | Dataset | None = None,
-    **options: Any,
+def assemble(
+    table: Table,
+    path: Path,
+    options: ReadRequest,
+    xml: Path | None,
+    xml_choices: list[str],
+    read_counts: Callable[[Path, Table, list[str], Floats, ReadRequest], Floats],
 ) -> Dataset:
-    """Read a dense or sparse ARFF file, plain or ending in `.gz` or `.bz2`.
-
-    Parameters
-    ----------
-    path : str or Path
-        The ARFF file.
-    $options
-
-    Returns
-    -------
-    Dataset
-
-    Raises
-    ------
-    DataError
-        If the content cannot be read as it is; the message gives the cause, file and line.
-    OSError
-        If a file cannot be opened.
-
-    Examples
-    --------
-    >>> from tempfile import TemporaryDirectory
-    >>> text = "@relation toy\\n@attribute x numeric\\n@attribute cat {0,1}\\n@data\\n2.5,1"
-    >>> with TemporaryDirectory() as folder:
-    ...     _ = Path(folder, "toy.arff").write_text(text)
-    ...     read_arff(f"{folder}/toy.arff", labels=["cat"])
-    <Dataset 'toy': 1 rows, 1 features, 1 labels, dense>
-    """
-    path, request = Path(path), ReadRequest(labels=labels, like=like, **options)
-    table = read_table(path, request.encoding, request.max_unpacked)
-    return assemble(table, path, arff_stem(path), request)
-
-
-def assemble(table: Table, path: Path, stem: str, options: ReadRequest) -> Dataset:
-    """Make a dataset of the columns of a file in any format."""
+    """Make a dataset of a file's columns. `xml` is the one of `xml_choices` that lies beside it."""
     like, counts = options.like_header, options.counts
     names_its_inputs = table.labels is not None  # as those of KEEL and Clus do
-    table, header = _labelled(table, path, stem, options)
+    table, header = _labelled(table, options, xml, xml_choices)
     if options.training is None and not names_its_inputs:
         _warn_of_text(table, header, options)
     is_undeclared = "values" in table.background.unlisted
@@ -123,7 +90,28 @@ def assemble(table: Table, path: Path, stem: str, options: ReadRequest) -> Datas
         check_scales(path, replace(measured, relation=own.relation), like)
     else:
         header = measured
-    return replace(dataset, header=header, counts=votes, source=path, name=stem)
+    return replace(dataset, header=header, counts=votes, source=path)
+
+
+def settled_training_rows(
+    rows: Dataset,
+    as_feature: Sequence[str] = (),
+    blank: str | None = None,
+    same_scale: bool = False,
+) -> Dataset:
+    """Check and finish training rows that come from Weka, as reading their file does."""
+    header, table = rows.header, dataset_to_table(rows)
+    is_marked = label_count(header.relation) == true_label_count(header)
+    if is_marked and is_stale(header.relation, header.attributes):
+        raise DataError(
+            "a Weka filter has moved the labels since the -C was put in the relation, which now "
+            f"marks {listed(header.label_names)}. Correct the relation, or rewrite the file with "
+            "`glebridge convert --to meka`"
+        )
+    check_features(table, as_feature := as_names(as_feature))
+    header = replace(header, background=Background(same_scale=bool(same_scale)))
+    table, header = carry_ids(replace(table, origin=rows.name), header, as_feature)
+    return replace(settled_dataset(table, header, None, blank), name=rows.name)
 
 
 def _has_a_known_label(table: Table, header: Header) -> bool:
@@ -153,9 +141,11 @@ def _warn_of_text(table: Table, header: Header, options: ReadRequest) -> None:
         )
 
 
-def _labelled(table: Table, path: Path, stem: str, options: ReadRequest) -> tuple[Table, Header]:
+def _labelled(
+    table: Table, options: ReadRequest, xml: Path | None, xml_choices: list[str]
+) -> tuple[Table, Header]:
     """Mark the labels, and leave out what is to be dropped. A count is of the file's columns."""
-    training, xml, drop = options.training, find_xml(path, stem), tuple(options.drop)
+    training, drop = options.training, tuple(options.drop)
     table = table.with_text_columns(options.as_text)
     table = table.with_text_columns(options.text_features, "text_features")
     tags, separator = options.tag_column
@@ -165,7 +155,7 @@ def _labelled(table: Table, path: Path, stem: str, options: ReadRequest) -> tupl
         table.check_named(options.drop, "drop")
     if options.labels is None and training is None:
         table = restore_moved_labels(table, xml, None)
-        header = own_labels(table, xml, xml_names(path, stem))
+        header = own_labels(table, xml, xml_choices)
     elif training is not None and isinstance(options.labels, Header | Dataset | None):
         table = restore_moved_labels(table, xml, training)
         if table.positions.keys() & options.dropped:

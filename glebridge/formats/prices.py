@@ -4,8 +4,8 @@ from pathlib import Path
 
 from glebridge._read_options import ReadOptions
 from glebridge._wording import error_at, shown
-from glebridge.arff.csv_rows import read_sheet, refuse_workbook
 from glebridge.errors import DataError
+from glebridge.formats.csv_rows import read_sheet, refuse_workbook
 
 _COLUMNS = ("label", "miss", "false_alarm")
 

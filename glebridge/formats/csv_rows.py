@@ -11,10 +11,10 @@ from pathlib import Path
 
 from glebridge._read_options import ReadOptions
 from glebridge._wording import error_at, folded, listed, shown
-from glebridge.arff.files import read_lines
-from glebridge.arff.grammar import MISSING
 from glebridge.data import parse_number
 from glebridge.errors import DataError
+from glebridge.formats.arff.grammar import MISSING
+from glebridge.formats.text_files import read_lines
 
 DELIMITERS = ",;\t|"
 THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")

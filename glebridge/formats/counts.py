@@ -11,17 +11,6 @@ import numpy as np
 from glebridge._arrays import Floats
 from glebridge._read_options import ReadOptions
 from glebridge._wording import error_at, folded, listed, shown
-from glebridge.arff.csv_rows import (
-    THOUSANDS,
-    Sheet,
-    as_heading,
-    long_cells,
-    read_sheet,
-    refuse_workbook,
-    thousands_or_decimals,
-)
-from glebridge.arff.files import is_arff
-from glebridge.arff.rows import read_table
 from glebridge.data import (
     Attribute,
     Dataset,
@@ -32,6 +21,17 @@ from glebridge.data import (
     parse_number,
 )
 from glebridge.errors import DataError
+from glebridge.formats.arff.rows import read_table
+from glebridge.formats.csv_rows import (
+    THOUSANDS,
+    Sheet,
+    as_heading,
+    long_cells,
+    read_sheet,
+    refuse_workbook,
+    thousands_or_decimals,
+)
+from glebridge.formats.side_files import is_arff
 
 
 @long_cells()

@@ -14,10 +14,6 @@ from scipy import sparse
 from glebridge._arrays import Matrix
 from glebridge._read_options import MAX_UNPACKED_BYTES
 from glebridge._wording import error_at, shown
-from glebridge.arff.cells import BadCell, CellReader, Scanner, out_of_order
-from glebridge.arff.dialects import refuse_indices_from_one, with_marked_labels
-from glebridge.arff.files import read_lines
-from glebridge.arff.grammar import SEPARATORS, parse_declarations, tokenize, unquote
 from glebridge.data import (
     Attributes,
     Table,
@@ -27,6 +23,10 @@ from glebridge.data import (
     stack_rows,
 )
 from glebridge.errors import DataError
+from glebridge.formats.arff.cells import BadCell, CellReader, Scanner, out_of_order
+from glebridge.formats.arff.dialects import refuse_indices_from_one, with_marked_labels
+from glebridge.formats.arff.grammar import SEPARATORS, parse_declarations, tokenize, unquote
+from glebridge.formats.text_files import read_lines
 
 # Rows are read in blocks that are large enough for NumPy and fit the processor's cache.
 _BLOCK_CHARACTERS = 2**17

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from glebridge._arrays import Floats, Matrix
 from glebridge._wording import listed, shown
-from glebridge.arff.grammar import MISSING, quote, unquote
 from glebridge.data import Attribute, indexed, parse_number
+from glebridge.formats.arff.grammar import MISSING, quote, unquote
 
 _Converter = Callable[[list[str]], Floats]
 

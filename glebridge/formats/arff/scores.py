@@ -1,9 +1,8 @@
-"""Files of scores and of predicted labels, and the check that they are for the right rows."""
+"""Files of scores, and the check that they are for the right rows."""
 
 import hashlib
 import re
 import zlib
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +11,21 @@ from scipy import sparse
 
 from glebridge._arrays import Floats
 from glebridge._checks import (
-    PROBABILITY_RULE,
-    first_bad_label,
-    first_cell,
-    is_probability,
     per_label,
 )
 from glebridge._wording import shown
-from glebridge.arff.files import StrPath, is_arff, write_text
-from glebridge.arff.reading import assemble
-from glebridge.arff.request import ReadRequest
-from glebridge.arff.rows import read_table
-from glebridge.arff.writing import format_table
-from glebridge.data import Attribute, Dataset, Table, dense_columns, parse_number, relation_name
+from glebridge.data import (
+    Attribute,
+    Dataset,
+    Table,
+    dense_columns,
+    relation_name,
+)
 from glebridge.errors import DataError
+from glebridge.formats.arff.rows import read_table
+from glebridge.formats.arff.writing import format_table
+from glebridge.formats.side_files import StrPath, is_arff
+from glebridge.formats.text_files import write_text
 
 _WRITTEN = re.compile(r"rows ([0-9a-f]{12}) order ([0-9a-f]{12})(?: columns ([0-9a-f]{8}))?")
 _BLOCK_CELLS = 2**20
@@ -95,82 +95,15 @@ def _named_columns(table: Table) -> tuple[list[str], Floats]:
     return list(table.positions), dense_columns(table, range(len(table.attributes)))
 
 
-def check_length(path: Path | None, n_rows: int, truth: Dataset, truth_name: str) -> None:
-    if n_rows != len(truth):
-        raise DataError(f"{path} has {n_rows} rows, but {truth_name} has {len(truth)}")
-
-
-def predictions_in(table: Table, path: Path, stem: str, truth: Dataset) -> Dataset:
-    """Take a file's columns for predicted labels, and tell them from scores."""
-    try:
-        guessed = assemble(table, path, stem, ReadRequest(labels=truth))
-    except DataError:
-        names = set(truth.label_names)
-        columns = [
-            column
-            for column, attribute in enumerate(table.attributes)
-            if attribute.name in names and attribute.kind == "numeric"
-        ]
-        if columns and (cell := first_bad_label(dense_columns(table, columns))):
-            raise DataError(
-                f"{table.where(cell[0])}: this looks like a file of scores, but predicted labels "
-                "are 0 or 1. Give the file of labels here, and this one as its scores (--scores "
-                "of `score`, or scores= in a study)"
-            ) from None
-        raise
-    if {"Y0", "P0"} <= set(guessed.feature_names) and np.isnan(guessed.Y).all():
-        raise DataError(
-            f"{path} has no labels but MEKA's columns Y0… and P0…, from -x-out-dir. "
-            "`compare --split ordered --import` reads such files"
-        )
-    return guessed
-
-
-def predicted_labels(guessed: Dataset, truth: Dataset, truth_name: str) -> Floats:
-    """The labels of `guessed` in the truth's order. Its features, if any, must be the truth's."""
-    check_length(guessed.source, len(guessed), truth, truth_name)
-    for row, label in np.argwhere(np.isnan(guessed.Y))[:1]:
-        name = guessed.label_names[label]
-        raise DataError(f"{guessed.source}: row {row + 1} has no prediction for {name!r}")
-    if difference := _first_difference(guessed, truth):
-        raise DataError(
-            f"{guessed.source}: row {difference[0] + 1} has another {difference[1]!r} than in "
-            f"{truth_name}, so these are not the same rows in the same order"
-        )
-    return _in_order(guessed.Y, guessed.label_names, truth)
-
-
-def _is_same_number(ours: str | None, theirs: str | None) -> bool:
-    """Whether two IDs are spellings of one number, as when pandas has saved 7 as 7.0."""
-    a, b = parse_number(str(ours)), parse_number(str(theirs))
-    return a is not None and a == b and abs(a) < 2**53
-
-
-def _first_difference(guessed: Dataset, truth: Dataset) -> tuple[int, str] | None:
-    for name in sorted(guessed.text.keys() & truth.text.keys()):
-        for row in np.flatnonzero(guessed.text[name] != truth.text[name]):
-            if not _is_same_number(guessed.text[name][row], truth.text[name][row]):
-                return int(row), name
-    numbers = [set(each.feature_names) - set(each.text) for each in (guessed, truth)]
-    if not numbers[0] & numbers[1]:
-        return None
-    aligned = guessed.aligned_to(replace(truth.header, text_features=()))
-    theirs, ours = (sparse.csr_matrix(each.X) for each in (aligned, truth))
-    # Weka writes six decimals, so rows that went through it differ a little.
-    rows, columns = (abs(theirs - ours) - 1e-6 * abs(ours) > 1e-6).nonzero()
-    return (rows[0], truth.encoded_names[columns[0]]) if rows.size else None
-
-
 def scores_in(
     table: Table, path: Path, truth: Dataset, truth_name: str
 ) -> tuple[Floats, list[str]]:
     """A file's scores in the truth's label order, and any doubts about their rows."""
-    names, values = _named_columns(table)
-    check_length(path, len(values), truth, truth_name)
+    _, values = _named_columns(table)
     for name in truth.label_names:
         if name not in table.positions:
             raise DataError(f"{path} has no scores for the label {shown(name)}")
-    values = _in_order(values, names, truth)
+    values = values[:, [table.positions[name] for name in truth.label_names]]
     theirs = _WRITTEN.search(table.relation)
     if theirs is None or not truth.shape[1]:
         return values, ["the order of the rows in the scores file cannot be checked"]
@@ -188,21 +121,6 @@ def scores_in(
     if theirs[2] != order:
         raise DataError(f"{path} was written for the rows of {truth_name} in another order")
     return values, []
-
-
-def checked_probabilities(path: Path, values: Floats, truth: Dataset) -> Floats:
-    """The values that were read from `path`, if each is a probability."""
-    if cell := first_cell(~is_probability(values)):
-        raise DataError(
-            f"{path}: {shown(truth.label_names[cell[1]])} in row {cell[0] + 1} is "
-            f"{values[cell]:g}, but {PROBABILITY_RULE}"
-        )
-    return np.clip(values, 0, 1)
-
-
-def _in_order(values: Floats, names: list[str], truth: Dataset) -> Floats:
-    positions = {name: column for column, name in enumerate(names)}
-    return values[:, [positions[name] for name in truth.label_names]]
 
 
 def _declarations_checksum(dataset: Dataset) -> str:

@@ -1,63 +1,38 @@
 """Working out which columns are labels."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
 from glebridge._label_xml import read_label_xml
 from glebridge._wording import listed, nearest_hint, warn
-from glebridge.arff.files import arff_stem
-from glebridge.arff.grammar import Declarations
-from glebridge.arff.listing import files_starting
-from glebridge.data import (
+from glebridge.data.header import (
+    Attribute,
     Header,
-    Table,
-    choose_labels,
-    fill_labels,
-    gather,
-    header_with_labels,
     indexed,
     label_count,
     may_be_stale,
     relation_with_count,
-    surely_moved_labels,
-    unseen_tags,
 )
+from glebridge.data.labels import choose_labels, header_with_labels, surely_moved_labels
+from glebridge.data.table import Table, gather
+from glebridge.data.unlisted import fill_labels, unseen_tags
 from glebridge.errors import DataError
 
-_PART = re.compile(
-    r"[-_. ](train(ing)?|test(ing)?|tra|tst|val(id(ation)?)?|dev|fold|sparse|dense)[-_]?[0-9]*\Z",
-    re.IGNORECASE,
-)
 
+class _Declared(Protocol):
+    """A table, or what a file declares above its rows."""
 
-def xml_names(path: Path, stem: str | None = None) -> list[str]:
-    """List the XML files that a file may use, best first. `stem` is for other formats than ARFF.
+    @property
+    def relation(self) -> str: ...
 
-    >>> xml_names(Path("x-train-sparse.arff.gz"))
-    ['x-train-sparse.xml', 'x-train.xml', 'x.xml']
-    """
-    stems = [stem or arff_stem(path)]
-    while (shorter := _PART.sub("", stems[-1])) != stems[-1]:
-        stems.append(shorter)
-    return [f"{stem}.xml" for stem in stems]
-
-
-def find_xml(path: Path, stem: str | None = None) -> Path | None:
-    """Find a file's XML. Letter case does not count, as on Windows and macOS."""
-    for name in xml_names(path, stem):
-        exact = path.with_name(name)
-        if exact.is_file():
-            return exact
-        for other in files_starting(path.parent, name):
-            if other.name.lower() == name.lower():
-                return other
-    return None
+    @property
+    def attributes(self) -> Sequence[Attribute]: ...
 
 
 def own_labels(table: Table, xml: Path | None, xml_choices: list[str]) -> Header:
@@ -128,7 +103,7 @@ def adopt_labels(table: Table, xml: Path | None, training: Header) -> tuple[Tabl
     return table, header_with_labels(table, names + unseen, training.label_parents)
 
 
-def marked_labels(table: Table | Declarations, xml: Path | None) -> list[str]:
+def marked_labels(table: _Declared, xml: Path | None) -> list[str]:
     """List the names that a file, its XML or its -C marks, whether or not they make sense."""
     relation, attributes = table.relation, table.attributes
     if isinstance(table, Table) and table.labels is not None:

@@ -7,9 +7,9 @@ from itertools import accumulate
 from pathlib import Path
 
 from glebridge._wording import error_at, shown, warn
-from glebridge.arff.grammar import Declarations
 from glebridge.data import Table, spread_tags
 from glebridge.errors import DataError
+from glebridge.formats.arff.grammar import Declarations
 
 _NO_CLASS = ("", "none")
 

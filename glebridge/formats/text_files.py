@@ -1,11 +1,9 @@
-"""ARFF file names, and the text inside plain and compressed files."""
+"""The text inside plain and compressed files."""
 
 import bz2
 import codecs
 import gzip
 import io
-import os
-import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -15,67 +13,12 @@ from typing import TextIO
 from glebridge._atomic import atomic_write
 from glebridge._read_options import MAX_UNPACKED_BYTES
 from glebridge._wording import error_at
-from glebridge.arff.listing import note_new_file
 from glebridge.errors import DataError, OptionError
+from glebridge.formats.side_files import note_new_file
 
 # The manual's page on data lists the same limits.
 _MAX_LINES = 10_000_000
 _MAX_LINE_LENGTH = 16 * 2**20
-
-StrPath = str | os.PathLike[str]
-
-_ARFF_SUFFIX = re.compile(r"\.arff(\.gz|\.bz2)?\Z", re.IGNORECASE)
-_ANY_SUFFIX = re.compile(r"(\.arff)?(\.gz|\.bz2)?\Z", re.IGNORECASE)
-
-
-def is_arff(path: StrPath) -> bool:
-    """Tell whether the name ends in `.arff`, `.arff.gz` or `.arff.bz2`, in any letter case.
-
-    Parameters
-    ----------
-    path : str or Path
-        The file, which need not exist.
-
-    Returns
-    -------
-    bool
-    """
-    return _ARFF_SUFFIX.search(Path(path).name) is not None
-
-
-def arff_stem(path: StrPath) -> str:
-    """Return the file's name without its ARFF and compression suffixes.
-
-    Parameters
-    ----------
-    path : str or Path
-        The file, which need not exist.
-
-    Returns
-    -------
-    str
-        `yeast.v2-train` for `data/yeast.v2-train.arff.gz`.
-    """
-    return _ANY_SUFFIX.sub("", Path(path).name)
-
-
-def arff_files(folder: StrPath) -> list[Path]:
-    """List a folder's ARFF files in the order of their names, leaving out hidden ones.
-
-    Parameters
-    ----------
-    folder : str or Path
-        Its subfolders are not searched.
-
-    Returns
-    -------
-    list of Path
-    """
-    return sorted(
-        path
-        for path in Path(folder).iterdir()
-        if is_arff(path) and not path.name.startswith(".") and not path.is_dir()
-    )
 
 
 def text_opener(
