@@ -122,9 +122,7 @@ def command_sections(command: object, parent: typer.Context | None, name: str) -
 
 def generate_reference(app: Sphinx) -> None:
     described: dict[int, str] = {}
-    order = sorted(
-        MODULES, key=lambda name: name in ("glebridge", "glebridge.experiments.analysis")
-    )
+    order = sorted(MODULES, key=lambda name: name == "glebridge")
     pages = {file: text for name in order for file, text in module_pages(name, described).items()}
     sections = command_sections(typer.main.get_command(commands), None, "glebridge")
     pages["commands.md"] = "\n".join(["# Commands and their options\n", *sections])
