@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -12,7 +13,9 @@ from sklearn.preprocessing import StandardScaler
 from toy_data import make_problem
 
 from glebridge import GLE, Dataset, compare, evaluate, make_method, read_data
+from glebridge.cli import main
 from glebridge.errors import DataError
+from glebridge.experiments import DataSpec
 
 pytestmark = [
     pytest.mark.usefixtures("fits_here"),
@@ -128,3 +131,27 @@ def test_few_test_rows_without_the_long_tail_are_on_the_same_scale(seed):
     by_itself = Dataset.from_arrays(StandardScaler().fit_transform(raw[200:]), Y[:30])
     with pytest.raises(DataError, match="same_scale"):
         by_itself.aligned_to(Dataset.from_arrays(raw[:200], Y))
+
+
+def test_a_test_file_with_zeros_keeps_its_blanks_unknown(tmp_path):
+    sheet, unknown = LABELS.astype("Int64"), np.arange(50)[:, None] % 7 == np.arange(3)
+    train = csv(tmp_path / "a.csv", FRAME.join(sheet.mask(Y == 0))[:150])
+    test = csv(tmp_path / "b.csv", FRAME[150:].join(sheet[150:].mask(unknown)))
+    assert np.array_equal(np.isnan(read_data(test, like=read_data(train, labels=-3)).Y), unknown)
+    results = compare(DataSpec(train, test=test, labels=-3, name="d"), "all-labels")
+    assert np.array_equal(np.isnan(results.output("d", "all-labels").test.Y), unknown)
+
+
+def test_a_study_refuses_a_test_file_without_its_tags(tmp_path):
+    train = tagged(tmp_path / "a.csv", slice(150), ["a", "b", "c"])
+    test = csv(tmp_path / "b.csv", FRAME[150:])
+    with pytest.raises(DataError, match=r"b\.csv.*'tags'"):
+        compare(DataSpec(train, test=test, tags="tags"), "all-labels", folds=2)
+
+
+def test_counts_for_both_parts_of_a_matlab_file_do_not_stop_a_fit(tmp_path):
+    parts = {"train_data": X[:150], "train_target": Y[:150], "test_data": X[150:]}
+    savemat(tmp_path / "m.mat", parts | {"test_target": Y[150:]})
+    csv(tmp_path / "m-counts.csv", LABELS.set_axis(["y0", "y1", "y2"], axis=1))
+    with pytest.raises(SystemExit, match="0"):
+        main(["fit", str(tmp_path / "m.mat"), "-m", "all-labels", "-o", str(tmp_path / "m.model")])

@@ -6,11 +6,10 @@ from numbers import Integral
 from pathlib import Path
 from typing import cast
 
-import numpy as np
-
 from glebridge._arrays import Floats
 from glebridge._checks import as_names
 from glebridge._wording import listed, warn
+from glebridge.data.blanks import inherited_blank
 from glebridge.data.columns import match_columns
 from glebridge.data.dataset import Dataset, dataset_to_table, settled_dataset, unused_text
 from glebridge.data.header import (
@@ -80,8 +79,8 @@ def assemble(
     if absent is None and training is not None and training.background.minus_is_unknown:
         absent = 0
     blank: str | None = options.blank
-    if blank is None and options.blank_means and _has_a_known_label(table, header):
-        blank = options.blank_means  # but rows that nobody has labelled yet are all blank too
+    if blank is None and options.blank_means:
+        blank = inherited_blank(options.blank_means, dense_columns(table, header.label_columns))
     dataset = settled_dataset(table, header, absent, blank)
     if counts and votes is None:
         votes = read_counts(Path(counts), table, header.label_names, dataset.Y, options)
@@ -112,10 +111,6 @@ def settled_training_rows(
     header = replace(header, background=Background(same_scale=bool(same_scale)))
     table, header = carry_ids(replace(table, origin=rows.name), header, as_feature)
     return replace(settled_dataset(table, header, None, blank), name=rows.name)
-
-
-def _has_a_known_label(table: Table, header: Header) -> bool:
-    return not np.isnan(dense_columns(table, header.label_columns)).all()
 
 
 def _without_ids(table: Table, header: Header, options: ReadRequest) -> tuple[Table, Header]:

@@ -10,7 +10,9 @@ from glebridge.data.table import Table
 from glebridge.errors import DataError
 
 BLANK_MEANINGS = ("absent", "unknown")
+SEEMED_ABSENT = "seemed absent"  # noted of a file that showed it by having no zeros
 
+_FEW_ZEROS = 10
 _ONES_FOR_EACH_ZERO = 4
 _MANY_ONES = 20
 _SEVERAL = 5
@@ -24,6 +26,15 @@ def blank_cells(table: Table, names: Sequence[str]) -> Bools:
         if name in spelled:
             blanks[:, label] = [not cell.strip() for cell in spelled[name]]
     return blanks
+
+
+def inherited_blank(noted: str | None, labels: Floats) -> str | None:
+    """What a blank means among a test file's labels, given what was noted of the training file."""
+    if np.isnan(labels).all():  # rows that nobody has labelled yet are all blank too
+        return None
+    if noted == SEEMED_ABSENT:  # but this file may have been typed otherwise
+        return "absent" if (labels == 0).sum() < _FEW_ZEROS else None
+    return noted
 
 
 def absent_blanks(table: Table, names: Sequence[str], Y: Floats, blank: str | None) -> Bools | None:

@@ -20,7 +20,7 @@ from glebridge._checks import (
     per_label,
 )
 from glebridge._wording import listed, shared_docs, warn
-from glebridge.data.blanks import BLANK_MEANINGS, absent_blanks, blank_cells
+from glebridge.data.blanks import BLANK_MEANINGS, SEEMED_ABSENT, absent_blanks, blank_cells
 from glebridge.data.columns import decode_cells, encode_features, match_columns
 from glebridge.data.header import (
     Attribute,
@@ -560,7 +560,7 @@ def settled_dataset(table: Table, header: Header, absent: int | None, blank: str
         absent = 0  # which leaves -1 for unknown
     dataset = table_to_dataset(table, header, absent)
     if (blanks := absent_blanks(table, names, dataset.Y, blank)) is not None:
-        dataset.Y[blanks], blank = 0, "absent"
+        dataset.Y[blanks], blank = 0, blank or SEEMED_ABSENT
     noted = replace(header.background, minus_is_unknown=absent == 0, blank=blank)
     return replace(dataset, header=replace(header, background=noted))
 

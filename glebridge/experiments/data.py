@@ -247,8 +247,17 @@ def _read(spec: DataSpec, pieces: Sequence[_Piece | Dataset]) -> tuple[list[Data
             if isinstance(spec.groups, str) and shown(spec.groups) in str(error):
                 raise DataError(f"{error}. It is read as text because groups names it") from None
             raise
+        if first is not None and not aligned and np.isnan(parts[-1].Y).all():
+            _require_label_columns(piece.path, options, first)
         files += filter(None, [piece.path, counts_file(piece.path, options)])
     return parts, list(dict.fromkeys(files))
+
+
+def _require_label_columns(path: Path, options: ReadOptions, first: Header) -> None:
+    """New rows may lack them, but in a study that is more likely a misspelled heading."""
+    tags = first.background.tag_column
+    named = replace(options, tags=tags, labels=None if tags else first.label_names, counts=False)
+    read_input(path, named)
 
 
 def _declares_columns(first: Header, later: Path, options: ReadOptions) -> bool:

@@ -106,7 +106,7 @@ def write_predictions(
     check_writable(path, dataset)
     source = dataset_to_table(dataset)
     ids = _id_columns(source, dataset) if ids is None else as_names(ids)
-    source.check_named(ids, "ids")
+    source.check_named(ids, "the choice of ID columns")
     text = {name: source.column_as_text(source.positions[name]) for name in ids}
     if not text and _ROW not in source.positions:
         text[_ROW] = np.arange(1, len(dataset) + 1).astype(str).astype(object)

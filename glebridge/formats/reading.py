@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from glebridge._read_options import READ_OPTIONS, ReadOptions, describe_options, given_options
-from glebridge._wording import shared_docs
+from glebridge._wording import shared_docs, warn
 from glebridge.data import Dataset, Header, LabelChoice, ReadRequest, Table, assemble
 from glebridge.errors import DataError, OptionError
 from glebridge.formats.arff.rows import read_table
@@ -163,6 +163,9 @@ def read_input(
         return read_data(path, **given | {"counts": counts or options.counts})
     except DataError as error:
         if options.counts is None and counts and str(counts) in str(error):
+            if options.part in ("train", "test"):
+                warn(f"{counts} does not fit the {options.part} part of {path}, so it is not used")
+                return read_input(path, replace(options, counts=False), training, aligned=aligned)
             raise DataError(
                 f"{error}. That file was found by its name; to do without it, give --counts none, "
                 "or counts=False in a DataSpec"
