@@ -11,6 +11,7 @@ from papers._tables import figure, print_table
 from glebridge.experiments import Results
 from glebridge.metrics import get_metric
 
+SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])  # where a point's name may stand
 DRAWN = ["example_f1", "average_precision"]
 OURS = ["gle", "least-cost", "clems", "br-kernel"]
 
@@ -40,15 +41,16 @@ def quality_against_time(results: Results) -> Figure:
         places /= places.std()
         for method, value in table.mean().items():
             others = places.drop(method) - places.loc[method]
-            is_under_nearest = others["y"][(others**2).sum(axis=1).idxmin()] > 0
+            room = [((others - step) ** 2).sum(axis=1).min() for step in SIDES / 3]
+            across, up = SIDES[np.minimum(room, 0.3).argmax()]  # the first with enough
             style = ("o", "#0072b2") if method in OURS else ("s", "#d55e00")
             axes.plot(spent[method], value, style[0], color=style[1])
             axes.annotate(
                 method,
                 (spent[method], value),
-                xytext=(0, -10 if is_under_nearest else 9),
+                xytext=(6 * across, 9 * up),
                 textcoords="offset points",
-                ha="center",
+                ha=["right", "center", "left"][across + 1],
                 va="center",
                 fontsize=9,
             )
