@@ -86,12 +86,11 @@ def upgraded_controls(stored: _Json) -> _Json:
     options = dict(stored["options"]["dict"])
     in_form = [{"dict": [["values", options["sweep"]]]}] if "sweep" in options else []
     options["sweep"] = in_form + options.pop("sweeps", []) or None
-    # A method of the notebook's cell that had been removed was remembered only under "given".
-    listed = {row.get("method") for row in stored["entries"] + stored["unticked"]}
-    rows = [each for each in stored["given"] if isinstance(each, dict) and "method" in each]
-    removed = [row for row in rows if row["method"] not in listed]
+    given = [each for each in stored["given"] if isinstance(each, dict)]
+    datasets = {dict(each["dict"])["name"]: each for each in given if "dict" in each}
     return {key: stored[key] for key in ("study", "ticked", "broken", "jobs")} | {
         "spec": {"datasets": stored["datasets"], "methods": {}, "options": options},
         "rows": stored["entries"],
-        "unticked_rows": stored["unticked"] + removed,
+        "unticked_rows": stored["unticked"],
+        "cell": {"datasets": datasets, "rows": [each for each in given if "dict" not in each]},
     }

@@ -191,15 +191,8 @@ class MethodList(w.VBox):  # type: ignore[misc]
             return given
         row = _MethodRow(entry, self._descriptions.get(entry.method, ""), self._changed)
         row.copy.on_click(lambda _: self._act(lambda: self._copy(row)))
-        row.remove.on_click(lambda _: self._remove(row))
+        row.remove.on_click(lambda _: self._show([each for each in self.rows if each is not row]))
         return row
-
-    def _remove(self, row: _MethodRow) -> None:
-        """A method's last row is unticked, so that the notebook's cell does not tick it again."""
-        others = [each for each in self.rows if each is not row]
-        if all(each.entry.key != row.entry.key for each in others):
-            self.unticked.append(row.entry)
-        self._show(others)
 
     def _copy(self, row: _MethodRow) -> None:
         place, copy = self.rows.index(row) + 1, self._row(replace(row.entry, name=""))
@@ -214,18 +207,24 @@ class MethodList(w.VBox):  # type: ignore[misc]
     def _toggle(self, off: set[tuple[bool, str]], on: list[tuple[bool, str]]) -> None:
         rows = [row for row in self.rows if row.entry.key not in off]
         for key in on:
-            back = [entry for entry in self.unticked if entry.key == key]
+            back = [entry for entry in self.unticked if self._box_of(entry) == key]
             rows += map(self._row, back or [MethodEntry(key[1])])
-        self.unticked = [entry for entry in self.unticked if entry.key not in on]
+        self.unticked = [entry for entry in self.unticked if self._box_of(entry) not in on]
         self.unticked += [entry for entry in self.entries if entry.key in off]
         self._show(rows)
+
+    def _box_of(self, unticked: MethodEntry) -> tuple[bool, str]:
+        """The key of the tick that brings it back: one of its own if its method's is ticked."""
+        is_taken = any(entry.key == unticked.key for entry in self.entries)
+        return (True, unticked.title) if is_taken else unticked.key
 
     def _show(self, rows: list[_MethodRow | _GivenRow]) -> None:
         self.rows = self._list.children = rows
         entries, self._is_showing = self.entries, True
         for ticks in self.groups.values():
             ticks.tick(entry.method for entry in entries if not entry.given)
-        own = sorted(entry.title for entry in entries + self.unticked if entry.given)
+        boxes = {*(entry.key for entry in entries), *map(self._box_of, self.unticked)}
+        own = sorted(name for is_own, name in boxes if is_own)
         self.own.offer(own, (entry.title for entry in entries if entry.given))
         parts.set_visible(self._own_line, bool(own))
         self._is_showing = False

@@ -24,7 +24,7 @@ from glebridge.widgets.method_list import MethodList
 from glebridge.widgets.parts import Checkboxes
 from glebridge.widgets.progress import progress_html, troubles_html
 from glebridge.widgets.split_form import SplitForm
-from glebridge.widgets.state.controls import Controls
+from glebridge.widgets.state.controls import CellArguments, Controls
 from glebridge.widgets.state.datasets import DatasetList, nearby
 from glebridge.widgets.state.methods import MethodEntry, entries_for
 from glebridge.widgets.state.running import Running, WouldReplace, run_under_way
@@ -67,6 +67,7 @@ class RunView(View):
         self._running: Running | None = None
         self._saved: dict[str, Any] | None = None  # the controls; None while they are being set
         self._broken: dict[str, bool] = {}  # whether each is to be ticked once it is mended
+        self._cell = CellArguments()
         self._lay_out()
         self._given_methods: list[MethodEntry] | None = None
         self._metrics = None
@@ -230,16 +231,16 @@ class RunView(View):
     def _set(
         self, controls: Controls | None, results: Results | None, *, is_first: bool = False
     ) -> None:
-        """Show these controls with the cell's arguments on offer, or else start from those."""
+        """Show these controls. The cell's arguments take effect at first, and are offered later."""
         datasets, rows = self._given_data, self._given_methods or []
-        if controls is None:
-            controls = self._first_controls()
-        elif is_first:
-            controls = controls.ticking_new(rows)
-        controls = controls.with_objects(datasets, rows).offering(datasets, rows)
+        if controls is None or is_first:
+            controls = controls or self._first_controls()
+            controls = controls.following_datasets(datasets).following_rows(rows)
+        controls = controls.with_objects(datasets, rows)
+        controls = controls.offering(controls.new_datasets(datasets), controls.new_rows(rows))
         spec = replace(controls.spec, metrics=None) if self._metrics else controls.spec
         is_other = list(controls.datasets.items()) != list(self._available.specs.items())
-        self._saved = None
+        self._saved, self._cell = None, controls.cell
         self._available.specs, self._available.broken = controls.datasets, set(controls.broken)
         self._broken = dict.fromkeys(controls.broken, True)
         ticked = [name for name in controls.ticked if name not in controls.missing]
@@ -274,6 +275,7 @@ class RunView(View):
             list(self._methods.unticked),
             sorted(self._available.broken),
             self._splits.jobs.value,
+            cell=self._cell,
         )
 
     def _show_results(self, results: Results | None) -> None:

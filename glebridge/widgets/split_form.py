@@ -93,8 +93,9 @@ class SplitForm(w.VBox):  # type: ignore[misc]
             parts.field("over these values", self.swept[1][1], 170),
         )
         boxes = parts.row(*(parts.field(name, box, 150) for name, box in self.more.items()))
-        more, others = parts.folded("More options", boxes), parts.row(self._others, self.forget)
-        super().__init__([first, second, self._second, more, others])
+        self._fold = parts.folded("More options", boxes)
+        others = parts.row(self._others, self.forget)
+        super().__init__([first, second, self._second, self._fold, others])
         self.forget.on_click(lambda _: self._keep({}, []))
         self.swept[0][0].observe(lambda _: self._show_sizes(), "value")
         parts.classed(self, "gb-stack")
@@ -142,6 +143,8 @@ class SplitForm(w.VBox):  # type: ignore[misc]
             option.value, values.value = key.replace("__", "."), _as_text(listed)
         for name, box in self.more.items():
             box.value = str(options.get(name, ""))
+        if any(box.value for box in self.more.values()):
+            self._fold.selected_index = 0
         self._as_shown = self._typed()
         others = {key: options[key] for key in options if key not in self._as_shown}
         others |= {"hide_labels": hidden} if isinstance(hidden, Mapping) else {}

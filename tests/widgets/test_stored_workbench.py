@@ -4,6 +4,7 @@
 and was given more rows and a learning curve, which were never run.
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def test_it_has_all_that_was_entered(is_saved_again):
         Workspace("study").save(controls().to_plain(), Results.load("study"))
     left = controls()
     assert left.rows == RUN + NEVER_RUN
-    assert left.unticked_rows == [MethodEntry("gle", "svm", "C=2", {"nu": "0"}), MethodEntry("lp")]
+    assert left.unticked_rows == [MethodEntry("gle", "svm", "C=2", {"nu": "0"})]
     assert left.ticked == ["toy", "songs"]
     toy, songs = left.spec.load()
     assert (len(toy.rows.label_names), songs.rows.label_names) == (2, ["live", "rock"])
@@ -78,6 +79,14 @@ def test_it_shows_its_values_and_its_rows():
     assert all(row.title in text_of(view) for row in NEVER_RUN)
     view.results.save("copy")
     assert_values(Results.load("copy"), "values.csv")
+
+
+def test_a_dataset_that_was_removed_stays_so():
+    file = Path("study/store/workbench.json")
+    stored = json.loads(file.read_text())
+    del stored["datasets"]["toy"]
+    file.write_text(json.dumps(stored | {"ticked": ["songs"]}))
+    assert list(RunView("data", folder="study")._datasets.boxes) == ["songs"]
 
 
 def test_a_script_is_found_also_in_a_copy_in_todays_format():

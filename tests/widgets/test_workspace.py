@@ -5,6 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
+import ipywidgets as w
+import numpy as np
 import pytest
 from sklearn.model_selection import ShuffleSplit
 from sklearn.tree import DecisionTreeClassifier
@@ -19,6 +21,7 @@ from glebridge.widgets import CompareView, RunView, Workbench
 from glebridge.widgets.state.comparison import ComparisonSummary
 from glebridge.widgets.state.controls import Controls
 from glebridge.widgets.state.methods import MethodEntry, entries_for
+from glebridge.widgets.state.workspace import Workspace
 
 ROWS = "tempo,genres\n" + "".join(f"{n},{'rock;live' if n % 2 else 'folk'}\n" for n in range(12))
 SIZE = Metric("size", "Labels predicted", lambda truth, predicted: predicted.sum(), True)
@@ -132,15 +135,76 @@ def test_the_folder_keeps_what_was_never_run(project):
     assert titles(run) == ["lp", "gle", "gle (svm, nu=0)"]
 
 
-def test_the_cell_overrules_nothing_in_the_folder_and_is_on_offer(project):
-    RunView("data", ["gle nu=0"], folder="new")._splits.seed.value = 1
-    run = RunView(DataSpec("data/a.arff", keep_labels=2), ["gle nu=1"], folder="new")
-    assert (titles(run), run._datasets.value) == (["gle nu=0"], ("a", "b"))
-    assert "'gle nu=1'" in text_of(run)
-    assert list(run._datasets.boxes) == ["a", "b", "a (data)"]
-    tick(run, "gle", False)
-    tick(run, "gle")
-    assert sorted(titles(run)) == ["gle nu=0", "gle nu=1"]
+def rerun(datasets, methods):
+    """The cell is run, and a control is changed, which saves them all."""
+    run = RunView(datasets, methods, folder="new")
+    run._splits.seed.value += 1
+    return run
+
+
+def left():
+    return Workspace("new").controls(None)
+
+
+def test_a_changed_reading_in_the_cell_takes_effect(project):
+    rerun("data", ["all-labels"])._datasets.boxes["a"].value = False
+    run = rerun([DataSpec("data/a.arff", keep_labels=2), "data/b.arff"], ["all-labels"])
+    click(run)
+    assert {n: len(run.results.dataset(n).label_names) for n in run.results.datasets} == {
+        "a": 2,
+        "b": 4,
+    }
+    rerun("data/a.arff", None)
+    assert (left().ticked, list(left().datasets)) == (["a", "b"], ["a", "b"])
+    assert left().datasets["a"].keep_labels is None
+
+
+@pytest.mark.parametrize(
+    "first", ["mlknn n_neighbors=3", MethodSpec("mlknn", grid={"smoothing": [1, 2]})]
+)
+def test_changed_options_in_the_cell_take_effect(project, first):
+    rerun("data", {"mine": first})
+    rerun("data", {"mine": "mlknn n_neighbors=9"})
+    assert [row.learner().n_neighbors for row in left().rows] == [9]
+    assert (left().rows[0].given, left().unticked_rows) == (None, [])
+
+
+def test_what_was_changed_only_in_the_controls_stays(project):
+    run = rerun("data", {"mine": "mlknn n_neighbors=3", "lp": "lp"})
+    run._methods.rows[0].unfold.value = True
+    run._methods.rows[0].texts["smoothing"].value = "2"
+    run._methods.rows[1].remove.click()
+    run._datasets.boxes["b"].value = False
+    rerun("data", {"mine": "mlknn n_neighbors=9", "lp": "lp"})
+    assert [row.settings for row in left().rows] == [{"n_neighbors": "9", "smoothing": "2"}]
+    assert left().ticked == ["a"]
+
+
+def test_what_joins_the_cell_is_ticked(project):
+    rerun("data/a.arff", ["gle"])
+    run = rerun("data", ["gle", "gle nu=1"])
+    assert (titles(run), left().ticked) == (["gle", "gle nu=1"], ["a", "b"])
+
+
+def test_a_row_that_was_never_run_has_a_box_when_a_study_is_brought_back(project):
+    run = rerun("data/a.arff", {"mine": "mlknn"})
+    click(run)
+    run._splits.seed.value += 1
+    run.start()
+    run.wait(PATIENCE)
+    run._methods.rows[0].copy.click()
+    run._methods.rows[1].texts["n_neighbors"].value = "7"
+    run._bring.click()
+    run._question.yes.click()
+    assert titles(run) == ["mine"]
+    run._methods.own.boxes["mlknn (n_neighbors=7)"].value = True
+    assert (titles(run), left().unticked_rows) == (["mine", "mlknn (n_neighbors=7)"], [])
+
+
+def test_objects_that_were_never_run_come_back_with_the_cell(project):
+    data = [toy(), DataSpec("data/a.arff", groups=np.arange(48) // 4)]
+    rerun(data, [DecisionTreeClassifier()])
+    assert "Finished: 10 of 10 fits" in click(rerun(data, [DecisionTreeClassifier()]))
 
 
 def test_the_default_split_is_that_of_compare():
@@ -172,6 +236,8 @@ def test_an_option_without_a_control_of_its_own_has_a_box(project):
     first = RunView(toy(), ["all-labels"], folder="new")
     first._splits.more["pooled"].value, first._splits.more["convention"].value = "true", "meka"
     run = RunView(toy(), folder="new")
+    (fold,) = (each for each in run._splits.children if isinstance(each, w.Accordion))
+    assert fold.selected_index == 0
     click(run)
     expected = compare(toy(), ["all-labels"], pooled=True, convention="meka")
     assert run.results.to_frame().equals(expected.to_frame())

@@ -1,11 +1,13 @@
 """All that is set under Data and Run: a study's spec, its rows of methods, and what is ticked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from glebridge._checks import as_names
 from glebridge.analysis import TRAIN_SIZE
+from glebridge.errors import OptionError
 from glebridge.experiments import (
     DataSpec,
     Imported,
@@ -26,6 +28,14 @@ _Method = MethodSpec | Imported | KeptMethod
 
 
 @dataclass(frozen=True)
+class CellArguments:
+    """What the notebook's cell gave when it last ran, as plain data."""
+
+    datasets: Mapping[str, Any] = field(default_factory=dict)  # None for one in memory
+    rows: Sequence[Any] = ()
+
+
+@dataclass(frozen=True)
 class Controls:
     """The spec has every listed dataset. Its methods are in `rows`, as they were typed.
 
@@ -39,6 +49,7 @@ class Controls:
     broken: Sequence[str] = ()
     jobs: int = 1
     missing: Sequence[str] = ()  # datasets that were listed and have gone
+    cell: CellArguments = field(default_factory=CellArguments)
 
     @classmethod
     def of(cls, results: Results) -> Self:
@@ -60,6 +71,7 @@ class Controls:
             list(stored["broken"]),
             int(stored["jobs"]),
             [name for name in stored["spec"]["datasets"] if name not in found],
+            CellArguments(**stored.get("cell", {})),
         )
 
     def to_plain(self) -> dict[str, Any]:
@@ -70,6 +82,7 @@ class Controls:
             "unticked_rows": [row.plain() for row in self.unticked_rows],
             "broken": self.broken,
             "jobs": self.jobs,
+            "cell": {"datasets": self.cell.datasets, "rows": self.cell.rows},
         }
 
     @property
@@ -112,8 +125,7 @@ class Controls:
             if not any(_is_same_data(spec, known) for known in listed.values()):
                 name = unused_name(spec, listed)
                 listed[name] = replace(spec, name=name)
-        titles = {row.title for row in [*self.rows, *self.unticked_rows]}
-        new = [row for row in rows if row.title not in titles and not self._has_kind_of(row)]
+        new = [row for row in rows if not self._lists(row)]
         return replace(
             self,
             spec=replace(self.spec, datasets=tuple(listed.values())),
@@ -124,26 +136,122 @@ class Controls:
     def offering_all_of(self, other: Self) -> Self:
         """So that nothing that was entered there is lost."""
         both = self.offering(other.spec.datasets, [*other.rows, *other.unticked_rows])
-        return replace(both, jobs=other.jobs)
+        return replace(both, jobs=other.jobs, cell=other.cell)
 
-    def ticking_new(self, rows: Iterable[MethodEntry]) -> Self:
-        """With those of these rows whose method is not listed at all."""
+    def new_datasets(self, datasets: Iterable[DataSpec]) -> list[DataSpec]:
+        """Those that the cell did not give like this before, or that the folder could not hold."""
+        before = self.cell.datasets.items()
+        return [
+            each
+            for each in datasets
+            if (each.name, plain_dataset(each)) not in before or each.name in self.missing
+        ]
+
+    def new_rows(self, rows: Iterable[MethodEntry]) -> list[MethodEntry]:
+        """Those that the cell did not give like this before, or that the folder could not hold."""
+        return [
+            row
+            for row in rows
+            if row.plain() not in self.cell.rows or (row.given and not self._lists(row))
+        ]
+
+    def following_datasets(self, datasets: Sequence[DataSpec]) -> Self:
+        """With what the cell gives anew or otherwise, ticked. Giving none is no change."""
+        if not datasets:
+            return self
+        before, now = self.cell.datasets, {str(each.name): plain_dataset(each) for each in datasets}
+        listed, ticked = self.datasets, {*self.ticked}
+        # A directory that holds the data of a study made elsewhere may hold much more.
+        is_around = not before and any(
+            _shares_files(spec, known) for spec in datasets for known in listed.values()
+        )
+        for spec in self.new_datasets(datasets):
+            name = str(spec.name)
+            same = [key for key, known in listed.items() if _is_same_data(spec, known)]
+            if name in listed and (name in before or _shares_files(spec, listed[name])):
+                listed[name] = _with_changed_reading(listed[name], before.get(name, {}), spec)
+            elif same and not {*same} & (before.keys() | now.keys()):
+                name = same[0]
+            else:
+                name = unused_name(spec, listed)
+                listed[name] = replace(spec, name=name)
+            is_changed = (name, plain_dataset(spec)) not in before.items()
+            if is_changed and (has_reading_options(spec) or not is_around):
+                ticked.add(name)
+        return replace(
+            self,
+            spec=replace(self.spec, datasets=tuple(listed.values())),
+            ticked=[name for name in listed if name in ticked],
+            missing=[name for name in self.missing if name not in listed],
+            cell=replace(self.cell, datasets=now),
+        )
+
+    def following_rows(self, given: Sequence[MethodEntry]) -> Self:
+        """With what the cell gives anew or otherwise, ticked. Giving none is no change."""
+        if not given:
+            return self
+        before = {row.title: row for row in map(MethodEntry.from_plain, self.cell.rows)}
+        rows, unticked = list(self.rows), list(self.unticked_rows)
+        for new in self.new_rows(given):
+            if not before and self._lists(new):  # as in a study that was made elsewhere
+                continue
+            old = next((row for row in rows + unticked if row.title == new.title), new)
+            changed = _with_changed_options(old, before.get(new.title), new)
+            unticked = [row for row in unticked if row is not old]
+            rows = [changed if row is old else row for row in rows]
+            if changed not in rows:
+                rows.append(changed)
+        cell = replace(self.cell, rows=[row.plain() for row in given])
+        return replace(self, rows=rows, unticked_rows=unticked, cell=cell)
+
+    def _lists(self, row: MethodEntry) -> bool:
+        """A method's bare name counts as listed if that method is, with any options."""
         known = [*self.rows, *self.unticked_rows]
-        keys, titles = {row.key for row in known}, {row.title for row in known}
-        new = [row for row in rows if row.key not in keys and row.title not in titles]
-        return replace(self, rows=[*self.rows, *new])
+        if row == MethodEntry(row.method):
+            return any(each.key == row.key or each.title == row.title for each in known)
+        return any(
+            each.title == row.title and (each.given or row.given or each.plain() == row.plain())
+            for each in known
+        )
 
-    def _has_kind_of(self, row: MethodEntry) -> bool:
-        """Whether it is a method's bare name, and that method is listed with any options."""
-        keys = {each.key for each in [*self.rows, *self.unticked_rows]}
-        return row == MethodEntry(row.method) and row.key in keys
+
+def _with_changed_reading(listed: DataSpec, before: Any, now: DataSpec) -> DataSpec:
+    """What the cell has changed replaces what is listed, and the rest stays as it was entered."""
+    if before is not None and (after := plain_dataset(now)) is not None:
+        changed = _differing(dict(before.get("dict", ())), dict(after["dict"]))
+        with suppress(OptionError):  # the two do not go together
+            return replace(listed, **{key: getattr(now, key) for key in changed})
+    return now
+
+
+def _with_changed_options(
+    listed: MethodEntry, before: MethodEntry | None, now: MethodEntry
+) -> MethodEntry:
+    """What the cell has changed replaces what is listed, and the rest stays as it was entered."""
+    if before is None or now.given or not listed.key == before.key == now.key:
+        return now
+    changed = _differing(before.settings, now.settings)
+    settings = {**listed.settings, **{key: now.settings.get(key, "") for key in changed}}
+    is_same_member = (before.member, before.member_options) == (now.member, now.member_options)
+    return replace(listed if is_same_member else now, settings=settings)
+
+
+def _differing(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
+    return [key for key in {**first, **second} if first.get(key) != second.get(key)]
+
+
+def _shares_files(first: DataSpec, second: DataSpec) -> bool:
+    """Data that is in no file is known by its name."""
+    if files := resolved_files(first):
+        return bool(files & resolved_files(second))
+    return first.name == second.name
 
 
 def _is_same_data(offered: DataSpec, known: DataSpec) -> bool:
     """Files that are offered with no word on how to read them match however they are read."""
     if plain_dataset(offered) is None or not resolved_files(offered):
         return offered.name == known.name
-    if not resolved_files(offered) & resolved_files(known):
+    if not _shares_files(offered, known):
         return False
     readings = [plain_dataset(replace(each, source="", name=None)) for each in (offered, known)]
     return not has_reading_options(offered) or readings[0] == readings[1]

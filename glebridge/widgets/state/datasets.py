@@ -222,8 +222,8 @@ def _paths(spec: DataSpec) -> list[Path]:
 
 
 def _is_plain(spec: DataSpec) -> bool:
-    is_simple = bool(_paths(spec)) and plain_dataset(spec) is not None  # no array is compared
-    return is_simple and spec.test is None and replace(spec, source="") == DataSpec("")
+    bare = replace(spec, source="")  # compared as plain data, since it may hold arrays
+    return bool(_paths(spec)) and plain_dataset(bare) == plain_dataset(DataSpec(""))
 
 
 def _name_of(spec: DataSpec) -> str:
