@@ -13,10 +13,10 @@ from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments.fitting import count_unseen, fit_split, java_libraries
 from glebridge.experiments.methods import MethodSpec, names_own_code, search_for
-from glebridge.experiments.spec import method_from_plain
+from glebridge.experiments.spec import StudySpec, method_from_plain
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Cell, Manifest, Outcome, Store
-from glebridge.experiments.sweeps import at_point
+from glebridge.experiments.sweeps import as_shown, at_point, points_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Refit:
 def stored_method(manifest: Manifest, dataset: str, name: str) -> MethodSpec:
     """The method as the study fitted it, if that needs no module or Java class that it names."""
     method = method_from_plain(name, manifest.spec["methods"].get(name))
-    point = dict(manifest.setup.get("point", ()))
+    point = _swept_values(manifest)
     if isinstance(method, MethodSpec) and not names_own_code(point):
         method = at_point(method, dataset, point)
         if not java_libraries(search_for(method, dataset)):
@@ -55,6 +55,15 @@ def stored_method(manifest: Manifest, dataset: str, name: str) -> MethodSpec:
         f"{name} cannot be fitted again from its results, as no code that they name is ever run; "
         "give refit the method itself"
     )
+
+
+def _swept_values(manifest: Manifest) -> dict[str, Any]:
+    """A point is stored as it is shown. The values themselves are in the spec, if it holds them."""
+    if not (shown := dict(manifest.setup.get("point", ()))):
+        return {}
+    spec = StudySpec.from_plain(manifest.spec | {"datasets": {}, "methods": {}}, lambda name: None)
+    points = (point for sweep in spec.sweeps for point in points_of(sweep))
+    return next((point for point in points if as_shown(point) == shown), shown)
 
 
 def stored_split(store: Store, manifest: Manifest, cell: Cell) -> Split:

@@ -8,9 +8,10 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 from toy_data import make_problem
 
-from glebridge import Dataset, compare
+from glebridge import Dataset, SharedRidge, compare
 from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, MethodSpec, Results
+from glebridge.metrics import Prices
 
 pytestmark = [
     pytest.mark.usefixtures("fits_here"),
@@ -52,6 +53,16 @@ def test_a_stored_fit_is_made_again_with_the_studys_options(folder, method):
 def test_a_point_of_a_sweep_is_fitted_at_its_value(folder):
     fit = Results.load(folder).at({"n_neighbors": 5}).refit("d", "cut")
     assert (fit.model.n_neighbors, fit.is_same) == (5, True)
+
+
+@pytest.mark.parametrize(
+    ("option", "value"), [("cost", Prices(3, 1)), ("estimator", SharedRidge(kernel="rbf"))]
+)
+def test_a_swept_value_that_is_shown_as_text_is_fitted_as_itself(tmp_path, option, value):
+    sweep = {option: [value]}
+    compare([DATA], ["least-cost"], split="holdout", sweep=sweep, folder=tmp_path, n_jobs=1)
+    fit = Results.load(tmp_path).at({option: value}).refit("d", "least-cost")
+    assert (repr(getattr(fit.model, option)), fit.is_same) == (repr(value), True)
 
 
 def test_your_own_method_must_be_given_and_is_checked_against_the_stored_one(folder):

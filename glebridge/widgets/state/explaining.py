@@ -1,12 +1,16 @@
 """Explaining a row of a study. The store holds no models, so a cell is fitted again."""
 
+import ast
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from glebridge.errors import OptionError
-from glebridge.experiments import Results
-from glebridge.learners import Explanation, LeastCost
+from glebridge.experiments import MethodSpec, Results
+from glebridge.learners import Explanation, LeastCost, SharedRidge
+from glebridge.metrics import Prices
 from glebridge.widgets.state.method_pair import RowNames
 
 _KEPT_FITS = 3  # each holds its training rows
@@ -64,7 +68,7 @@ class Explainer:
         doubt = "Neither method is least-cost, and only that one explains its predictions."
         if method is not None:
             try:
-                fit = self.results.refit(dataset, method, repeat, fold)
+                fit = self._own_fit(dataset, method, repeat, fold)
             except OptionError:
                 doubt = (
                     f"{method} cannot be fitted again here: it has an estimator, a cost or an "
@@ -73,3 +77,34 @@ class Explainer:
             else:
                 return fit, "" if fit.is_same else f"Fitted again, {method} gave other results."
         return self.results.refit(dataset, LeastCost(), repeat, fold), doubt
+
+    def _own_fit(self, dataset: str, method: str, repeat: int, fold: int) -> Any:
+        """Of a method that its study does not describe, each fit still lists the options."""
+        with suppress(OptionError):
+            return self.results.refit(dataset, method, repeat, fold)
+        model = _least_cost(self.results.details(dataset, method, repeat, fold)["options"])
+        return self.results.refit(dataset, MethodSpec(model, name=method), repeat, fold)
+
+
+def _least_cost(options: Mapping[str, Any]) -> LeastCost:
+    """No stored text is run, or taken for a class or a file. So only our own parts can be made."""
+    estimator = options["estimator"]
+    if estimator == SharedRidge.__name__:
+        estimator = SharedRidge()
+    elif estimator not in ("auto", "ridge"):
+        raise OptionError("the estimator is not one of ours")
+    made = {"estimator": estimator, "cost": _cost(options["cost"]), "n_jobs": None}
+    try:
+        model: LeastCost = LeastCost().set_params(**{**options, **made})
+    except (AttributeError, ValueError) as error:  # an option from another release
+        raise OptionError(str(error)) from None
+    return model
+
+
+def _cost(stored: Any) -> Any:
+    """Prices from the text that stands for them; anything else is left for LeastCost to check."""
+    with suppress(SyntaxError, TypeError, ValueError):
+        match ast.parse(str(stored), mode="eval").body:
+            case ast.Call(ast.Name("Prices"), [], keywords):
+                return Prices(**{str(each.arg): ast.literal_eval(each.value) for each in keywords})
+    return stored
