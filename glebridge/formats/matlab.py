@@ -82,7 +82,7 @@ def _variables(path: Path, max_unpacked: int) -> dict[str, Any]:
             _check_variables(memoryview(content)[128:], order)
         for name, shape, kind in scipy.io.whosmat(stream):
             _check_size(name, shape if kind != "sparse" else [max(shape)])
-        variables = scipy.io.loadmat(stream)
+        variables = scipy.io.loadmat(stream, spmatrix=True)
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
     except Exception as error:  # a damaged file can fail in any way

@@ -129,8 +129,9 @@ def _start() -> None:
     bundled = weka_jars()
     if not names_meka(jars):
         jars += cached_jars() or []
-    # -Xrs leaves Ctrl-C and the other signals to Python.
-    flags = ["-Xrs"]
+    # -Xrs leaves Ctrl-C and the other signals to Python. Java also cuts the main thread's stack
+    # down to its own size, and Python 3.14 would then crash where it should raise RecursionError.
+    flags = ["-Xrs", "-Xss8m"]
     if (runtime.major or 0) >= 22:
         flags.append("--enable-native-access=ALL-UNNAMED")
 

@@ -157,7 +157,7 @@ def test_predictions_that_are_not_labels_fail_the_cell(data):
 
 
 def test_options_for_one_dataset_replace_the_general_ones(data):
-    part = LogisticRegression()
+    part = LogisticRegression(C=1)
     own = {"toy": {"labelset_size": 2, "nu": 3, "estimator.C": 5}}
     options = {"labelset_size": 3, "estimator": part}
     spec = MethodSpec("gle", options=options, grid={"nu": [0, 1]}, per_dataset=own)

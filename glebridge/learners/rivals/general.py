@@ -393,7 +393,8 @@ class Boomer(GeneralLearner):
         prototype.set_params(random_state=_seed(rng))
         X = self.imputer_(data.X)[rows]
         # It tries a few columns for each rule, and stops for good if all of those are constant.
-        self.columns_ = _varying(X)
+        columns = _varying(X)
+        self.columns_ = np.resize(columns, max(2, len(columns)))  # 0.15 refuses a single one
         self.rules_ = prototype.fit(X[:, self.columns_], Y[rows].astype(int))
 
     def _estimates(self, X: Matrix) -> Floats:
