@@ -30,7 +30,6 @@ default_role = "literal"
 smartquotes = False  # they would turn --option into a dash
 myst_heading_anchors = 4
 autodoc_typehints = "none"
-autodoc_preserve_defaults = True
 autosummary_generate = numpydoc_show_class_members = False
 toc_object_entries_show_parents = "hide"
 add_module_names = False
