@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from glebridge.errors import OptionError
+from glebridge.errors import Notice, OptionError
 
 # Beside files whose names we chose: a line with the name, kind and checksum of each. A mark inside
 # the file would do for ARFF, but other programs would stumble over it in CSV or LIBSVM's text.
@@ -52,8 +52,8 @@ def check_replaceable(paths: Iterable[Path], kind: str, *, overwrite: bool = Fal
         if path.is_file() and not is_own_output(path, kind):
             raise OptionError(
                 f"{path} is there already. glebridge has no record of writing it as {kind}, or it "
-                "was changed since, so it is left as it is. Choose another folder, or replace it "
-                "with --overwrite (in Python, overwrite=True)"
+                "was changed since, so it is left as it is. "
+                + Notice.naming("Choose another folder, or replace it with {overwrite=True}")
             )
 
 

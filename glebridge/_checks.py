@@ -15,7 +15,7 @@ from scipy import sparse
 
 from glebridge._arrays import Bools, Floats, Matrix
 from glebridge._wording import listed
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, Option, OptionError
 
 _Value = TypeVar("_Value")
 
@@ -141,7 +141,7 @@ def first_cell(bad: Bools) -> tuple[int, int] | None:
 def refuse_cells(bad: Bools, table: Floats, name: str, rule: str) -> None:
     """Raise an error that names the first cell of `table` for which `bad` holds."""
     if cell := first_cell(bad):
-        raise DataError(f"{name}{list(cell)} is {table[cell]:g}, but {rule}")
+        raise DataError(f"{name}{list(cell)} is {table[cell]:g}, but " + rule)
 
 
 def known_rows(Y: Floats) -> Bools:
@@ -277,7 +277,9 @@ def is_auto(value: object) -> bool:
     return value is None or (isinstance(value, str) and value == "auto")
 
 
-def choice(name: str, value: Any, allowed: Sequence[_Value], auto: _Value | None = None) -> _Value:
+def choice(
+    name: str | Option, value: Any, allowed: Sequence[_Value], auto: _Value | None = None
+) -> _Value:
     """Return `value` if it is allowed; "auto" is allowed too when `auto` says what it means."""
     if auto is not None and is_auto(value):
         return auto
@@ -285,23 +287,25 @@ def choice(name: str, value: Any, allowed: Sequence[_Value], auto: _Value | None
         if np.isscalar(value) and value == option:
             return option
     options = ", ".join(map(repr, allowed if auto is None else ["auto", *allowed]))
-    raise OptionError(f"{name} must be one of {options}; got {value!r}")
+    raise OptionError(Notice(name, f" must be one of {options}; got {value!r}"))
 
 
-def number(name: str, value: Any, *, least: float = -math.inf, strict: bool = False) -> float:
+def number(
+    name: str | Option, value: Any, *, least: float = -math.inf, strict: bool = False
+) -> float:
     """Return `value` if it is a finite number from `least` up, or above it when `strict`."""
     if isinstance(value, Real) and not isinstance(value, bool):
         result = float(value)
         if math.isfinite(result) and (result > least if strict else result >= least):
             return result
     bound = "" if least == -math.inf else f" above {least:g}" if strict else f", {least:g} or more"
-    raise OptionError(f"{name} must be a number{bound}; got {value!r}")
+    raise OptionError(Notice(name, f" must be a number{bound}; got {value!r}"))
 
 
-def whole(name: str, value: Any, *, least: int = 1) -> int:
+def whole(name: str | Option, value: Any, *, least: int = 1) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
         return int(value)
-    raise OptionError(f"{name} must be a whole number, {least} or more; got {value!r}")
+    raise OptionError(Notice(name, f" must be a whole number, {least} or more; got {value!r}"))
 
 
 def candidates(

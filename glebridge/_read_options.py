@@ -17,7 +17,7 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
-class Option:
+class ReadOption:
     """How a reading option is described, checked and offered."""
 
     kind: type  # str, int, bool, list for the names of columns, or object for several kinds
@@ -41,7 +41,7 @@ class Option:
 
 
 def _option(kind: type, summary: str, details: str = "", **others: Any) -> Any:
-    option = Option(kind, summary, details, **others)
+    option = ReadOption(kind, summary, details, **others)
     return field(default=option.default, metadata={"option": option})
 
 
@@ -206,7 +206,7 @@ class ReadOptions:
             raise OptionError("counts must be a path or 'labels'; give an array to with_counts")
 
 
-READ_OPTIONS: dict[str, Option] = {
+READ_OPTIONS: dict[str, ReadOption] = {
     each.name: each.metadata["option"] for each in fields(ReadOptions)
 }
 

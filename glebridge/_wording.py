@@ -13,7 +13,7 @@ from pathlib import Path
 from textwrap import dedent, indent
 from typing import TypeVar
 
-from glebridge.errors import DataError, GlebridgeWarning
+from glebridge.errors import DataError, GlebridgeWarning, Notice
 
 Documented = TypeVar("Documented")
 
@@ -24,7 +24,7 @@ _MOST_COMPARED = 8
 
 
 def error_at(path: Path, line: int, cause: object) -> DataError:
-    return DataError(f"{path}, line {line}: {cause}")
+    return DataError(Notice(f"{path}, line {line}: ", cause))
 
 
 def shown(text: str) -> str:
@@ -58,12 +58,12 @@ def joined(texts: Iterable[str], mark: str = ",") -> str:
     return f"{mark} ".join(others) + before * bool(others) + last
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[GlebridgeWarning] = GlebridgeWarning) -> None:
     """Warn, pointing at the first caller outside glebridge."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_code.co_filename.startswith(_NOT_THE_CALLER):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, GlebridgeWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def counted(number: int, noun: str) -> str:

@@ -285,3 +285,11 @@ def test_convert_and_compare_read_a_test_file_alike(run, counts, expected):
         assert test.X.tolist() == [[3.5, 0, 1, 0], [4.5, 0, 0, 1]]
         assert test.Y.tolist() == [[0, 1, 0], [0, 0, 1]]
         assert test.counts.tolist() == expected
+
+
+@pytest.mark.parametrize("name", ["my text_features file.csv", "a labels=3 b.csv", "{tags}.csv"])
+def test_a_message_names_flags_and_keeps_a_file_that_is_named_like_an_option(run, tmp_path, name):
+    (tmp_path / name).write_text("x,a\n0.5,1\n1.5,0")
+    message = run("info", tmp_path / name).err
+    assert name in message
+    assert "--labels -1" in message

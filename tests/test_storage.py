@@ -111,7 +111,7 @@ def test_the_column_names_of_a_data_frame_are_kept(path):
 )
 def test_a_model_with_foreign_parts_needs_trust_and_says_what_it_needs(model, path):
     save_model(path, model.fit(X, Y))
-    with pytest.raises(ModelFileError, match=r"trust=True.*needs Python 3\.\d+, .*cloudpickle \d"):
+    with pytest.raises(ModelFileError, match=r"needs Python 3\.\d+, .*cloudpickle \d.*trust=True"):
         load_model(path)
     assert_same(load_model(path, trust=True), model)
     rewrite_manifest(path, lambda manifest: manifest.update(kind="plain"))

@@ -1,12 +1,12 @@
 """The command line. Commands import the library only when they run, so that --help is quick."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import glebridge
 from glebridge.cli import compare, convert, files, java, learning
-from glebridge.cli.console import plain_messages
+from glebridge.cli.console import offered_flags, plain_messages
 
 __all__ = ["main"]
 
@@ -42,12 +42,16 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Holds the options that come before a command."""
+    group: Any = context.command
+    options = group.commands[context.invoked_subcommand].params
+    offered_flags.set({flag for each in options for flag in (*each.opts, *each.secondary_opts)})
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from glebridge._read_options import READ_OPTIONS, Option, ReadOptions, given_options
+from glebridge._read_options import READ_OPTIONS, ReadOption, ReadOptions, given_options
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Data files or folders.")]
 Folder = Annotated[
@@ -80,7 +80,7 @@ _Id = Annotated[
 ]
 
 
-def _flag(name: str, option: Option) -> Any:
+def _flag(name: str, option: ReadOption) -> Any:
     """The annotation from which Typer makes an option's flag."""
     if option.kind is bool:
         word = name.replace("_", "-")

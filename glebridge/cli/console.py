@@ -2,30 +2,25 @@
 
 import io
 import os
-import re
+import shlex
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from ast import literal_eval
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import typer
 
-from glebridge.errors import GlebridgeError, GlebridgeWarning
+from glebridge.errors import GlebridgeError, GlebridgeWarning, Notice, Option
 from glebridge.progress import listen
 
 # scikit-learn refuses a bad option or unsuitable data with ValueError.
 _EXPECTED = (GlebridgeError, OSError, ValueError)
 _DEBUG = "GLEBRIDGE_DEBUG"
-# An argument of the library as its messages name it, or else something quoted, which stays.
-_ARGUMENT = re.compile(
-    r"(?<![^ (])(?:'[^']*'"
-    r"|(?P<set>labels(?:_in)?|part|absent|blank|decimal|heading|same_scale)"
-    r"=(?P<value>'[^']*'|-?\w+)"
-    r"|(?P<name>as_text|as_feature|text_features|keep_text|tag_separator|first_feature|first_label"
-    r"|(?:(?<= in )|(?<= or ))(?:tags|nominal|drop)(?= or |, or in | to learn|\. |$)"
-    r"|(?<= with )prefix|(?<=Give )labels|(?:drop|tags|nominal)(?= names ))(?![\w/]|\.\w))"
-)
+# The flags of the command that is running.
+offered_flags: ContextVar[Collection[str]] = ContextVar("offered_flags", default=())
 
 
 def describe(error: Exception) -> str:
@@ -37,13 +32,13 @@ def describe(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return f"out of memory. {error}"
     if isinstance(error, _EXPECTED):
-        return str(error)
+        return Notice(error)
     return f"{type(error).__name__}: {error} (set {_DEBUG}=1 to see where it arose)"
 
 
 def say(message: str) -> None:
     """Print a remark. Results go to standard output, and all else to standard error."""
-    print(message, file=sys.stderr)
+    print(Notice(message).worded(_as_flag), file=sys.stderr)
 
 
 @contextmanager
@@ -54,7 +49,7 @@ def plain_messages() -> Iterator[None]:
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
         if str(message) not in shown:
             shown.add(str(message))
-            say(f"warning: {message}")
+            say(Notice("warning: ", message))
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -67,36 +62,22 @@ def plain_messages() -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            say(f"error: {describe(error)}")
+            say("error: " + describe(error))
             raise SystemExit(1) from None
 
 
-def _as_flag(match: re.Match[str]) -> str:
-    if match["set"] == "heading":
-        return "--heading" if match["value"] == "True" else "--no-heading"
-    if match["set"] == "same_scale":
-        return "--same-scale"
-    if name := match["set"] or match["name"]:
-        return f"--{name.replace('_', '-')} {match['value'] or ''}".rstrip()
-    return match[0]
-
-
-@contextmanager
-def naming_flags() -> Iterator[None]:
-    """Make the messages about files say `--labels -6` where the library says `labels=-6`."""
-    show = warnings.showwarning
-
-    def reworded(message: Warning | str, *rest: Any, **others: Any) -> None:
-        show(_ARGUMENT.sub(_as_flag, str(message)), *rest, **others)
-
-    warnings.showwarning = reworded
-    try:
-        yield
-    except GlebridgeError as error:
-        error.args = (_ARGUMENT.sub(_as_flag, str(error)),)
-        raise
-    finally:
-        warnings.showwarning = show
+def _as_flag(option: Option) -> str:
+    """An option as it is typed for the command that is running, if that has a flag for it."""
+    flags, word = offered_flags.get(), option.name.replace("_", "-")
+    value = literal_eval(option.value) if option.value else None
+    if option.of_method:
+        setting = f"{option.name.replace('__', '.')}={'...' if value is None else value}"
+        return f"--set {setting}" if "--set" in flags else setting
+    if f"--{word}" not in flags:
+        return str(option)
+    if value is False:
+        return f"--no-{word}" if f"--no-{word}" in flags else f"--{word} none"
+    return f"--{word}" if value is None or value is True else f"--{word} {shlex.quote(str(value))}"
 
 
 def show_table(rows: Sequence[Sequence[str]]) -> None:

@@ -14,7 +14,7 @@ from glebridge.cli.arguments import (
     Reading,
     reading_flags,
 )
-from glebridge.cli.console import naming_flags, say
+from glebridge.cli.console import say
 from glebridge.cli.inputs import for_test_file, read
 from glebridge.cli.outputs import (
     Overwrite,
@@ -91,21 +91,20 @@ def convert(
             if format == "arff" and not _is_paired(source, datasets):
                 _warn_if_declared_apart(source, pieces[0].header, declared)
         test = pieces.pop() if len(pieces) > len(targets) else None
-        with naming_flags():
-            for target, piece in zip(targets, pieces, strict=True):
-                written = write_data(
-                    target,
-                    piece,
-                    format=format,
-                    sparse=sparse,
-                    style=style,
-                    keep_text=keep_text,
-                    test=test,
-                )
-                if change := renumbering(format, piece):
-                    warn(f"{target}: {change}")
-                if format == "arff" and written[-1].suffix == ".csv":  # the others warn of it
-                    say(f"The tag counts of {source} are in {written[-1]}")
+        for target, piece in zip(targets, pieces, strict=True):
+            written = write_data(
+                target,
+                piece,
+                format=format,
+                sparse=sparse,
+                style=style,
+                keep_text=keep_text,
+                test=test,
+            )
+            if change := renumbering(format, piece):
+                warn(f"{target}: {change}")
+            if format == "arff" and written[-1].suffix == ".csv":  # the others warn of it
+                say(f"The tag counts of {source} are in {written[-1]}")
 
     for_each_file(
         files, output, names, work, reading.files, kind="converted data", overwrite=overwrite

@@ -11,9 +11,9 @@ import typer
 
 from glebridge._wording import listed
 from glebridge.cli.arguments import Convention, Json, Reading, UnknownLabels, reading_flags
-from glebridge.cli.console import describe, naming_flags, say, show_table
+from glebridge.cli.console import describe, say, show_table
 from glebridge.cli.inputs import for_test_file, read
-from glebridge.errors import GlebridgeError, OptionError
+from glebridge.errors import GlebridgeError, OptionError, UnusedColumnWarning
 
 if TYPE_CHECKING:
     from glebridge.data import Dataset, Statistics
@@ -108,7 +108,7 @@ def _tabulate(path: Path, reading: Reading, form: str) -> None:
         text = str(table) if form == "text" else getattr(table, f"to_{form}")()
         typer.echo(text.replace("\r\n", "\n").rstrip("\n"))
     for fault in faults:
-        say(f"error: {fault}")
+        say("error: " + fault)
     if faults:
         raise typer.Exit(1)
 
@@ -130,10 +130,7 @@ def _statistics_in(path: Path, reading: Reading) -> tuple[dict[str, "Statistics"
         for place in places:
             for group in group_files(files_at(place), twins=True):
                 try:
-                    with naming_flags():
-                        (data,) = load_datasets(
-                            [DataSpec(group.paths, **reading.given())], given=False
-                        )
+                    (data,) = load_datasets([DataSpec(group.paths, **reading.given())], given=False)
                 except (GlebridgeError, OSError) as error:
                     faults.append(describe(error))
                     continue
@@ -195,8 +192,7 @@ def score(
     usual = "skip" if ScoringRules(name).library is None else "drop"
     unknown = choice("--unknown-labels", unknown_labels or usual, ("drop", "skip"))
     rules = ScoringRules(name, unknown, advice="; --unknown-labels skip scores their known entries")
-    with warnings.catch_warnings():  # which columns could be learned from does not matter here
-        warnings.filterwarnings("ignore", ".*nothing is learned from")
+    with warnings.catch_warnings(action="ignore", category=UnusedColumnWarning):
         actual = read(truth, reading, "test")
     graded: dict[_Graded, Path | None] = {"scores": scores, "probabilities": probabilities}
     card = Scorecard(*_read_outputs(actual, truth, predicted, graded, prefix, columns), rules)
@@ -229,14 +225,13 @@ def _read_outputs(
 
     files = {kind: file for kind, file in graded.items() if file is not None}
     # What glebridge writes is UTF-8, whatever the input was.
-    with naming_flags():
-        occurring = set(actual.label_names)
-        actual = with_predicted_label_set(actual, predicted, prefix, columns, [*files.values()])
-        if added := [name for name in actual.label_names if name not in occurring]:
-            say(f"Labels of {predicted} that no row of {truth} has, scored too: {listed(added)}")
-        predictions, labels = read_predictions(
-            predicted, actual, str(truth), prefix=prefix, columns=columns
-        )
+    occurring = set(actual.label_names)
+    actual = with_predicted_label_set(actual, predicted, prefix, columns, [*files.values()])
+    if added := [name for name in actual.label_names if name not in occurring]:
+        say(f"Labels of {predicted} that no row of {truth} has, scored too: {listed(added)}")
+    predictions, labels = read_predictions(
+        predicted, actual, str(truth), prefix=prefix, columns=columns
+    )
     outputs: dict[str, Any] = {"predictions": labels}
     if prefix is None and columns is None and np.array_equal(outputs["predictions"], actual.Y):
         say(f"Every label in {predicted} is right, as it would be in a copy of {truth}")

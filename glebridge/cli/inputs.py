@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from glebridge._read_options import options_for_test_file
 from glebridge.cli.arguments import Reading
-from glebridge.cli.console import naming_flags, say
+from glebridge.cli.console import say
 
 if TYPE_CHECKING:
     from glebridge.data import Dataset, Header
@@ -24,11 +24,10 @@ def read(
     """
     from glebridge.formats import data_parts, read_input
 
-    with naming_flags():
-        if part and reading.part is None and data_parts(path, format=reading.format):
-            say(f"{path}: reading its {part} part")
-            reading = replace(reading, part=part)
-        return read_input(path, reading, training)
+    if part and reading.part is None and data_parts(path, format=reading.format):
+        say(f"{path}: reading its {part} part")
+        reading = replace(reading, part=part)
+    return read_input(path, reading, training)
 
 
 def input_files(path: Path, reading: Reading) -> list[Path]:

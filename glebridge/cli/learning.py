@@ -18,7 +18,7 @@ from glebridge.cli.arguments import (
     Reading,
     reading_flags,
 )
-from glebridge.cli.console import naming_flags, progress_bars, say, show_table
+from glebridge.cli.console import progress_bars, say, show_table
 from glebridge.cli.inputs import for_test_file, input_files, read
 from glebridge.cli.outputs import (
     TABLES,
@@ -219,7 +219,7 @@ def _write(
     if header is not None:  # text to learn from is no ID
         learned = tuple(name for name in header.text_features if name in data.text)
         data = replace(data, header=replace(data.header, text_features=learned))
-    with naming_flags(), written_together():
+    with written_together():
         for path, kinds in plan.items():
             if (format := format_of(path)) in TABLES:
                 more: dict[str, Any] = {kind: values[kind] for kind in kinds if kind in values}
@@ -320,8 +320,7 @@ def predict(
     plan = _planned(output, scores, probabilities, inputs)
     training = _training_data(train, reading, groups)
     testing = _to_be_labelled(test, for_test_file(test, reading), training.header)
-    with naming_flags():
-        testing.aligned_to(training)  # a mismatch is refused now, not after the fit
+    testing.aligned_to(training)  # a mismatch is refused now, not after the fit
     _check_numbering(output, testing)
     _rehearse(plan, testing, training.header, reading.id)
     with progress_bars():

@@ -198,9 +198,9 @@ def for_each_file(
                     work(source, targets, sources)
             except Exception as error:
                 cause = describe(error)
-                cause = cause if str(source) in cause else f"{source}: {cause}"
+                cause = cause if str(source) in cause else f"{source}: " + cause
                 if may_be_skipped and isinstance(error, GlebridgeError):
-                    say(f"warning: a table beside the ARFF files is skipped. {cause}")
+                    say("warning: a table beside the ARFF files is skipped. " + cause)
                 else:
                     failures.append(cause)
             else:
@@ -209,5 +209,5 @@ def for_each_file(
     if failures:
         say(f"error: {len(failures)} of {n_tried} failed:")
         for failure in failures:
-            say(f"  {failure}")
+            say("  " + failure)
         raise typer.Exit(1)

@@ -41,7 +41,7 @@ from glebridge.data.read_request import ReadRequest
 from glebridge.data.scaling import check_scales, with_scales
 from glebridge.data.table import Table
 from glebridge.data.tags import split_tags
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice, UnusedColumnWarning
 
 
 def assemble(
@@ -128,11 +128,16 @@ def _without_ids(table: Table, header: Header, options: ReadRequest) -> tuple[Ta
 def _warn_of_text(table: Table, header: Header, options: ReadRequest) -> None:
     named = {*options.as_text, *options.text_features, *header.label_names}
     if unused := unused_text(table, named):
-        or_nominal = " or nominal" if "values" in table.background.unlisted else ""
+        or_nominal = " or {nominal}" if "values" in table.background.unlisted else ""
         warn(
             f"{table.origin}: dates, IDs and free text are not features, so nothing is learned "
-            f"from {listed(unused)}. Name a column in text_features{or_nominal} to learn from it, "
-            "or in as_text or drop"
+            f"from {listed(unused)}. "
+            + Notice.naming(
+                "Name a column in {text_features}"
+                + or_nominal
+                + " to learn from it, or in {as_text} or {drop}"
+            ),
+            UnusedColumnWarning,
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from glebridge._arrays import Bools, Floats
 from glebridge._wording import shown
 from glebridge.data.table import Table
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 
 BLANK_MEANINGS = ("absent", "unknown")
 SEEMED_ABSENT = "seemed absent"  # noted of a file that showed it by having no zeros
@@ -86,6 +86,6 @@ def _question(table: Table, names: Sequence[str], Y: Floats, blanks: Bools) -> s
     share = "most" if blanks.mean() > 0.5 else "many"
     return (
         f"{table.where(int(blanks.any(axis=1).argmax()))}: {share} entries of {which} are blank "
-        f"({blanks.sum():,} of {Y.size:,}), and beside them stand hardly any zeros. Say what a "
-        "blank means with blank='absent' or blank='unknown'"
+        f"({blanks.sum():,} of {Y.size:,}), and beside them stand hardly any zeros. "
+        + Notice.naming("Say what a blank means with {blank='absent'} or {blank='unknown'}")
     )

@@ -15,7 +15,7 @@ from glebridge.data.labels import label_cells
 from glebridge.data.table import MAX_ONE_HOT_CELLS, Table, allowed_cells, gather, look_up, replacing
 from glebridge.data.unlisted import fill_features, fill_labels, unseen_tags, with_tags
 from glebridge.data.values import format_number, parse_number
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 
 
 def encode_features(table: Table, header: Header) -> Matrix:
@@ -94,8 +94,11 @@ def _check_one_hot_size(table: Table, columns: list[int]) -> None:
             raise DataError(
                 f"{table.origin}: one-hot encoding would take more than the limit of "
                 f"{limit:,} cells; column {shown(widest.name)} has "
-                f"{len(widest.values):,} values in {len(table):,} rows. Declare an ID column as "
-                "string or name it in as_text, and declare counts as numeric"
+                f"{len(widest.values):,} values in {len(table):,} rows. "
+                + Notice.naming(
+                    "Declare an ID column as string or name it in {as_text}, and declare counts "
+                    "as numeric"
+                )
             )
 
 
@@ -231,7 +234,7 @@ def _match_feature(table: Table, column: int, target: Attribute) -> int | Floats
         row = int(lost.argmax())
         raise DataError(
             f"{table.where(row)}: column {shown(own.name)} has the value "
-            f"{shown(values[int(codes[row])])}, but {_allowed(target)}"
+            f"{shown(values[int(codes[row])])}, but " + _allowed(target)
         )
     return matched
 
@@ -241,5 +244,7 @@ def _allowed(target: Attribute) -> str:
         return "it is numeric in the training data"
     allowed = f"the training data declares only {listed(target.values, 5)}"
     if len(target.values) > 5:
-        allowed += ". If it is an ID, declare it as string in the training file or use as_text"
+        allowed += Notice.naming(
+            ". If it is an ID, declare it as string in the training file or use {as_text}"
+        )
     return allowed

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glebridge._arrays import Ints
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Option
 
 Kind = Literal["numeric", "nominal", "string", "date"]
 
@@ -248,7 +248,9 @@ class Header:
         )
         strings = {attribute.name for attribute in named if attribute.kind == "string"}
         if strangers := set(self.text_features) - strings:
-            raise DataError(f"text_features names {min(strangers)!r}, which is not a string column")
+            raise DataError(
+                Option("text_features") + f" names {min(strangers)!r}, which is not a string column"
+            )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, attributes=indexed(state["attributes"]))

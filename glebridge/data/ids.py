@@ -16,7 +16,7 @@ from glebridge._arrays import Floats, Ints
 from glebridge._wording import listed, shown, warn
 from glebridge.data.header import Attribute, Header, feature_widths, indexed
 from glebridge.data.table import Table, as_dense
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice, UnusedColumnWarning
 
 _ID_NAME = re.compile(
     r"(?i:(.*[-_. ])?id|id[-_. ].*|index|idx|row|#|level_0|__index_level_0__|Unnamed: [0-9.]+"
@@ -83,7 +83,8 @@ def _find_ids(table: Table, header: Header, kept: Collection[str]) -> list[str]:
     if guessed := [name for name in names if name not in plain]:
         warn(
             f"{table.origin}: nothing is learned from {listed(guessed)}, which only numbers or "
-            "names the rows. If it is a real feature, name it in as_feature"
+            "names the rows. " + Notice.naming("If it is a real feature, name it in {as_feature}"),
+            UnusedColumnWarning,
         )
     return names
 
@@ -129,6 +130,10 @@ def check_features(table: Table, names: Collection[str]) -> None:
     for name in names:
         if name in table.text:
             raise DataError(
-                f"{table.origin}: as_feature names {shown(name)}, which holds text or dates; "
-                "declare it as numbers or categories, or name it in text_features"
+                f"{table.origin}: {shown(name)} holds text or dates, "
+                + Notice.naming(
+                    "so it cannot be in {as_feature}; declare it as numbers or categories, or "
+                    "name it "
+                    "in {text_features}"
+                )
             )

@@ -22,7 +22,7 @@ from glebridge.data.header import (
 from glebridge.data.labels import choose_labels, header_with_labels, surely_moved_labels
 from glebridge.data.table import Table, gather
 from glebridge.data.unlisted import fill_labels, unseen_tags
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice, Option
 
 
 class _Declared(Protocol):
@@ -39,12 +39,17 @@ def own_labels(table: Table, xml: Path | None, xml_choices: list[str]) -> Header
     """Mark the labels that the file itself names, or else its XML, or else its -C."""
     if table.labels is not None:
         return header_with_labels(table, table.labels, table.parents)
-    beside = f"put {' or '.join(xml_choices)} beside it (MULAN), "
+    beside = f"add {' or '.join(xml_choices)} beside it (MULAN), "
     if xml is None and "values" in table.background.unlisted:
         raise DataError(
-            f"{table.origin}: nothing says which columns are labels{_likely_labels(table)}. Give "
-            f"labels as a count (negative: from the end) or as names, {beside}or name a column of "
-            "tags in tags. In Python, new rows without labels are read with like=train"
+            f"{table.origin}: nothing says which columns are labels"
+            + _likely_labels(table)
+            + Notice.naming(". Give {labels} as a count (negative: from the end) or as names, ")
+            + beside
+            + Notice.naming(
+                "or name a column of tags in {tags}. In Python, new rows without labels are read "
+                "with like=train"
+            )
         )
     return choose_labels(table, xml, beside)
 
@@ -63,7 +68,8 @@ def _likely_labels(table: Table) -> str:
     for end, sign, order in [("first", 1, columns), ("last", -1, columns[::-1])]:
         if run := sorted(takewhile(partial(_may_be_label, table), order)):
             names = listed(table.attributes[column].name for column in run)
-            found += f"; the {end} {len(run)} could be (labels={sign * len(run)}): {names}"
+            count = Option("labels", str(sign * len(run)))
+            found += Notice(f"; the {end} {len(run)} could be (", count, f"): {names}")
     return found
 
 
@@ -139,15 +145,24 @@ def labels_left_over(
         return []
     marks = f"{_who_marks(table, xml)} {listed(others)} as labels"
     if chosen.issubset(marked):
-        warn(f"{marks} too, so they are left out. To learn from one, name it in as_feature")
+        warn(
+            f"{marks} too, so they are left out. "
+            + Notice.naming("To learn from one, name it in {as_feature}")
+        )
         return others
     conflict = f"{marks}, but the labels were given as {listed(header.label_names)}"
     if not chosen.isdisjoint(marked):
-        raise DataError(f"{conflict}. Name the others in drop, or in as_feature to learn from them")
+        raise DataError(
+            conflict
+            + Notice.naming(". Name the others in {drop}, or in {as_feature} to learn from them")
+        )
     if is_count:
         raise DataError(
-            f"{conflict}. A count from the end is negative; if the marks are wrong, give the "
-            "labels' names"
+            conflict
+            + Notice.naming(
+                ". In {labels}, a count from the end is negative; if the marks are wrong, "
+                "give the labels' names"
+            )
         )
     warn(f"{conflict}, so they are read as features")
     return []

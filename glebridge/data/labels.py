@@ -33,7 +33,7 @@ from glebridge.data.header import (
 )
 from glebridge.data.table import Table, as_dense, categories, gather, look_up
 from glebridge.data.values import format_number, parse_number
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, Option, OptionError
 
 LabelChoice = str | os.PathLike[str] | int | Iterable[str]
 
@@ -47,7 +47,7 @@ def choose_labels(table: Table, labels: LabelChoice | None, advice: str = "") ->
     if isinstance(labels, str | os.PathLike):
         return _from_xml(table, Path(labels))
     if isinstance(labels, Integral) and not isinstance(labels, bool):
-        return _from_count(table, int(labels), f"labels={labels}")
+        return _from_count(table, int(labels), Notice(Option("labels", str(labels))))
     if not isinstance(labels, Iterable):
         raise OptionError(f"labels={labels!r} must be an XML path, a count or a list of names")
     names = list(labels)
@@ -67,15 +67,21 @@ def _from_relation(table: Table, advice: str) -> Header:
     if count is None:
         raise DataError(
             f"{table.origin}: nothing says which columns are labels; {advice}write the relation "
-            "as 'name: -C n' (MEKA), or give the labels as an XML file, a count or names"
+            "as 'name: -C n' (MEKA), "
+            + Notice.naming("or give {labels} as an XML file, a count or names")
         )
     header = _from_count(table, count, f"-C {count} in the relation")
     if may_be_stale(table.relation, table.attributes):
         raise DataError(
             f"{table.origin}: a Weka filter may have added, removed or moved columns after "
-            f"-C {count} was put in the relation, and there is no XML; {advice}give the labels as "
-            f"an XML file, a count or names. The -C marks {listed(header.label_names)} "
-            f"(labels={count}), but they may now be at the other end (labels={-count})"
+            f"-C {count} was put in the relation, and there is no XML. The -C marks "
+            f"{listed(header.label_names)} "
+            + Notice.naming(
+                f"({{labels={count}}}), but they may now be at the other end "
+                f"({{labels={-count}}}); "
+            )
+            + advice
+            + Notice.naming("give {labels} as an XML file, a count or names")
         )
     return header
 
@@ -84,7 +90,7 @@ def _from_count(table: Table, count: int, given: str) -> Header:
     columns = range(len(table.attributes))
     if not 0 < abs(count) <= len(columns):
         raise DataError(
-            f"{table.origin}: {given} must count from 1 to {len(columns)} columns, "
+            f"{table.origin}: " + given + f" must count from 1 to {len(columns)} columns, "
             "or be negative to count from the end"
         )
     chosen = columns[:count] if count > 0 else columns[count:]
@@ -99,12 +105,12 @@ def _from_xml(table: Table, path: Path) -> Header:
         if name not in table.positions:
             hint = nearest_hint(name, table.positions)
             if moved := surely_moved_labels(table.relation, table.attributes):
-                hint = (
+                hint = Notice.naming(
                     ". MEKA seems to have moved the labels to the front and added '-' to their "
-                    f"names; give the labels as {len(moved)}"
+                    f"names; give {{labels={len(moved)}}}"
                 )
             raise DataError(
-                f"{path}, line {line}: label {shown(name)} is not a column of {table.origin}{hint}"
+                f"{path}, line {line}: label {shown(name)} is not a column of {table.origin}" + hint
             )
     return header_with_labels(table, xml.lines, tuple(xml.parents.items()))
 
@@ -139,7 +145,7 @@ def label_values(table: Table, columns: Sequence[int], absent: int | None = None
         raise DataError(
             f"{table.where(row)}: label {shown(table.attributes[columns[label]].name)} is "
             f"{format_number(float(Y[cell]))}, not 0 or 1. Check which columns are marked as "
-            "labels; if they hold tag counts, say so with counts='labels'"
+            "labels; " + Notice.naming("if they hold tag counts, say so with {counts='labels'}")
         )
     return Y
 
@@ -150,8 +156,12 @@ def _resolve_signs(table: Table, columns: Sequence[int], Y: Floats, absent: int 
         (row, label), (other_row, _) = first_cell(minus) or (0, 0), first_cell(zero) or (0, 0)
         raise DataError(
             f"{table.where(row)}: label {shown(table.attributes[columns[label]].name)} is -1, not "
-            f"0 or 1, and labels are also 0, first in {table.where(other_row)}. Say with absent=-1 "
-            "or absent=0 which of them means absent; the other then means unknown"
+            f"0 or 1, and labels are also 0, first in {table.where(other_row)}. "
+            + Notice.naming(
+                "Say with {absent=-1} or {absent=0} which of them means absent; the other then "
+                "means "
+                "unknown"
+            )
         )
     Y[minus] = np.nan if absent == 0 else 0
     if absent == -1:
@@ -223,15 +233,15 @@ def _declared_meanings(table: Table, column: int) -> tuple[Any, ...]:
             value = attribute.values[int(cells[row]) if cells[row] in bad else bad[0]]
             raise DataError(
                 f"{table.where(row)}: label {shown(attribute.name)} is {shown(value)}; use 0 and "
-                "1, false and true, no and yes, or -1 and 1. If the column lists tags, name it in "
-                "tags"
+                "1, false and true, no and yes, or -1 and 1. "
+                + Notice.naming("If the column lists tags, name it in {tags}")
             )
         return meanings
     if len(meanings) > 2 and (len(meanings), {*meanings}) != (3, {-1, 0, 1}):
         raise DataError(
             f"{start} has the {len(meanings)} values {listed(attribute.values, 5)}: this is "
-            "multi-target data, and multi-label data needs labels of 0 and 1. If the labels hold "
-            "tag counts, say so with counts='labels'"
+            "multi-target data, and multi-label data needs labels of 0 and 1. "
+            + Notice.naming("If the labels hold tag counts, say so with {counts='labels'}")
         )
     if not set(meanings) <= {-1, 0, 1} or len(set(meanings)) < len(meanings):
         raise DataError(

@@ -7,7 +7,7 @@ from glebridge._read_options import READ_OPTIONS, ReadOptions
 from glebridge.data.dataset import Dataset
 from glebridge.data.header import Background, Header
 from glebridge.data.labels import LabelChoice
-from glebridge.errors import OptionError
+from glebridge.errors import Notice, OptionError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,9 +28,12 @@ class ReadRequest(ReadOptions):
         if not isinstance(self.like, Header | Dataset | None):
             raise OptionError(f"like must be a Dataset or a Header, not {self.like!r}")
         if both := set(self.as_feature) & {*self.as_text, *self.text_features, *self.drop}:
-            raise OptionError(f"{both.pop()!r} is in as_feature, so it cannot be text or dropped")
+            raise OptionError(
+                repr(both.pop())
+                + Notice.naming(" is in {as_feature}, so it cannot be text or dropped")
+            )
         if self.tags is not None and not isinstance(self.labels, Header | Dataset | None):
-            raise OptionError("give labels or tags, not both")
+            raise OptionError(Notice.naming("give {labels} or {tags}, not both"))
         if both := set(self.drop) & {*self.text_features, self.tags}:
             raise OptionError(f"{both.pop()!r} cannot be both dropped and learned from")
         mark = self.delimiter

@@ -11,7 +11,7 @@ from glebridge._arrays import Bools, Floats, Matrix
 from glebridge._wording import shown
 from glebridge.data.header import Header, Scale, feature_widths, indexed
 from glebridge.data.table import as_dense
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 
 _MOST_COLUMNS = 100
 _MOST_ROWS = 5000
@@ -57,7 +57,8 @@ def check_scales(origin: object, own: Header, training: Header) -> None:
     if found:
         raise DataError(
             f"{origin}: {found}, so predictions would be wrong. Use the raw files, or filter both "
-            "in one batch (Weka's -b); if they are on one scale, say so with same_scale=True"
+            "in one batch (Weka's -b); "
+            + Notice.naming("if they are on one scale, say so with {same_scale=True}")
         )
 
 

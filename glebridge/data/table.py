@@ -15,7 +15,7 @@ from glebridge._arrays import Floats, Ints, Matrix, Texts
 from glebridge._wording import folded, listed, nearest_hint, shown, warn
 from glebridge.data.header import BINARY, Attribute, Background, indexed
 from glebridge.data.values import format_number
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice, Option
 
 # A header and sparse rows can stand for far more cells than the file holds.
 MAX_ONE_HOT_CELLS = 2**27
@@ -113,7 +113,13 @@ class Table:
         for name in names:
             if name not in self.positions:
                 hint = nearest_hint(name, self.positions)
-                raise DataError(f"{self.origin}: {option} names {shown(name)}, not a column{hint}")
+                raise DataError(
+                    Notice(
+                        f"{self.origin}: ",
+                        Option(option),
+                        f" names {shown(name)}, not a column{hint}",
+                    )
+                )
 
     def with_text_columns(self, names: Iterable[str], option: str = "as_text") -> Self:
         """Redeclare these columns as strings."""

@@ -10,7 +10,7 @@ from glebridge._wording import listed, shown
 from glebridge.data.header import Header
 from glebridge.data.labels import binary_label
 from glebridge.data.table import Table, warn_of_twins
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, OptionError
 
 _SEPARATORS = ",;|\n"
 _GAPS = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None")
@@ -26,7 +26,7 @@ def split_tags(
     """Replace a column of tags by a label for each tag, in alphabetical order."""
     table.check_named([name], "tags")
     if separator == "":
-        raise OptionError("tag_separator must not be empty")
+        raise OptionError(Notice.naming("{tag_separator} must not be empty"))
     text = table.column_as_text(table.positions[name]).tolist()
     cells = [cell for cell in dict.fromkeys(text) if cell is not None]
     known = () if training is None else training.label_names
@@ -42,8 +42,8 @@ def split_tags(
         elif blank is None:
             raise DataError(
                 f"{table.where(text.index(cell))}: column {shown(name)} has {shown(cell)} for its "
-                "tags. Rename it if it is a tag, or else say what it means with blank='absent' or "
-                "blank='unknown'"
+                "tags. Rename it if it is a tag, or else "
+                + Notice.naming("say what it means with {blank='absent'} or {blank='unknown'}")
             )
         else:
             tags[cell] = []
@@ -110,6 +110,8 @@ def _separator(
     row = next(row for row, cell in enumerate(text) if cell and doubtful[-1] in cell.strip())
     raise DataError(
         f"{table.where(row)}: column {shown(name)} has {listed(doubtful)}, as in "
-        f"{shown(str(text[row]))}; say with tag_separator what separates the tags, or give ';' "
-        "if each cell is one tag"
+        f"{shown(str(text[row]))}; "
+        + Notice.naming(
+            "say with {tag_separator} what separates the tags, or give ';' if each cell is one tag"
+        )
     )

@@ -14,7 +14,7 @@ from glebridge.data.header import Attribute, Header, indexed
 from glebridge.data.labels import binary_label, dense_columns
 from glebridge.data.table import Table
 from glebridge.data.values import parse_number
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 
 
 def fill_labels(table: Table, training: Header) -> Table:
@@ -104,7 +104,9 @@ def _as_declared(table: Table, column: int, target: Attribute, training: Header)
         if not exact and target.name not in training.background.empty_columns:
             raise DataError(
                 f"{start}, but only numbers in the training data. If those are categories or IDs, "
-                "name the column in nominal or as_text when you read the training data"
+                + Notice.naming(
+                    "name the column in {nominal} or {as_text} when you read the training data"
+                )
             )
         warn(
             f"{start}, which the training data does not; such values are read as missing, in "

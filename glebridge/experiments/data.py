@@ -15,7 +15,7 @@ from glebridge._wording import counted, shown, warn
 from glebridge.analysis import DatasetTable
 from glebridge.data import Dataset, Header, with_ids_as_text
 from glebridge.datasets import fetch_files
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, Option, OptionError
 from glebridge.experiments.data_spec import (
     FETCH,
     DataSpec,
@@ -142,9 +142,11 @@ def _load(
     name = spec.name or name or parts[0].name.removesuffix("-train" if parts[1:] else "")
     if given and len(parts) == 1:
         raise DataError(
-            f"{files[0] if files else name}: split 'given' needs training and test rows, in "
-            "files named like NAME-train.arff and NAME-test.arff, as numbered folds, or as a "
-            "(train, test) pair"
+            f"{files[0] if files else name}: "
+            + Notice.naming(
+                "{split='given'} needs training and test rows, as in files named NAME-train.arff "
+                "and NAME-test.arff, or numbered folds"
+            )
         )
     rows = _finished(spec, _joined(spec, parts, name, is_read=isinstance(sources[0], Path)))
     roles = zip(parts, ["training part", "test part"], strict=False)
@@ -245,7 +247,9 @@ def _read(spec: DataSpec, pieces: Sequence[_Piece | Dataset]) -> tuple[list[Data
             parts.append(read_input(piece.path, options, first, aligned=aligned))
         except DataError as error:
             if isinstance(spec.groups, str) and shown(spec.groups) in str(error):
-                raise DataError(f"{error}. It is read as text because groups names it") from None
+                raise DataError(
+                    Notice(error, ". It is read as text because ", Option("groups"), " names it")
+                ) from None
             raise
         if first is not None and not aligned and np.isnan(parts[-1].Y).all():
             _require_label_columns(piece.path, options, first)
@@ -331,7 +335,7 @@ def _with_only(data: Dataset, keep: int | Sequence[str]) -> Dataset:
     else:
         if keep > len(names):
             has = counted(len(names), "label")
-            raise OptionError(f"keep_labels is {keep}, but {data.name} has {has}")
+            raise OptionError(Option("keep_labels") + f" is {keep}, but {data.name} has {has}")
         kept = sorted(np.argsort(-np.nansum(data.Y, axis=0), kind="stable")[:keep].tolist())
     chosen = {names[label] for label in kept}
     dropped = set(names) - chosen

@@ -69,7 +69,7 @@ class FitScores:
     """
 
     def __init__(self, store: Store, manifest: Manifest) -> None:
-        convention, advice = convention_name(manifest.convention), f" of scoring; {SKIP_ADVICE}"
+        convention, advice = convention_name(manifest.convention), " of scoring; " + SKIP_ADVICE
         self.rules = ScoringRules(convention, manifest.unknown_labels, advice)
         self.pooled = bool(manifest.splitting.get("pooled"))
         self.folded = {cell.dataset for cell in manifest.cells if cell.fold}  # datasets' names

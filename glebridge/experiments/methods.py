@@ -16,7 +16,7 @@ from glebridge._arrays import Bools, Floats
 from glebridge._checks import as_names, choice, number, whole
 from glebridge._own_modules import beside, is_own_name
 from glebridge.data import Dataset
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Option, OptionError
 from glebridge.experiments.fitting import Candidate, Search, searches_in
 from glebridge.experiments.names import check_distinct, check_name, file_name
 from glebridge.experiments.splits import Split
@@ -240,7 +240,7 @@ def skipped_by(method: MethodSpec | Imported) -> tuple[str, ...]:
 
 
 def check_time_limit(seconds: object) -> float | None:
-    return None if seconds is None else number("time_limit", seconds, least=0, strict=True)
+    return None if seconds is None else number(Option("time_limit"), seconds, least=0, strict=True)
 
 
 def name_of(method: MethodSpec | Imported | KeptMethod) -> str:

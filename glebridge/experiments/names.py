@@ -9,7 +9,7 @@ from pathlib import Path
 
 from glebridge._atomic import file_identity
 from glebridge._wording import listed, warn
-from glebridge.errors import OptionError
+from glebridge.errors import Notice, OptionError
 
 _SPLIT_FILE = re.compile(r"(.*)-(\d+)-(\d+)(?:-train|-test|-scores|-probabilities)?\.arff")
 
@@ -22,7 +22,7 @@ def located(where: str | None) -> Iterator[None]:
     except OptionError as error:
         if where is None:
             raise
-        raise OptionError(f"{where}: {error}") from None
+        raise OptionError(Notice(f"{where}: ", error)) from None
 
 
 def check_name(name: object) -> None:

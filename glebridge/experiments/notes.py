@@ -10,6 +10,7 @@ from glebridge._arrays import row_groups
 from glebridge._wording import counted, listed, shown
 from glebridge.analysis import TRAIN_SIZE, Note
 from glebridge.data import Dataset, telling_apart
+from glebridge.errors import Notice
 from glebridge.experiments.fit_scores import FitScores, Outcomes
 from glebridge.experiments.overlap import Divisions, overlaps
 from glebridge.experiments.resampling import Shares
@@ -50,7 +51,7 @@ class StudyNotes:
         for entry in manifest.datasets:
             own = {cell: outcome for cell, outcome in state.items() if cell.dataset == entry.name}
             notes += self._on_dataset(entry, own, only_warnings)
-            notes += (f"{entry.name}: {note}" for note in self._on_measures(entry, own, metrics))
+            notes += (f"{entry.name}: " + note for note in self._on_measures(entry, own, metrics))
         notes += on_warnings((cell, text) for cell in state for text in state[cell].warnings)
         return list(dict.fromkeys(notes))
 
@@ -85,7 +86,7 @@ class StudyNotes:
             truth = data.Y[np.unique(np.concatenate([test for _, test in splits]))]
             unknown = self._scores.rules.notes_on_unknown_labels(truth)
             repeated = on_repeated_rows(data, splits)
-            self._on_rows[name] = [f"{name}: {note}" for note in unknown], list(repeated)
+            self._on_rows[name] = [f"{name}: " + note for note in unknown], list(repeated)
         return self._on_rows[name]
 
     def _on_orphans(self, name: str, done: Outcomes) -> Iterator[str]:
@@ -119,7 +120,7 @@ class StudyNotes:
             yield (
                 f"up to {most} of {n_labels} labels have no true row in a fold, so a macro "
                 "measure that is averaged over the folds can differ from that of all rows. "
-                "pooled=True, or --pooled, scores the folds' rows together, as MEKA's -x does"
+                + Notice.naming("{pooled=True} scores the folds' rows together, as MEKA's -x does")
             )
 
 

@@ -9,7 +9,7 @@ from sklearn.model_selection import KFold, ShuffleSplit
 from glebridge._arrays import Bools, Floats, Ints, repeat_groups
 from glebridge._checks import number
 from glebridge.data import Dataset, telling_apart
-from glebridge.errors import OptionError
+from glebridge.errors import Option, OptionError
 
 Shares = float | dict[str, float]
 
@@ -21,9 +21,11 @@ def checked_shares(given: object) -> Shares | None:
         for name in (name for name in shares if shares[name] > 1):
             raise OptionError(f"hide_labels[{name!r}] is a share, 0 to 1; got {shares[name]:g}")
         return shares or None
-    share = 0 if given is None else number("hide_labels", given, least=0)
+    share = 0 if given is None else number(Option("hide_labels"), given, least=0)
     if share >= 1:
-        raise OptionError(f"hide_labels is a share below 1, such as 0.3; got {share:g}")
+        raise OptionError(
+            Option("hide_labels") + f" is a share below 1, such as 0.3; got {share:g}"
+        )
     return share or None
 
 

@@ -12,7 +12,7 @@ from glebridge._arrays import Bools, Ints, row_groups
 from glebridge._checks import choice, number, whole
 from glebridge._wording import counted, listed
 from glebridge.data import Dataset, telling_apart
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Option, OptionError
 from glebridge.experiments.data import LoadedData, load_datasets
 from glebridge.experiments.data_spec import StoredRows, paired
 from glebridge.experiments.groups import on_features_that_tell
@@ -110,11 +110,15 @@ class Splitting:
             lack = "its own number of folds" if own else "no folds; repeats makes more runs"
             raise OptionError(f"split {kind!r} has {lack}")
         if kind != "holdout" and test_size is not None:
-            raise OptionError(f"test_size belongs to split 'holdout', but the split is {kind!r}")
+            raise OptionError(
+                Option("test_size") + f" belongs to split 'holdout', but the split is {kind!r}"
+            )
         if kind == "holdout":
             test_size = number("test_size", 1 / 3 if test_size is None else test_size)
             if not 0 < test_size < 1:
-                raise OptionError(f"test_size is a share between 0 and 1; got {test_size:g}")
+                raise OptionError(
+                    Option("test_size") + f" is a share between 0 and 1; got {test_size:g}"
+                )
         n_folds = whole("folds", 5 if folds is None else folds, least=2) if kind in FOLDED else 1
         return cls(
             kind,
@@ -171,8 +175,8 @@ class Splitting:
                 if not len(train) or not scorable[test].any():
                     lack = "test row with known labels" if len(train) else "training row"
                     if len(train) and not np.isnan(data.rows.Y[test][weights[test] > 0]).all():
-                        lack += f" only; {SKIP_ADVICE}"
-                    raise DataError(f"{data.name}: repeat {repeat}, fold {fold} has no {lack}")
+                        lack += " only; " + SKIP_ADVICE
+                    raise DataError(f"{data.name}: repeat {repeat}, fold {fold} has no " + lack)
                 _check_groups_apart(data, train, test)
                 hidden = None
                 if self.hide_labels is not None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from glebridge._read_options import ReadOptions
 from glebridge._wording import error_at, folded, listed, shown
 from glebridge.data import parse_number
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 from glebridge.formats.arff.grammar import MISSING
 from glebridge.formats.text_files import read_lines
 
@@ -49,12 +49,14 @@ def records(
     try:
         for row in reader:
             if "\0" in "".join(row):
-                cause = "it has a zero byte, so it is not text; if it is UTF-16, name that encoding"
+                cause = Notice.naming(
+                    "it has a zero byte, so it is not text; if it is UTF-16, say so with {encoding}"
+                )
                 raise error_at(path, last + 1, cause)
             yield last + 1, (last := reader.line_num), row
     except csv.Error as error:
-        cause = f"not valid CSV ({error}); a cell that starts with a quote must end with one"
-        raise error_at(path, last + 1, cause) from None
+        fault = f"not valid CSV ({error}); a cell that starts with a quote must end with one"
+        raise error_at(path, last + 1, fault) from None
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ from glebridge.data import (
     marked_labels,
     may_mean_absent,
 )
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 from glebridge.formats.arff.writing import format_rows
 from glebridge.formats.csv_rows import DELIMITERS, long_cells, records
 from glebridge.formats.side_files import find_xml
@@ -238,8 +238,11 @@ def _names(
     is_row = above_numbers and all(is_number(cell.replace(",", ".")) for cell in above_numbers)
     if options.heading is None and is_row and not is_count:
         cause = (
-            f"the first row must name the columns, but has the number {above_numbers[0]}; give "
-            "heading=False if it is a row of data, or heading=True if those are the names"
+            f"the first row must name the columns, but has the number {above_numbers[0]}; "
+            + Notice.naming(
+                "give {heading=False} if it is a row of data, or {heading=True} if those are the "
+                "names"
+            )
         )
         raise error_at(path, line, cause)
     names = [from_cell(cell, strip=True) for cell in heading[: len(cells)]]
@@ -368,7 +371,10 @@ def write_delimited(path: Path, stem: str, dataset: Dataset, delimiter: str) -> 
             f"features from {listed(recoded)} again, read it with like="
         )
     if (xml := find_xml(path, stem)) and {*marked_labels(table, xml)} != {*dataset.label_names}:
-        warn(f"{path}: {xml.name} beside it names other labels; give the labels when you read it")
+        warn(
+            f"{path}: {xml.name} beside it names other labels; "
+            + Notice.naming("give {labels} when you read it")
+        )
     missing = "?" if may_mean_absent(dataset.Y, np.isnan(dataset.Y)) else ""
     write_table(path, table, delimiter, missing)
 

@@ -16,7 +16,7 @@ from glebridge._arrays import Matrix
 from glebridge._read_options import MAX_UNPACKED_BYTES
 from glebridge._wording import listed, shown, warn
 from glebridge.data import Dataset, ReadRequest, Table, as_csr, as_dense, stack_rows
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 from glebridge.formats.matrices import named_table, table_like
 from glebridge.formats.text_files import read_bytes, write_bytes
 from glebridge.formats.write_options import WriteOptions
@@ -84,7 +84,7 @@ def _variables(path: Path, max_unpacked: int) -> dict[str, Any]:
             _check_size(name, shape if kind != "sparse" else [max(shape)])
         variables = scipy.io.loadmat(stream, spmatrix=True)
     except DataError as error:
-        raise DataError(f"{path}: {error}") from None
+        raise DataError(Notice(f"{path}: ", error)) from None
     except Exception as error:  # a damaged file can fail in any way
         raise DataError(f"{path}: damaged, cut off, or not a MATLAB file: {error}") from None
     for name, value in list(variables.items()):
@@ -227,8 +227,8 @@ def _chosen(variables: dict[str, Any], options: ReadRequest, path: Path) -> list
         raise DataError(f"{path}: there is no {part} part; {_described(variables)}")
     if len(pairs) > 1 and options.part is None:
         warn(
-            f"{path}: its training and test parts are joined, in that order; choose with "
-            "part='train', 'test' or 'all'"
+            f"{path}: its training and test parts are joined, in that order; "
+            + Notice.naming("choose with {part='train'}, 'test' or 'all'")
         )
     return [pairs[each] for each in ("train", "test") if each in pairs]
 
@@ -247,8 +247,8 @@ def _oriented(
         raise DataError(f"{path}: {shapes}, so they have no instances in common")
     if len({way for _, way in fitting}) > 1:
         raise DataError(
-            f"{path}: {shapes}, so either way round would fit; say with labels_in='rows' or "
-            f"labels_in='columns' how {pair[1]} holds the labels"
+            f"{path}: {shapes}, so either way round would fit. How does {pair[1]} hold the labels? "
+            + Notice.naming("Say so with {labels_in='rows'} or {labels_in='columns'}")
         )
     axis, way = fitting[0]
     try:

@@ -38,7 +38,7 @@ from glebridge.data import (
     parse_number,
     split_tags,
 )
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, OptionError
 from glebridge.formats.arff.scores import is_scores_file, read_scores, scores_in
 from glebridge.formats.arff.writing import check_writable
 from glebridge.formats.delimited import write_table
@@ -538,7 +538,7 @@ def _only_prefix(prefixes: list[str], table: Table) -> str | None:
     if len(prefixes) > 1:
         raise DataError(
             f"{table.origin}: it has a column for every label under each of the prefixes "
-            f"{listed(prefixes, 5)}; say with prefix which to take"
+            f"{listed(prefixes, 5)}; " + Notice.naming("say with {prefix} which to take")
         )
     return prefixes[0] if prefixes else None
 

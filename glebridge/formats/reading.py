@@ -10,7 +10,7 @@ from typing import Any
 from glebridge._read_options import READ_OPTIONS, ReadOptions, describe_options, given_options
 from glebridge._wording import shared_docs, warn
 from glebridge.data import Dataset, Header, LabelChoice, ReadRequest, Table, assemble
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, Option, OptionError
 from glebridge.formats.arff.rows import read_table
 from glebridge.formats.counts import read_counts
 from glebridge.formats.side_files import StrPath, arff_stem, find_side_file, find_xml, xml_names
@@ -90,7 +90,7 @@ def read_data(
     entry = format_to_read(path, request.format, request.encoding)
     if request.part not in (None, "all") and entry.parts is None:
         raise OptionError(
-            f"{path}: part={request.part!r} was given, but {entry.title} has no parts"
+            Notice(f"{path}: ", Option("part"), f" was given, but {entry.title} has no parts")
         )
     return as_dataset(entry.read(path, request), path, data_stem(path), request)
 
@@ -162,12 +162,11 @@ def read_input(
     try:
         return read_data(path, **given | {"counts": counts or options.counts})
     except DataError as error:
-        if options.counts is None and counts and str(counts) in str(error):
-            if options.part in ("train", "test"):
-                warn(f"{counts} does not fit the {options.part} part of {path}, so it is not used")
-                return read_input(path, replace(options, counts=False), training, aligned=aligned)
-            raise DataError(
-                f"{error}. That file was found by its name; to do without it, give --counts none, "
-                "or counts=False in a DataSpec"
-            ) from None
-        raise
+        if options.counts is not None or counts is None:
+            raise
+        data = read_data(path, **given | {"counts": None})  # which raises if the fault is its own
+        if options.part not in ("train", "test"):
+            remedy = ". That file was found by its name; to do without it, give {counts=False}"
+            raise DataError(Notice(error, Notice.naming(remedy))) from None
+        warn(f"{counts} does not fit the {options.part} part of {path}, so it is not used")
+        return data

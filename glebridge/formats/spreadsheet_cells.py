@@ -13,7 +13,7 @@ from glebridge._arrays import Ints
 from glebridge._checks import TRUTH_WORDS
 from glebridge._wording import error_at, nearest_hint, shown
 from glebridge.data import Attribute, ReadRequest, categories, is_id_name, warn_of_twins
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice, Option
 
 MISSING_NUMBERS = frozenset(
     ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"]
@@ -107,7 +107,11 @@ class WordColumns:
         for name in options.nominal:
             if name not in self.names:
                 hint = nearest_hint(name, self.names)
-                raise DataError(f"{path}: nominal names {shown(name)}, not a column{hint}")
+                raise DataError(
+                    Notice(
+                        f"{path}: ", Option("nominal"), f" names {shown(name)}, not a column{hint}"
+                    )
+                )
         self._tags = options.tag_column[0]
         self._text = {*options.as_text, *options.text_features, *options.dropped, self._tags}
         self._nominal = set(options.nominal)
@@ -184,9 +188,11 @@ class WordColumns:
 def _cause(name: str, cell: str) -> str:
     start = f"{shown(cell)} in column {shown(name)}"
     if _THOUSANDS_OR_DECIMALS.fullmatch(cell):
-        return f"{start} may have thousands or decimals; say which with decimal='.' or decimal=','"
-    return (
-        f"{start} is not a plain number, though the column looks numeric. Write numbers without "
-        "units and with one decimal mark, and leave a missing value empty; or name the column in "
-        "nominal, as_text, tags or drop"
+        return start + Notice.naming(
+            " may have thousands or decimals; say which with {decimal='.'} or {decimal=','}"
+        )
+    return start + Notice.naming(
+        " is not a plain number, though the column looks numeric. Write numbers without units "
+        "and with one decimal mark, and leave a missing value empty; or name the column in "
+        "{nominal}, {as_text}, {tags} or {drop}"
     )

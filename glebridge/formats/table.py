@@ -12,7 +12,7 @@ from typing import Any
 from glebridge._checks import choice
 from glebridge._wording import listed
 from glebridge.data import Dataset, ReadRequest, Table
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 from glebridge.formats.arff.rows import read_table
 from glebridge.formats.arff.writing import write_arff
 from glebridge.formats.csv_rows import refuse_workbook
@@ -156,7 +156,8 @@ def format_to_read(path: StrPath, name: str | None = None, encoding: str = "utf-
 def _unknown(path: Path, evidence: str) -> DataError:
     return DataError(
         f"{path}: the format cannot be told from {evidence}; use an ending such as .arff, .csv, "
-        f".svm or .mat, or give the format as one of {listed(FORMATS, len(FORMATS))}"
+        + Notice.naming(".svm or .mat, or give {format} as one of ")
+        + listed(FORMATS, len(FORMATS))
     )
 
 

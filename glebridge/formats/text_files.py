@@ -13,7 +13,7 @@ from typing import TextIO
 from glebridge._atomic import atomic_write
 from glebridge._read_options import MAX_UNPACKED_BYTES
 from glebridge._wording import error_at
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, OptionError
 from glebridge.formats.side_files import note_new_file
 
 # The manual's page on data lists the same limits.
@@ -121,7 +121,9 @@ def _decode(content: bytes | bytearray, path: Path, encoding: str) -> str:
             path,
             before.count("\n") + 1,
             f"byte 0x{error.object[error.start]:02X} is not {encoding} text; "
-            "save the file as UTF-8 or name its encoding, such as cp1252 or utf-16",
+            + Notice.naming(
+                "save the file as UTF-8, or give its {encoding}, such as cp1252 or utf-16"
+            ),
         ) from None
 
 

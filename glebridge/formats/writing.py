@@ -9,7 +9,7 @@ import numpy as np
 from glebridge._atomic import written_together
 from glebridge._wording import listed, warn
 from glebridge.data import Dataset
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, OptionError
 from glebridge.formats.arff.writing import check_writable, write_counts_beside
 from glebridge.formats.side_files import StrPath
 from glebridge.formats.table import data_stem, format_to_write
@@ -113,7 +113,7 @@ def write_data(
     if style is not None and dataset.text and not keep_text:
         warn(
             f"{path}: the text of {listed(dataset.text)} is left out, so that the file runs in "
-            f"{style.upper()}; keep_text keeps it"
+            f"{style.upper()}; " + Notice.naming("{keep_text=True} keeps it")
         )
         dataset = dataset.without(dataset.text)
     losses = [lost(dataset) for key, lost in _LOSSES.items() if key not in entry.keeps]

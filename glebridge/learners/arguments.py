@@ -12,7 +12,7 @@ from glebridge._arrays import Ints, Matrix
 from glebridge._checks import column_names
 from glebridge._wording import nearest_hint, shown
 from glebridge.data import Dataset, is_id_name
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, OptionError
 
 Seed = int | np.random.RandomState | None
 
@@ -35,8 +35,8 @@ def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
     dataset = X if isinstance(X, Dataset) else None
     if dataset is not None and not dataset.shape[1]:
         raise DataError(
-            f"{dataset.source or dataset.name}: no feature is numeric or nominal. To learn from a "
-            "string column, name it in text_features"
+            f"{dataset.source or dataset.name}: no feature is numeric or nominal. "
+            + Notice.naming("To learn from a string column, name it in {text_features}")
         )
     X = validate_data(
         estimator,

@@ -10,7 +10,7 @@ from glebridge._arrays import Bools, Floats, Ints, Matrix, repeat_groups
 from glebridge._checks import as_amounts, as_table, as_weights, choice, known_rows, refuse_cells
 from glebridge._wording import listed, warn
 from glebridge.data import Header
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 from glebridge.learners.arguments import group_numbers
 from glebridge.metrics import Metric, Prices, cell_costs, costs_from_counts, evaluate
 
@@ -113,7 +113,7 @@ class TrainingSet:
         if self.counts is None and self.costs is None:
             raise DataError(
                 f"{needed_by} needs tag counts or costs, but the training data has none: "
-                "use read_arff(counts=...), or --counts on the command line; or give Prices"
+                + Notice.naming("read it with {counts}, or give Prices")
             )
         return cell_costs(self.Y, self.counts, self.costs, self.weights, self.known)
 
@@ -192,10 +192,12 @@ def training_set(
     if unknown_labels == "drop" and not (known := known_rows(labels)).all():
         usable &= known
         found = f"{(~known).sum()} of {len(labels)} training rows have unknown labels"
-        advice = "the default unknown_labels='skip' learns from every known label"
+        advice = Notice.naming(
+            "the default {method.unknown_labels='skip'} learns from every known label"
+        )
         if not usable.any():
-            raise DataError(f"{found}, which leaves none to learn from; {advice}")
-        warn(f"{found} and were left out; {advice}")
+            raise DataError(f"{found}, which leaves none to learn from; " + advice)
+        warn(f"{found} and were left out; " + advice)
     if unknown_labels == "skip":
         usable &= ~unknown.all(axis=1)
         if not usable.any():
@@ -205,7 +207,10 @@ def training_set(
         if unknown[usable].any() and not (labels[usable] == 0).any():
             raise DataError(
                 "every known training label is 1, so nothing says when a label is absent. If a "
-                "missing one is absent, write 0 for it, or set unknown_labels='absent'"
+                + Notice.naming(
+                    "missing one is absent, write 0 for it, or give "
+                    "{method.unknown_labels='absent'}"
+                )
             )
         if (blank := np.asarray(unknown[usable].all(axis=0))).any():
             names = [str((label_names or range(len(blank)))[j]) for j in np.flatnonzero(blank)]

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import as_labels, as_weights
 from glebridge._wording import warn
-from glebridge.errors import OptionError
+from glebridge.errors import Notice, OptionError
 from glebridge.metrics import confusion, curves, probabilities, ranking, sets
 from glebridge.metrics.confusion import Confusion, Formula
 from glebridge.metrics.cost_sensitive import CostFunction
@@ -191,8 +191,10 @@ class Convention:
     def check_whole_rows(self, partly_known: bool) -> None:
         if partly_known:
             raise OptionError(
-                f"{self.title}'s measures are not defined for partly known rows; leave out "
-                "the convention, or those rows with unknown_labels='drop'"
+                f"{self.title}'s measures are not defined for partly known rows; "
+                + Notice.naming(
+                    "leave out {convention}, or those rows with {unknown_labels='drop'}"
+                )
             )
 
 

@@ -21,9 +21,9 @@ from glebridge._checks import (
     lined_up,
     refuse_cells,
 )
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 
-SKIP_ADVICE = "unknown_labels='skip' scores their known entries"
+SKIP_ADVICE = Notice.naming("{unknown_labels='skip'} scores their known entries")
 
 
 class Entries(NamedTuple):
@@ -56,15 +56,15 @@ def scored_entries(truth: Matrix, sample_weight: ArrayLike | None, unknown_label
     table = as_table(truth, "truth")
     known = ~np.isnan(table)
     if choice("unknown_labels", unknown_labels, ("refuse", "drop", "skip")) == "refuse":
-        rule = f"rows with unknown labels cannot be scored whole; {SKIP_ADVICE}"
+        rule = "rows with unknown labels cannot be scored whole; " + SKIP_ADVICE
         refuse_cells(~known, table, "truth", rule)
     weights = as_weights(sample_weight, len(table))
     if known.all():
         return Entries(as_labels(table, "truth"), known, weights)
     labels, rows = as_labels(np.where(known, table, 0), "truth"), scored_rows(table, unknown_labels)
     if not weights[rows].any():
-        advice = f"; {SKIP_ADVICE}" if known[weights > 0].any() else ""
-        raise DataError(f"every row has unknown labels, so there is nothing to score{advice}")
+        advice = "; " + SKIP_ADVICE if known[weights > 0].any() else ""
+        raise DataError("every row has unknown labels, so there is nothing to score" + advice)
     return Entries(labels & rows[:, None], known & rows[:, None], weights * rows)
 
 

@@ -68,8 +68,8 @@ class ScoringRules:
             have, are = ("has", "is") if n == 1 else ("have", "are")
             fate = "only the known entries are scored"
             if self.unknown_labels == "drop":
-                fate = f"{are} left out{self.advice if self.library is None else ''}"
-            yield f"{n} of {len(truth)} test rows {have} unknown labels, and {fate}"
+                fate = f"{are} left out" + (self.advice if self.library is None else "")
+            yield f"{n} of {len(truth)} test rows {have} unknown labels, and " + fate
 
     def notes_on_whole_rows(self, metrics: Iterable[Metric]) -> Iterator[str]:
         """For test rows of which some have an unknown label."""

@@ -19,7 +19,7 @@ from glebridge._checks import (
     join_by_label,
     lined_up,
 )
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, OptionError
 from glebridge.metrics import cost_sensitive, curves, ranking, sets
 from glebridge.metrics.arguments import documented
 from glebridge.metrics.conventions import (
@@ -292,7 +292,7 @@ def check_skips_unknown(metric: Metric) -> None:
     if not metric.skips_unknown:
         raise OptionError(
             f"{metric.name} is a function of whole rows, so it cannot score partly known ones; "
-            "leave them out with unknown_labels='drop'"
+            + Notice.naming("leave them out with {unknown_labels='drop'}")
         )
 
 

@@ -20,6 +20,8 @@ from glebridge.errors import (
     GlebridgeError,
     GlebridgeWarning,
     ModelFileError,
+    Notice,
+    Option,
     OptionError,
 )
 from glebridge.learners import GLE, LeastCost, predict_with_scores
@@ -118,9 +120,8 @@ class Session:
             try:
                 model = load_model(path, trust=trust)
             except ModelFileError as error:
-                cause = str(error).replace(str(path), "the saved model")
-                advice = "pass trust=True, or --trust on the command line"
-                raise ModelFileError(cause.replace(advice, "set GLEBRIDGE_TRUST=true")) from None
+                cause = Notice(error).worded(_as_variable)
+                raise ModelFileError(cause.replace(str(path), "the saved model")) from None
         if getattr(model, "header_", None) is None:
             raise ProtocolError("the model was not fitted by the plugin")
         self.models[sha256(data).hexdigest()] = _Held(model, model.header_)
@@ -208,3 +209,7 @@ def around_half(predicted: Ints, chances: Floats, cut: float) -> Floats:
     knots = (-1, 0, np.clip(cut, 0.001, 0.999), 1, 2)
     above, below = (np.interp(position, knots, values) for values in (_PREDICTED, _LEFT_OUT))
     return np.where(predicted, above, below)
+
+
+def _as_variable(option: Option) -> str:
+    return "GLEBRIDGE_TRUST=true" if option.name == "trust" else str(option)

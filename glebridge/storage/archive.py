@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 import glebridge
 from glebridge._atomic import atomic_write
 from glebridge._wording import warn
-from glebridge.errors import DataError, GlebridgeError, ModelFileError
+from glebridge.errors import DataError, GlebridgeError, ModelFileError, Notice
 from glebridge.storage import unpacking
 from glebridge.storage.encoding import Array, Decoder, Encoder
 from glebridge.storage.upgrade import add_attributes
@@ -66,9 +66,11 @@ def save_model(path: str | os.PathLike[str], model: Any, *, small: bool = False)
         unpacking.check_json(text)
         unpacking.check_size(sum(sizes))
     except unpacking.TooLarge as error:
-        advice = "; a small file (small=True, or --small) may fit" * bool(encoder.solutions)
+        advice = Notice.naming(
+            "; a file saved with {small=True} may fit" if encoder.solutions else ""
+        )
         raise ModelFileError(
-            f"{path}: the model would not load again, as {error}{advice}"
+            f"{path}: the model would not load again, as {error}" + advice
         ) from None
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
 
@@ -163,8 +165,8 @@ def _read(archive: zipfile.ZipFile, path: str | os.PathLike[str], trust: bool) -
         if not trust:
             raise ModelFileError(
                 f"{path}: the model holds a function, a foreign estimator or Java objects, which "
-                "can run code when loaded. If you trust the file, pass trust=True, or --trust on "
-                f"the command line. It needs {needs}"
+                f"can run code when loaded. It needs {needs}. "
+                + Notice.naming("If you trust the file, give {trust=True}")
             )
         return unpacking.read_entry(archive, f"pickles/{index}")
 

@@ -17,7 +17,7 @@ from typing import Any, Literal, TypeVar
 
 import ipywidgets as w
 
-from glebridge.errors import GlebridgeError, GlebridgeWarning
+from glebridge.errors import GlebridgeError, GlebridgeWarning, Notice
 from glebridge.widgets.parts import classed, row, set_visible, stack
 from glebridge.widgets.state.remedies import on_screen
 
@@ -41,7 +41,7 @@ def message(text: str, kind: _Kind) -> str:
 
 def _in_words(error: BaseException) -> str:
     if isinstance(error, GlebridgeError):
-        return str(error)
+        return Notice(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return f"{type(error).__name__}: {error}"
@@ -139,7 +139,7 @@ class _WarningRouter:
         def show(message: Warning | str, category: type[Warning], *rest: Any, **more: Any) -> None:
             listeners = self._listeners.get(threading.get_ident())
             if listeners and issubclass(category, UserWarning):
-                listeners[-1](str(message))
+                listeners[-1](Notice(message))
             else:
                 usual(message, category, *rest, **more)
 

@@ -74,7 +74,7 @@ def test_moved_labels_match_the_training_datas_without_a_warning(save):
 
 
 def test_an_xml_from_before_meka_moved_the_labels_is_refused_with_the_cause(save):
-    with pytest.raises(DataError, match=r"MEKA seems to have moved.*give the labels as 2"):
+    with pytest.raises(DataError, match=r"MEKA seems to have moved.*labels=2"):
         read_arff(save(MOVED), save(xml("c", "d"), "old.xml"))
 
 

@@ -106,7 +106,7 @@ def test_a_study(save):
 def test_the_commands(run, shared):  # noqa: F811
     shutil.copytree(shared / "input-cases/blank-means-absent", "case")
     predict = "predict case/train.csv case/test.csv --labels -3 -m least-cost -o out.csv"
-    assert "--blank 'absent'" in run(predict).err
+    assert "--blank absent" in run(predict).err
     assert run(f"{predict} --blank absent").code == 0
     scored = run("score case/test.csv out.csv --labels -3 --metric hamming_loss --json")
     assert json.loads(scored.out)["hamming_loss"] < 0.2

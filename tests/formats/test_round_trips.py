@@ -123,7 +123,7 @@ def test_names_of_files(save, tmp_path):
     assert read_data(save("0 1:1\n", "f.csv"), format="libsvm").shape == (1, 1)
     with pytest.raises(DataError, match="save its sheet of data as CSV"):
         read_data(save(b"PK\3\4\t", "d.xlsx"))
-    with pytest.raises(DataError, match="give the format as one of 'arff', 'csv'"):
+    with pytest.raises(DataError, match="'arff', 'csv'"):
         write_data(tmp_path / "g.json", Dataset.from_arrays([[1]], [[1]]))
     with pytest.raises(OptionError, match="has no parts"):
         read_data(tmp_path / "e.txt", part="test")

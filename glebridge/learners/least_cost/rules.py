@@ -9,7 +9,7 @@ import numpy as np
 
 from glebridge._arrays import Bools, Floats
 from glebridge._wording import nearest_hint
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, OptionError
 from glebridge.learners.least_cost.distribution import Distributions, all_sets
 from glebridge.learners.rivals.joint import RULES, Joint, above_row_mean, cheaper_choices
 from glebridge.learners.training import TrainingSet, mean_costs
@@ -191,8 +191,8 @@ def make_rule(cost: Any, cuts: Cuts) -> Rule:
     miss, alarm = cuts.miss, cuts.false_alarm
     if miss is None or alarm is None or cuts.retrieval_f is None:
         raise DataError(
-            f"cost={cost!r} needs a model that was fitted with tag counts or costs: use "
-            "read_arff(counts=...), or --counts on the command line"
+            f"cost={cost!r} needs a model that was fitted with tag counts or costs: "
+            + Notice.naming("read the training data with {counts}")
         )
     if cost == "mean_cost":
         return priced(miss, alarm)

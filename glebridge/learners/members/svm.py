@@ -14,7 +14,7 @@ from sklearn.utils import gen_batches
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import number
 from glebridge._wording import warn
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Notice, OptionError
 from glebridge.learners import memory
 from glebridge.learners.imputation import Imputer
 from glebridge.learners.kernels.kernel import inner_products
@@ -26,7 +26,7 @@ from glebridge.learners.training import TrainingSet
 from glebridge.learners.unknown import completed
 
 _LARGE_FEATURE = 100
-_SCALING_ADVICE = "use SharedSVM(scaling='standard') or --set estimator.scaling=standard"
+_SCALING_ADVICE = Notice.naming("give the method {method.estimator__scaling='standard'}")
 _CACHE_ROWS = 128  # few enough that their inner products stay in the processor's cache
 _PAIR_BYTES = 36  # an intercept, and two coefficients in a sparse matrix
 _SLOPE = 2.0  # for soft votes: a row on the margin has odds of e² to 1
@@ -131,7 +131,7 @@ class Gram(NamedTuple):
             products = inner_products(X[block], X)
             gram.diagonal[block] = products[:, block].diagonal()
             if gram.diagonal[block].max() > np.finfo(np.float32).max:
-                raise DataError(f"the features are too large for an SVM; {_SCALING_ADVICE}")
+                raise DataError("the features are too large for an SVM; " + _SCALING_ADVICE)
             gram.values[block] = products
         return gram
 
@@ -168,7 +168,7 @@ def fit_pairwise_svm(
     except smo.UnsolvedError:
         raise DataError(
             f"an SVM has not converged after {smo.MAX_STEPS:,} steps, as happens if the features "
-            f"or C are large; {_SCALING_ADVICE}"
+            f"or C are large; " + _SCALING_ADVICE
         ) from None
     values, support, counts, intercepts = map(np.hstack, zip(*parts, strict=True))
     layout = values, support, np.r_[0, counts.cumsum()]
@@ -178,7 +178,7 @@ def fit_pairwise_svm(
 def warn_if_slow(X: Matrix) -> None:
     if (largest := abs(X).max()) > _LARGE_FEATURE:
         slow = f"a feature reaches {largest:g}, and on such a scale an SVM is very slow"
-        warn(f"{slow}; {_SCALING_ADVICE}")
+        warn(f"{slow}; " + _SCALING_ADVICE)
 
 
 @dataclass(frozen=True)
