@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import glebridge
-from glebridge.cli import compare, convert, files, java, learning
+from glebridge.cli import catalogue, compare, convert, explain, fit, info, java, predict, score
 from glebridge.cli.console import offered_flags, plain_messages
 
 __all__ = ["main"]
@@ -19,16 +19,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    learning.predict,
-    learning.fit,
-    learning.apply,
-    learning.explain,
-    files.score,
+    predict.predict,
+    fit.fit,
+    predict.apply,
+    explain.explain,
+    score.score,
     compare.compare,
-    files.info,
+    info.info,
     convert.convert,
-    learning.methods,
-    learning.metrics,
+    catalogue.methods,
+    catalogue.metrics,
 ):
     app.command()(command)
 app.add_typer(java.app, name="java")

@@ -1,0 +1,261 @@
+"""The commands that write predictions: from training data, or from a saved model."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from glebridge._atomic import file_identity, rehearsal, written_together
+from glebridge.cli.arguments import (
+    FileOrFolder,
+    Files,
+    Reading,
+    reading_flags,
+)
+from glebridge.cli.console import progress_bars, say
+from glebridge.cli.inputs import for_test_file, input_files, read
+from glebridge.cli.models import (
+    FIXED_BY_MODEL,
+    Cost,
+    Groups,
+    Jobs,
+    Method,
+    Model,
+    Seed,
+    Settings,
+    Train,
+    Trust,
+    fitted,
+    new_learner,
+    prices_files,
+    read_training,
+    stored_learner,
+)
+from glebridge.cli.outputs import (
+    TABLES,
+    Overwrite,
+    check_output,
+    for_each_file,
+    format_of,
+    is_one_file,
+    renumbering,
+    usual_ending,
+)
+from glebridge.errors import DataError, OptionError
+
+if TYPE_CHECKING:
+    from glebridge.data import Dataset, Header
+
+
+def _planned(
+    output: Path, scores: Path | None, probabilities: Path | None, inputs: list[Path]
+) -> dict[Path, list[str]]:
+    """Check the outputs, and return what each file is to hold. Only a table holds several kinds."""
+    plan: dict[Path, list[str]] = {}
+    for kind, path in {"labels": output, "scores": scores, "probabilities": probabilities}.items():
+        if path is None:
+            continue
+        format = format_of(path) if path.suffix.lower() != ".xml" and not path.is_dir() else None
+        check_output(path, inputs)
+        if kind != "labels" and format not in ("arff", *TABLES):
+            raise OptionError(f"{path}: {kind} are written as .arff, .csv or .tsv")
+        same = next((each for each in plan if file_identity(each) == file_identity(path)), path)
+        if same in plan and format not in TABLES:
+            raise OptionError(f"{path} is named for two different outputs, which only CSV can hold")
+        plan.setdefault(same, []).append(kind)
+    return plan
+
+
+def _write_predictions(
+    model: Any, data: "Dataset", plan: dict[Path, list[str]], ids: Sequence[str]
+) -> None:
+    from glebridge._checks import as_probabilities
+    from glebridge.learners import MultiLabelLearner, predict_with_scores
+    from glebridge.metrics import estimator_probabilities
+
+    rows = data if isinstance(model, MultiLabelLearner) else data.X
+    wanted = {kind for kinds in plan.values() for kind in kinds}
+    values = {}
+    if "scores" in wanted:
+        labels, values["scores"] = predict_with_scores(model, rows)
+    else:
+        labels = model.predict(rows)
+    if "probabilities" in wanted:
+        if (chances := estimator_probabilities(model, rows, data.Y.shape)) is None:
+            raise OptionError(f"a {type(model).__name__} gives no probabilities")
+        values["probabilities"] = as_probabilities(chances, data.Y.shape)
+    _write(plan, data, getattr(model, "header_", None), labels, values, ids)
+
+
+def _rehearse(
+    plan: dict[Path, list[str]], data: "Dataset", header: "Header", ids: Sequence[str]
+) -> None:
+    """Fail before the fit if the predictions, or the files beside them, could not be written."""
+    import numpy as np
+
+    some = data[:2]
+    zeros = np.zeros(some.Y.shape, dtype=int)
+    values = {kind: zeros for kinds in plan.values() for kind in kinds if kind != "labels"}
+    with warnings.catch_warnings(action="ignore"), rehearsal():
+        _write(plan, some, header, zeros, values, ids)
+
+
+def _write(
+    plan: dict[Path, list[str]],
+    data: "Dataset",
+    header: "Header | None",
+    labels: Any,
+    values: dict[str, Any],
+    ids: Sequence[str],
+) -> None:
+    from glebridge.arff import write_scores
+    from glebridge.formats import write_data, write_predictions
+
+    if header is not None:  # text to learn from is no ID
+        learned = tuple(name for name in header.text_features if name in data.text)
+        data = replace(data, header=replace(data.header, text_features=learned))
+    with written_together():
+        for path, kinds in plan.items():
+            if (format := format_of(path)) in TABLES:
+                more: dict[str, Any] = {kind: values[kind] for kind in kinds if kind in values}
+                write_predictions(path, data, labels, ids=ids or None, **more)
+            elif kinds == ["labels"]:
+                write_data(path, data.with_labels(labels), format=format)
+            else:
+                write_scores(path, data, values[kinds[0]])
+
+
+def _to_be_labelled(path: Path, reading: Reading, training: "Header | None") -> "Dataset":
+    """Read a file so that its true tags leave no trace, not even in the order of the labels."""
+    import numpy as np
+
+    reading = replace(reading, blank="unknown", counts=reading.counts or False)
+    data = read(path, reading, "test", training)
+    if training is None:
+        return data
+    names = training.label_names
+    if "labels" not in data.header.background.unlisted and set(data.label_names) == set(names):
+        return data
+    features = [data.header.attributes[column] for column in data.header.feature_columns]
+    attributes = (*features, *(training.attributes[column] for column in training.label_columns))
+    columns = tuple(range(len(features), len(attributes)))
+    header = replace(data.header, attributes=attributes, label_columns=columns)
+    return replace(data, header=header, Y=np.full((len(data), len(names)), np.nan), counts=None)
+
+
+def _check_numbering(output: Path, data: "Dataset") -> None:
+    if change := renumbering(format_of(output), data):
+        raise OptionError(f"{output}: {change}, so it would not match its input; write CSV instead")
+
+
+def _training_data(path: Path, reading: Reading, groups: str | None) -> "Dataset":
+    """Read a file with its IDs as text. It need not have them: only predictions do."""
+    try:
+        return read_training(path, reading, groups)
+    except DataError:
+        if not reading.id:
+            raise
+        others = [name for name in reading.as_text if name not in reading.id]
+        data = read_training(path, replace(reading, as_text=others), groups)
+        if {*reading.id} & {*data.feature_names}:
+            raise
+        return data
+
+
+@reading_flags(encoding="utf-8")
+def predict(
+    train: Train,
+    test: Annotated[Path, typer.Argument(metavar="TEST", help="The file to label.")],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="OUT.csv gets each row's ID and labels. OUT.arff is TEST with predicted labels.",
+        ),
+    ],
+    method: Method = "gle",
+    settings: Settings = None,
+    cost: Cost = None,
+    scores: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write each label's score; it may be OUT.csv."),
+    ] = None,
+    probabilities: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The same for each label's chance, from 0 to 1."),
+    ] = None,
+    groups: Groups = None,
+    seed: Seed = None,
+    jobs: Jobs = -1,
+    *,
+    reading: Reading,
+) -> None:
+    """Learn from TRAIN and predict the labels of TEST."""
+    learner = new_learner(method, settings, cost, seed, jobs)
+    inputs = [*input_files(train, reading), test, *prices_files(cost, settings)]
+    plan = _planned(output, scores, probabilities, inputs)
+    training = _training_data(train, reading, groups)
+    testing = _to_be_labelled(test, for_test_file(test, reading), training.header)
+    testing.aligned_to(training)  # a mismatch is refused now, not after the fit
+    _check_numbering(output, testing)
+    _rehearse(plan, testing, training.header, reading.id)
+    with progress_bars():
+        _write_predictions(fitted(learner, training, groups), testing, plan, reading.id)
+    say(f"Learned from {learner.n_training_rows_:,} rows; predicted {len(testing):,} in {output}")
+
+
+@reading_flags(*FIXED_BY_MODEL, encoding="utf-8")
+def apply(
+    model: Model,
+    files: Files,
+    output: FileOrFolder,
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORMAT",
+            help="csv, tsv, arff, libsvm, xc or mat. By default, ARFF for ARFF and otherwise CSV.",
+        ),
+    ] = None,
+    cost: Cost = None,
+    scores: Annotated[
+        bool, typer.Option("--scores", help="Add scores to a CSV, or write NAME-scores.arff.")
+    ] = False,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="The same for NAME-probabilities.arff.")
+    ] = False,
+    overwrite: Overwrite = False,
+    trust: Trust = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Predict the labels of many files with a saved model."""
+    from glebridge._checks import choice
+    from glebridge.formats import FORMATS, data_stem, format_to_read
+
+    to = to and choice("--to", to.lower(), list(FORMATS))
+    if is_single := is_one_file(output, files):
+        format_of(output)  # refuses an ending that names no format
+        to = format_of(output, to)
+    learner = stored_learner(model, trust, cost, reading)
+    kinds = ["scores"] * scores + ["probabilities"] * probabilities
+
+    def names(source: Path) -> list[str]:
+        own = format_to_read(source, reading.format, reading.encoding).name
+        format = to or ("arff" if own == "arff" else "csv")
+        stem = data_stem(output if is_single else source)
+        first = output.name if is_single else stem + usual_ending(format)
+        return [first, *(f"{stem}-{kind}.arff" for kind in kinds if format not in TABLES)]
+
+    def work(source: Path, targets: list[Path], _: list[Path]) -> None:
+        data = _to_be_labelled(source, reading, getattr(learner, "header_", None))
+        _check_numbering(targets[0], data)
+        held = [["labels", *kinds]] if len(targets) == 1 else [[k] for k in ("labels", *kinds)]
+        _write_predictions(learner, data, dict(zip(targets, held, strict=True)), reading.id)
+
+    inputs = [model, *prices_files(cost)]
+    for_each_file(files, output, names, work, inputs, kind="predictions", overwrite=overwrite)
