@@ -149,7 +149,8 @@ assert (MekaClassifier("BR").fit(data).predict(data) == data.Y).mean() > 0.9
 
 def plugin():
     """MEKA's own command line scores our GLE as our command does."""
-    from glebridge.java import class_path, find_runtime
+    from glebridge.java import class_path
+    from glebridge.java.runtime import find_runtime
 
     glebridge("java", "plugin", "-o", "mon plugin.jar")
     jars = os.pathsep.join(map(str, ["mon plugin.jar", *class_path()]))

@@ -67,8 +67,9 @@ def samples():
 @pytest.fixture(scope="session")
 def java():
     """The real Weka, MEKA and MULAN, running in this process."""
-    from glebridge.java import JavaError, find_runtime  # after the threads are set above
+    from glebridge.java import JavaError  # after the threads are set above
     from glebridge.java.jvm import require
+    from glebridge.java.runtime import find_runtime
 
     try:
         runtime = find_runtime()

@@ -24,8 +24,9 @@ from glebridge import _guard
 from glebridge.cli.console import plain_messages, say
 from glebridge.errors import OptionError
 from glebridge.experiments import Study
-from glebridge.java import JavaError, JavaNotFoundError, find_compiler, find_runtime
+from glebridge.java import JavaError, JavaNotFoundError
 from glebridge.java.jvmti import native_path
+from glebridge.java.runtime import find_compiler, find_runtime
 from glebridge.learners import parallel
 from glebridge.methods import split_words
 

@@ -110,26 +110,18 @@ def _tabulate(path: Path, reading: Reading, form: str) -> None:
 
 
 def _statistics_in(path: Path, reading: Reading) -> tuple[dict[str, "Statistics"], list[str]]:
-    """Those of each dataset that can be read, and what is wrong with the others.
-
-    A folder without data files stands for its subfolders, as MULAN's downloads are one each.
-    """
+    """Those of each dataset that can be read, and what is wrong with the others."""
     from glebridge.experiments import DataSpec, load_datasets
-    from glebridge.formats import datasets_in, files_at, group_files, listing_folders_once
+    from glebridge.formats import find_datasets, listing_folders_once
 
-    places = [path]
-    if path.is_dir() and not datasets_in(path)[0]:
-        inner = (each for each in sorted(path.glob("[!.]*")) if each.is_dir())
-        places = [each for each in inner if datasets_in(each)[0]] or places
     found, faults = {}, []
     with listing_folders_once():
-        for place in places:
-            for group in group_files(files_at(place), twins=True):
-                try:
-                    (data,) = load_datasets([DataSpec(group.paths, **reading.given())], given=False)
-                except (GlebridgeError, OSError) as error:
-                    faults.append(describe(error))
-                    continue
-                name = data.name if data.name not in found else str(data.files[0].relative_to(path))
-                found[name] = data.rows.statistics()
+        for group in find_datasets(path):
+            try:
+                (data,) = load_datasets([DataSpec(group.paths, **reading.given())], given=False)
+            except (GlebridgeError, OSError) as error:
+                faults.append(describe(error))
+                continue
+            name = data.name if data.name not in found else str(data.files[0].relative_to(path))
+            found[name] = data.rows.statistics()
     return found, faults

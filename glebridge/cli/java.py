@@ -24,10 +24,9 @@ def setup() -> None:
     The jars come from Maven Central, or from the mirror in your Maven settings. To work offline,
     set GLEBRIDGE_MEKA_HOME to an unpacked MEKA release.
     """
-    from glebridge.java import fetch_jars, named_jars, names_meka
+    from glebridge.java import fetch_jars
 
-    if not names_meka(named_jars()):
-        fetch_jars(lambda coordinate: typer.echo(f"fetching {coordinate}", err=True))
+    fetch_jars(lambda coordinate: typer.echo(f"fetching {coordinate}", err=True))
     status()
 
 

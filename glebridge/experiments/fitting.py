@@ -32,7 +32,7 @@ from glebridge.experiments.settings import fitted_settings
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Outcome
 from glebridge.experiments.thresholds import TunedCut, best_cut
-from glebridge.java import JavaEstimator, Library, java_class, require, versions as java_versions
+from glebridge.java import JavaEstimator
 from glebridge.learners import (
     MultiLabelLearner,
     Vocabulary,
@@ -432,9 +432,9 @@ def _parts_of(*estimators: Any) -> list[Any]:
     return [part for each in estimators for part in (each, *each.get_params().values())]
 
 
-def java_libraries(search: Search) -> list[Library]:
+def java_parts(search: Search) -> list[JavaEstimator]:
     parts = _parts_of(*(each.estimator for each in search.candidates))
-    return sorted({getattr(p, "_library", "Weka") for p in parts if isinstance(p, JavaEstimator)})
+    return [part for part in parts if isinstance(part, JavaEstimator)]
 
 
 def _library_versions(search: Search) -> dict[str, str]:
@@ -443,8 +443,6 @@ def _library_versions(search: Search) -> dict[str, str]:
     packages = sorted({type(part).__module__.partition(".")[0] for part in parts}.union(_ALWAYS))
     versions = {"python": platform.python_version()}
     versions |= {package: version for package in packages if (version := package_version(package))}
-    for library in java_libraries(search):
-        require(library)
-        runtime = java_class("java.lang.System").getProperty("java.version")
-        versions |= {"Java": str(runtime)} | java_versions(library)
+    for part in java_parts(search):
+        versions |= part._start()
     return versions

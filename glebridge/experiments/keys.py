@@ -27,9 +27,9 @@ import cloudpickle
 from glebridge._file_use import is_installed_file
 from glebridge._wording import warn
 from glebridge.errors import OptionError
-from glebridge.experiments.fitting import Search, java_libraries, package_version
+from glebridge.experiments.fitting import Search, java_parts, package_version
 from glebridge.experiments.worker_main import SOURCE
-from glebridge.java import JavaError, class_path, named_jars
+from glebridge.java import JavaError
 from glebridge.metrics import Prices
 
 JARS = "jars"
@@ -71,10 +71,10 @@ def _digest(value: object) -> str:
 
 def _jars_checksum(search: Search) -> dict[str, str]:
     """MEKA is fetched here if need be, since only that shows which of its releases we get."""
-    if not (libraries := java_libraries(search)):
+    if not (parts := java_parts(search)):
         return {}
     try:
-        jars = named_jars() if libraries == ["Weka"] else class_path()
+        jars = max((part._jars() for part in parts), key=len)
     except JavaError:  # each cell will fail and say why, or else must not be reused
         return {JARS: secrets.token_hex(32)}
     contents = [_digest(jar.read_bytes()) for jar in jars]

@@ -11,7 +11,7 @@ import numpy as np
 from glebridge._arrays import Ints
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
-from glebridge.experiments.fitting import count_unseen, fit_split, java_libraries
+from glebridge.experiments.fitting import count_unseen, fit_split, java_parts
 from glebridge.experiments.methods import MethodSpec, names_own_code, search_for
 from glebridge.experiments.spec import StudySpec, method_from_plain
 from glebridge.experiments.splits import Split
@@ -49,7 +49,7 @@ def stored_method(manifest: Manifest, dataset: str, name: str) -> MethodSpec:
     point = _swept_values(manifest)
     if isinstance(method, MethodSpec) and not names_own_code(point):
         method = at_point(method, dataset, point)
-        if not java_libraries(search_for(method, dataset)):
+        if not java_parts(search_for(method, dataset)):
             return method
     raise OptionError(
         f"{name} cannot be fitted again from its results, as no code that they name is ever run; "

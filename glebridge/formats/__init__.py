@@ -11,11 +11,12 @@ from glebridge.formats.counts import (
     read_counts_by_id as read_counts_by_id,
 )
 from glebridge.formats.folders import (
-    FileGroup as FileGroup,
+    FileGroup,
     check_not_parts as check_not_parts,
     datasets_in as datasets_in,
     files_at as files_at,
     files_to_read as files_to_read,
+    find_datasets,
     folders_below as folders_below,
     group_files as group_files,
     name_and_role as name_and_role,
@@ -54,9 +55,11 @@ from glebridge.formats.table import (
 from glebridge.formats.writing import write_data
 
 __all__ = [
+    "FileGroup",
     "data_files",
     "data_parts",
     "data_stem",
+    "find_datasets",
     "is_data_file",
     "read_data",
     "write_data",

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from glebridge._wording import listed, warn
 from glebridge.errors import DataError
 from glebridge.formats.reading import read_data
-from glebridge.formats.side_files import is_arff
+from glebridge.formats.side_files import StrPath, is_arff
 from glebridge.formats.table import data_files, data_stem, format_to_read
 from glebridge.formats.text_files import read_lines
 
@@ -49,7 +49,17 @@ class _Place(NamedTuple):
 
 @dataclass
 class FileGroup:
-    """A dataset's files. A fold has a training and a test file, or is one file of test rows."""
+    """The files of one dataset, as `find_datasets` gives them.
+
+    Parameters
+    ----------
+    name : str
+        What its files' names have in common.
+    files : dict of Path, default=none
+        Under "train", "test" and "all", as far as there are such files.
+    folds : dict of dicts, default=none
+        The same for each ready-made fold, by its number. Under "all" stand a fold's test rows.
+    """
 
     name: str
     files: dict[Role, Path] = field(default_factory=dict)
@@ -57,13 +67,14 @@ class FileGroup:
 
     @property
     def paths(self) -> list[Path]:
+        """All of them, each training file before its test file."""
         parts = [self.files, *(self.folds[number] for number in sorted(self.folds))]
         roles: list[Role] = ["all", "train", "test"]
         return [part[role] for part in parts for role in roles if role in part]
 
     @property
     def shown_name(self) -> str:
-        """A lone part keeps the name of its file."""
+        """The name, but that of the file for a part that is alone."""
         return self.name if self.paths[1:] else data_stem(self.paths[0])
 
 
@@ -140,8 +151,8 @@ def folders_below(top: Path) -> Iterator[Path]:
         yield Path(folder)
 
 
-def files_at(path: Path) -> list[Path]:
-    """A file, or a folder's data files. If it has none, those of the folders below it."""
+def files_at(path: Path, *, deep: bool = False) -> list[Path]:
+    """A file, or a folder's data files. If it has none, or if `deep`, those of folders below."""
     if not path.is_dir():
         path.stat()  # a file that is not there is reported as such
         return [path]
@@ -156,12 +167,36 @@ def files_at(path: Path) -> list[Path]:
                 f"{folder}: left out {names}. "
                 "If such a file is a dataset, name it beside the folder"
             )
-        if found and folder == path:
+        if found and folder == path and not deep:
             return found
         files += found
     if not files:
         raise DataError(f"{path}: the folder holds no ARFF file and no other data file")
     return files
+
+
+def find_datasets(path: StrPath, *, deep: bool = False) -> list[FileGroup]:
+    """List the datasets in a folder, by the names of their files.
+
+    NAME-train, NAME-test and NAME in one folder are one dataset, and so are numbered folds. The
+    same data in a second format is another.
+
+    Parameters
+    ----------
+    path : str or Path
+        A folder, or one data file.
+    deep : bool, default=False
+        Also look in two levels of subfolders. By default that is done only if the folder itself
+        has no data file, as MULAN's downloads are a folder each.
+
+    Returns
+    -------
+    list of FileGroup
+    """
+    by_folder: dict[Path, list[Path]] = {}
+    for file in files_at(Path(path), deep=deep):
+        by_folder.setdefault(file.parent, []).append(file)
+    return [group for files in by_folder.values() for group in group_files(files, twins=True)]
 
 
 def group_files(paths: Iterable[Path], *, twins: bool = False) -> list[FileGroup]:

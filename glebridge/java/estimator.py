@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from numbers import Integral
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,9 +13,10 @@ from glebridge._wording import warn
 from glebridge.data import Header
 from glebridge.errors import ModelFileError
 from glebridge.java.instances import Columns
-from glebridge.java.jvm import Library, Result, checkpoint, in_java, require, versions
+from glebridge.java.jars import class_path
+from glebridge.java.jvm import Library, Result, checkpoint, in_java, java_class, require, versions
 from glebridge.java.parts import from_bytes, rewinders, to_bytes
-from glebridge.java.runtime import JavaError
+from glebridge.java.runtime import JavaError, named_jars
 from glebridge.learners import Seed, make_rng
 
 _FORMAT = 1
@@ -126,9 +128,23 @@ class JavaEstimator:
 
     _prefers_threads: ClassVar[bool] = True  # Java calls release the GIL, and share one JVM
 
+    _library: ClassVar[Library] = "Weka"
+
     _models: list[JavaModel]
     _columns: Columns
     header_: Header | None
+
+    @classmethod
+    def _start(cls) -> dict[str, str]:
+        """Load this estimator's library, and return its version with Java's and Weka's."""
+        require(cls._library)
+        runtime = java_class("java.lang.System").getProperty("java.version")
+        return {"Java": str(runtime)} | versions(cls._library)
+
+    @classmethod
+    def _jars(cls) -> list[Path]:
+        """The jars that it may load, beside Weka's own. No JVM is started."""
+        return named_jars() if cls._library == "Weka" else class_path()
 
     def _library_versions(self) -> dict[str, str]:
         """The Java libraries that fitted the model; none before it is fitted."""

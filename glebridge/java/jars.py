@@ -18,7 +18,16 @@ from filelock import FileLock
 
 from glebridge._atomic import atomic_write
 from glebridge._wording import warn
-from glebridge.java.runtime import CACHE, MEKA_HOME, JavaError, cache_folder, named_jars
+from glebridge.java.runtime import (
+    CACHE,
+    MEKA_HOME,
+    OLDEST,
+    JavaError,
+    cache_folder,
+    find_compiler,
+    find_runtime,
+    named_jars,
+)
 
 
 @dataclass(frozen=True)
@@ -133,10 +142,30 @@ def cached_jars() -> list[Path] | None:
     return [jar.path for jar in (meka, *COMPANIONS)]
 
 
+def is_ready() -> bool:
+    """Whether MEKA and MULAN can run without a download. Without Java, this raises."""
+    find_runtime()
+    return names_meka(named_jars()) or cached_jars() is not None
+
+
 def fetch_jars(tell: Callable[[str], None] = lambda coordinate: None) -> list[Path]:
-    """Fetch what the cache lacks, calling `tell` before each download."""
+    """Fetch what the cache lacks, unless the user has a MEKA. Call `tell` before each download."""
+    if names_meka(named := named_jars()):
+        return named
     with _fetching(offline=f"set {MEKA_HOME} to an unpacked MEKA release"):
         return [_newest_meka(tell), *(_fetch(jar, tell) for jar in COMPANIONS)]
+
+
+def compiler_command() -> list[str]:
+    """How to start javac, or else Eclipse's compiler, which takes the same further arguments."""
+    quick, common = "-XX:TieredStopAtLevel=1", ["-proc:none", "-encoding", "UTF-8", "-nowarn"]
+    if javac := find_compiler():
+        return [javac, f"-J{quick}", "--release", str(OLDEST), *common]
+    runtime = find_runtime()
+    if (java := runtime.program("java")) is None:
+        raise JavaError(f"the Java of {runtime.library} has no bin/java; set JAVA_HOME to another")
+    # Its --release would need a file that only a JDK has.
+    return [java, quick, "-jar", str(compiler_jar()), f"-{OLDEST}", *common]
 
 
 def compiler_jar() -> Path:

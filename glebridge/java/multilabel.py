@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from math import isfinite
 from numbers import Real
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from glebridge.data import Dataset, Header
 from glebridge.errors import OptionError
 from glebridge.java.estimator import JavaEstimator, JavaModel, java_seed
 from glebridge.java.instances import Columns, unused_names
-from glebridge.java.jvm import Library, in_java, require, versions
+from glebridge.java.jvm import in_java, require, versions
 from glebridge.java.parts import takes_weights
 from glebridge.java.runtime import JavaError
 from glebridge.learners import (
@@ -43,8 +43,6 @@ class Output(NamedTuple):
 
 
 class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
-    _library: ClassVar[Library]
-
     threshold_: Floats | None
 
     def __init__(

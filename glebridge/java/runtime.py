@@ -56,7 +56,7 @@ def configure(
     meka_home : path, optional
         An unpacked MEKA release, whose jars are used in place of the downloaded ones.
     jars : paths, optional
-        More jars, or folders of jars.
+        More jars, or folders of jars such as a Weka package, with those in its `lib`.
     """
     chosen = {}
     if heap is not None:
@@ -117,7 +117,7 @@ def _jars_at(path: Path) -> list[Path]:
     path = path.expanduser().resolve()
     if path.is_file():
         return [path]
-    jars = sorted(path.glob("*.jar"))
+    jars = sorted(path.glob("*.jar")) + sorted(path.glob("lib/**/*.jar"))  # as in a Weka package
     if not jars:
         raise OptionError(f"jars ({JARS}) names {path}, which is no jar and no folder of jars")
     return jars

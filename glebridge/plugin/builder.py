@@ -63,23 +63,9 @@ def _is_plugin(path: Path) -> bool:
         return _PYTHON_ENTRY in archive.namelist()
 
 
-def compiler_command() -> list[str]:
-    """How to start javac, or else Eclipse's compiler, which takes the same further arguments."""
-    from glebridge.java import OLDEST, JavaError, compiler_jar, find_compiler, find_runtime
-
-    quick, common = "-XX:TieredStopAtLevel=1", ["-proc:none", "-encoding", "UTF-8", "-nowarn"]
-    if javac := find_compiler():
-        return [javac, f"-J{quick}", "--release", str(OLDEST), *common]
-    runtime = find_runtime()
-    if (java := runtime.program("java")) is None:
-        raise JavaError(f"the Java of {runtime.library} has no bin/java; set JAVA_HOME to another")
-    # Its --release would need a file that only a JDK has.
-    return [java, quick, "-jar", str(compiler_jar()), f"-{OLDEST}", *common]
-
-
 def build_jar(jars: Sequence[Path] | None = None) -> bytes:
     """The plugin for this Python, compiled against these jars or else the bridge's."""
-    from glebridge.java import JavaError, class_path
+    from glebridge.java import JavaError, class_path, compiler_command
 
     compiler = compiler_command()
     libraries = [jar.resolve() for jar in jars or class_path() if not _is_plugin(jar)]

@@ -222,6 +222,16 @@ def test_extra_jars_come_first_and_may_be_all_that_is_needed(real_jars, cache, m
     assert not cache.exists()
 
 
+def test_a_weka_packages_folder_brings_the_jars_in_its_lib(real_jars, tmp_path, monkeypatch):
+    names = ["package.jar", "lib/needed.jar", "lib/native/deeper.jar", "src/test/unrelated.jar"]
+    jars = [tmp_path.resolve() / name for name in names]
+    for jar in jars:
+        jar.parent.mkdir(parents=True, exist_ok=True)
+        jar.touch()
+    monkeypatch.setenv("GLEBRIDGE_JARS", str(tmp_path))
+    assert set(class_path()) & set(jars) == set(jars[:3])
+
+
 def test_the_compiler_is_fetched_once_and_checked(mirror, cache, monkeypatch, capsys):
     with pytest.raises(JavaError, match=r"(?s)ecj.*offline, install a JDK, or save that jar as"):
         compiler_jar()

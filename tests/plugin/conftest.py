@@ -6,8 +6,7 @@ import pytest
 from plugin.support import HERE, Driver, write_rows
 
 from glebridge.cli import main
-from glebridge.java import JavaError, class_path
-from glebridge.plugin.builder import compiler_command
+from glebridge.java import JavaError, class_path, compiler_command
 
 
 @pytest.fixture(scope="session")

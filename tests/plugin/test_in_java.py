@@ -30,7 +30,8 @@ from sklearn.metrics import roc_auc_score
 import glebridge
 from glebridge import CLEMS, GLE, CostSensitiveGLE, LeastCost, Prices, read_arff
 from glebridge.errors import OptionError
-from glebridge.plugin.builder import build_jar, compiler_command, jars_of_meka
+from glebridge.java import compiler_command
+from glebridge.plugin.builder import build_jar, jars_of_meka
 from glebridge.plugin.session import confidences
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*unknown labels")

@@ -17,7 +17,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from glebridge.java import JavaError, class_path, find_runtime
+from glebridge.java import JavaError, class_path
+from glebridge.java.runtime import find_runtime
 
 PATIENCE = 240  # seconds; it only keeps a broken test from hanging
 _QUIET = [

@@ -30,11 +30,8 @@ from glebridge.experiments import (
 from glebridge.java import (
     SHORT_NAMES,
     JavaError,
-    cached_jars,
-    find_runtime,
+    is_ready,
     java_method_names,
-    named_jars,
-    names_meka,
 )
 from glebridge.learners import DECISION_COSTS, LeastCost, MultiLabelLearner
 from glebridge.methods import (
@@ -75,8 +72,7 @@ def catalogue() -> dict[str, dict[str, str]]:
 def java_state() -> tuple[bool, str]:
     """Whether there is a Java, and what the user should know about it. No JVM is started."""
     try:
-        find_runtime()
-        if names_meka(named_jars()) or cached_jars():
+        if is_ready():
             return True, ""
     except JavaError as error:
         return False, f"{error}. Then restart the kernel. The Python methods work without it."
