@@ -28,7 +28,7 @@ from glebridge.learners import (
     RAkEL,
     rivals,
 )
-from glebridge.metrics import PRICES_PREFIX, Metric, Prices, names_prices, parse_prices
+from glebridge.metrics import PRICES_PREFIX, Metric, Prices, get_metric, names_prices
 
 __all__ = ["METHODS", "Method", "make_method", "parse_options"]
 
@@ -187,7 +187,7 @@ def parse_cost(text: Any, folder: Path = Path()) -> Any:
     if not (isinstance(text, str) and names_prices(text)):
         return text
     if (file := prices_file(text)) is None:
-        return parse_prices(text)
+        return get_metric(text)
     try:
         return Prices(*read_prices(folder / file), name=PRICES_PREFIX + file.name)
     except OSError as error:

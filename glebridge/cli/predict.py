@@ -74,7 +74,7 @@ def _write_predictions(
 ) -> None:
     from glebridge._checks import as_probabilities
     from glebridge.learners import MultiLabelLearner, predict_with_scores
-    from glebridge.metrics import estimator_probabilities
+    from glebridge.metrics import estimator_output
 
     rows = data if isinstance(model, MultiLabelLearner) else data.X
     wanted = {kind for kinds in plan.values() for kind in kinds}
@@ -84,7 +84,7 @@ def _write_predictions(
     else:
         labels = model.predict(rows)
     if "probabilities" in wanted:
-        if (chances := estimator_probabilities(model, rows, data.Y.shape)) is None:
+        if (chances := estimator_output(model, rows, "probabilities", data.Y.shape)) is None:
             raise OptionError(f"a {type(model).__name__} gives no probabilities")
         values["probabilities"] = as_probabilities(chances, data.Y.shape)
     _write(plan, data, getattr(model, "header_", None), labels, values, ids)

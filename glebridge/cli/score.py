@@ -65,15 +65,11 @@ def score(
     reading: Reading,
 ) -> None:
     """Measure predictions against the truth."""
-    from glebridge._checks import choice
     from glebridge.methods import parse_cost
-    from glebridge.metrics import Scorecard, ScoringRules, convention_name, get_metric
+    from glebridge.metrics import Scorecard, ScoringRules, get_metric
 
     chosen = [get_metric(parse_cost(name)) for name in metric or ()]
-    name = convention_name(convention)
-    usual = "skip" if ScoringRules(name).library is None else "drop"
-    unknown = choice("--unknown-labels", unknown_labels or usual, ("drop", "skip"))
-    rules = ScoringRules(name, unknown, advice="; --unknown-labels skip scores their known entries")
+    rules = ScoringRules.of(convention, unknown_labels)
     with warnings.catch_warnings(action="ignore", category=UnusedColumnWarning):
         actual = read(truth, reading, "test")
     graded: dict[_Graded, Path | None] = {"scores": scores, "probabilities": probabilities}

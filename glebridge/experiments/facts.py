@@ -28,7 +28,7 @@ from glebridge.experiments.splitters import Splitter
 from glebridge.experiments.store import Cell, Manifest, Outcome
 from glebridge.java import SHORT_NAMES, JavaEstimator
 from glebridge.methods import METHODS, make_method, parse_cost, parse_options, split_words
-from glebridge.metrics import EARLIER_CONVENTION, get_metric
+from glebridge.metrics import get_metric
 
 _State = Mapping[Cell, Outcome]
 _PROGRAMS = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn"}
@@ -384,9 +384,7 @@ def _on_scoring(
             "in any tuning."
         )
     else:
-        fate = (
-            "counted 1 in" if scores.rules.convention == EARLIER_CONVENTION else "was left out of"
-        )
+        fate = "counted 1 in" if scores.rules.counts_unused_labels else "was left out of"
         yield Note(f"A label that was neither true nor predicted {fate} any mean over labels.")
     if partly := [name for name in statistics if statistics[name].rows_with_unknown_labels]:
         fate = "scored on their known labels"

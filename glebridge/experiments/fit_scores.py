@@ -15,14 +15,7 @@ from glebridge._wording import listed, warn
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.store import Cell, Manifest, Outcome, Store, checksum, dataset_from
-from glebridge.metrics import (
-    SKIP_ADVICE,
-    Metric,
-    Scorecard,
-    ScoringRules,
-    convention_name,
-    get_metric,
-)
+from glebridge.metrics import Metric, Scorecard, ScoringRules, get_metric
 
 PLACE = ["dataset", "method", "repeat", "fold"]  # the columns that name a cell
 Outcomes = Mapping[Cell, Outcome]
@@ -69,8 +62,7 @@ class FitScores:
     """
 
     def __init__(self, store: Store, manifest: Manifest) -> None:
-        convention, advice = convention_name(manifest.convention), " of scoring; " + SKIP_ADVICE
-        self.rules = ScoringRules(convention, manifest.unknown_labels, advice)
+        self.rules = ScoringRules.of(manifest.convention, manifest.unknown_labels)
         self.pooled = bool(manifest.splitting.get("pooled"))
         self.folded = {cell.dataset for cell in manifest.cells if cell.fold}  # datasets' names
         self._store = store

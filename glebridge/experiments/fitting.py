@@ -49,9 +49,7 @@ from glebridge.metrics import (
     Metric,
     Scorecard,
     ScoringRules,
-    estimator_probabilities,
-    estimator_scores,
-    scored_rows,
+    estimator_output,
 )
 
 _SEARCHES = (GridSearchCV, RandomizedSearchCV)
@@ -234,7 +232,7 @@ def _copies(candidate: Candidate, train: Dataset, seed: int) -> Ints:
         return np.empty(0, dtype=int)
     option = "drop" if unknown_labels_of(candidate.estimator) == "drop" else "skip"
     counts = True if train.weights is None else train.weights > 0
-    usable = np.flatnonzero(scored_rows(train.Y, option) & counts)
+    usable = np.flatnonzero(ScoringRules(unknown_labels=option).scored_rows(train.Y) & counts)
     return usable[rows_to_copy(train.Y[usable], candidate.oversample, seed)]
 
 
@@ -401,12 +399,14 @@ def _predictions_of(model: Any, test: Dataset, as_frame: bool) -> Bools:
 
 def _scores_of(model: Any, test: Dataset, as_frame: bool) -> Floats | None:
     """The estimator's scores for ranking, or None if it has none."""
-    scores = estimator_scores(model, input_for(model, test, as_frame), test.Y.shape)
+    scores = estimator_output(model, input_for(model, test, as_frame), "scores", test.Y.shape)
     return None if scores is None else as_scores(scores, test.Y.shape)
 
 
 def _probabilities_of(model: Any, test: Dataset, as_frame: bool) -> Floats | None:
-    chances = estimator_probabilities(model, input_for(model, test, as_frame), test.Y.shape)
+    chances = estimator_output(
+        model, input_for(model, test, as_frame), "probabilities", test.Y.shape
+    )
     return None if chances is None else as_probabilities(chances, test.Y.shape)
 
 

@@ -45,7 +45,7 @@ from glebridge.experiments.store import (
 )
 from glebridge.experiments.sweeps import Sweep, as_shown, at_point, points_of, swept_methods
 from glebridge.experiments.worker_main import source_checksum
-from glebridge.metrics import check_uses_order, find_convention
+from glebridge.metrics import ScoringRules, check_uses_order
 
 FOLDS = "folds"  # what the files of `Study.export_folds` are recorded as
 
@@ -135,8 +135,9 @@ def _sweeps_to_fit(spec: StudySpec) -> list[Sweep]:
 def _check_measures(spec: StudySpec, datasets: Sequence[LoadedData]) -> None:
     amounts = ((d.rows.counts is not None, d.rows.costs is not None) for d in datasets)
     nested = (bool(d.rows.header.label_parents) for d in datasets)
-    library = find_convention(spec.scoring_rules.get("convention"))
-    for metric, data in product(metrics_for(spec.measures, amounts, nested, library), datasets):
+    rules = ScoringRules.of(spec.scoring_rules.get("convention"))
+    library = rules.library
+    for metric, data in product(metrics_for(spec.measures, amounts, nested, rules), datasets):
         with located(data.name):
             metric.for_labels(data.rows.label_names)  # prices are refused before any work
             check_uses_order(metric, len(data.rows.label_names))

@@ -61,7 +61,7 @@ from glebridge.experiments.store import (
 )
 from glebridge.experiments.sweeps import as_shown
 from glebridge.experiments.upgrade import NOT_KEPT
-from glebridge.metrics import OWN_CONVENTION, Metric, check_uses_order
+from glebridge.metrics import Metric, ScoringRules, check_uses_order
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -272,7 +272,7 @@ class Results:
         list of Metric
             Those that it would give by our own convention, had it named none.
         """
-        return self._scored_by(None, OWN_CONVENTION)._chosen(None, or_own=False)
+        return self._scored_by(None, ScoringRules().convention)._chosen(None, or_own=False)
 
     def settings(self) -> pd.DataFrame:
         """List the settings that each fit chose, such as its gamma, threshold or kernel.
@@ -875,7 +875,7 @@ class Results:
         amounts = ((entry.has_counts, entry.has_costs) for entry in self._manifest.datasets)
         named = named_metrics(metrics) or (self._metrics if or_own else None)
         nested = (bool(self.dataset(name).header.label_parents) for name in self.datasets)
-        chosen = metrics_for(named, amounts, nested, self._scores.rules.library)
+        chosen = metrics_for(named, amounts, nested, self._scores.rules)
         for metric, name in product(named or (), self.datasets):
             check_uses_order(metric, len(self.dataset(name).label_names))
         lacks = {o.no_probabilities for o in self._snapshot().values() if o.status == "done"}

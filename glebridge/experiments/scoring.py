@@ -7,16 +7,7 @@ from glebridge._checks import choice
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.names import check_distinct
 from glebridge.methods import parse_cost
-from glebridge.metrics import (
-    Convention,
-    Cost,
-    Metric,
-    Prices,
-    convention_name,
-    get_metric,
-    metrics_to_score,
-    names_prices,
-)
+from glebridge.metrics import Cost, Metric, Prices, ScoringRules, get_metric, names_prices
 
 MetricChoice = str | Metric | Iterable[str | Metric] | None
 _OF_PRICES = ("miss", "false_alarm", "name", "label_names")
@@ -27,7 +18,9 @@ def scoring_rules(pooled: object, convention: object) -> dict[str, Any]:
     rules: dict[str, Any] = {}
     if pooled is not None:
         rules["pooled"] = choice("pooled", pooled, (True, False))
-    return rules if convention is None else rules | {"convention": convention_name(convention)}
+    if convention is not None:
+        rules["convention"] = ScoringRules.of(convention).convention
+    return rules
 
 
 def named_metrics(named: MetricChoice) -> list[Metric] | None:
@@ -79,7 +72,7 @@ def metrics_for(
     chosen: list[Metric] | None,
     amounts: Iterable[tuple[bool, bool]],
     nested: Iterable[bool],
-    library: Convention | None = None,
+    rules: ScoringRules,
 ) -> list[Metric]:
     """The chosen measures, or else all that every dataset and the convention allow.
 
@@ -90,7 +83,7 @@ def metrics_for(
     for (has_counts, has_costs), is_nested in zip(amounts, nested, strict=True):
         extras = {"counts": has_counts, "costs": has_costs, "hierarchy": is_nested}
         inputs.append({"predictions", "scores", "probabilities", *filter(extras.get, extras)})
-    metrics = metrics_to_score(chosen, inputs, library)
+    metrics = rules.metrics(chosen, inputs)
     for metric in metrics:
         if not all(map(metric.lacks, inputs)):
             continue

@@ -12,7 +12,7 @@ from glebridge._arrays import Bools, Ints, row_groups
 from glebridge._checks import choice, number, whole
 from glebridge._wording import counted, listed
 from glebridge.data import Dataset, telling_apart
-from glebridge.errors import DataError, Option, OptionError
+from glebridge.errors import DataError, Notice, Option, OptionError
 from glebridge.experiments.data import LoadedData, load_datasets
 from glebridge.experiments.data_spec import StoredRows, paired
 from glebridge.experiments.groups import on_features_that_tell
@@ -20,7 +20,7 @@ from glebridge.experiments.names import check_known
 from glebridge.experiments.overlap import Divisions
 from glebridge.experiments.resampling import Shares, checked_shares, entries_to_hide, with_hidden
 from glebridge.experiments.splitters import OwnSplit, RowLists, Splitter, is_split_file, own_split
-from glebridge.metrics import SKIP_ADVICE, scored_rows
+from glebridge.metrics import ScoringRules
 
 FOLDED = ("kfold", "stratified", "ordered")
 KINDS = (*FOLDED, "holdout", "given")
@@ -168,14 +168,15 @@ class Splitting:
 
     def splits(self, data: LoadedData) -> Iterator[Split]:
         weights = np.ones(len(data.rows)) if data.rows.weights is None else data.rows.weights
-        scorable = (weights > 0) & scored_rows(data.rows.Y, self.unknown_labels)
+        rules = ScoringRules(unknown_labels=self.unknown_labels)
+        scorable = (weights > 0) & rules.scored_rows(data.rows.Y)
         rounds = (each for repeat in range(self.repeats) for each in self._rounds(data, repeat))
         for repeat, divisions in enumerate(rounds):
             for fold, (train, test) in enumerate(divisions):
                 if not len(train) or not scorable[test].any():
                     lack = "test row with known labels" if len(train) else "training row"
                     if len(train) and not np.isnan(data.rows.Y[test][weights[test] > 0]).all():
-                        lack += " only; " + SKIP_ADVICE
+                        lack += Notice.naming(" only; {unknown_labels='skip'} scores known entries")
                     raise DataError(f"{data.name}: repeat {repeat}, fold {fold} has no " + lack)
                 _check_groups_apart(data, train, test)
                 hidden = None

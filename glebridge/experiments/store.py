@@ -41,7 +41,7 @@ from glebridge.experiments.upgrade import (
     upgraded_outcome,
     upgraded_study,
 )
-from glebridge.metrics import CONVENTIONS, OWN_CONVENTION
+from glebridge.metrics import ScoringRules
 from glebridge.storage import TooLarge, check_archive, parse_json, read_array
 
 Status = Literal["done", "failed", "timeout", "pending"]
@@ -174,12 +174,13 @@ class Manifest:
     @property
     def convention(self) -> str:
         """Whose rules it is scored by."""
-        return str(self.splitting.get("convention", OWN_CONVENTION))
+        return ScoringRules.of(self.splitting.get("convention")).convention
 
     @property
     def unknown_labels(self) -> str:
         """How partly known test rows are scored. No other library scores them."""
-        return "drop" if self.convention in CONVENTIONS else str(self.splitting["unknown_labels"])
+        is_theirs = ScoringRules(self.convention).library is not None
+        return "drop" if is_theirs else str(self.splitting["unknown_labels"])
 
     def scored_by(self, rules: Mapping[str, Any]) -> Self:
         """The same cells under other rules of scoring."""

@@ -8,7 +8,6 @@ import json
 from typing import Any
 
 from glebridge.experiments.plain import plain
-from glebridge.metrics import EARLIER_CONVENTION, OWN_CONVENTION
 
 VERSION = 3
 NOT_KEPT = "glebridge 0.2.0 stored none"
@@ -31,8 +30,8 @@ def upgraded_study(stored: _Json) -> _Json:
     splitting = stored["splitting"] = {"unknown_labels": "drop"} | stored["splitting"]
     stored["spec"] = _spec(stored)
     # Its numbers stay as they were shown. A new run from its spec is scored by today's rules.
-    if splitting.get("convention", OWN_CONVENTION) == OWN_CONVENTION:
-        splitting["convention"] = EARLIER_CONVENTION
+    if splitting.get("convention", "glebridge") == "glebridge":
+        splitting["convention"] = "glebridge-0.3"
     lacking = {"has_costs": False, "parts": [], "is_divided": splitting["kind"] == "given"}
     stored["datasets"] = [lacking | entry for entry in stored["datasets"]]
     setup = stored["setup"]

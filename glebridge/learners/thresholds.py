@@ -13,15 +13,7 @@ from glebridge._checks import choice, is_auto, number
 from glebridge.errors import OptionError
 from glebridge.learners.sweep import Sweep, Thresholds
 from glebridge.learners.training import TrainingSet, always_labelled
-from glebridge.metrics import (
-    SUMS_OF_MISTAKES,
-    Cost,
-    Metric,
-    Prices,
-    RememberedCosts,
-    check_uses_order,
-    get_metric,
-)
+from glebridge.metrics import Cost, Metric, PairedCosts, Prices, check_uses_order, get_metric
 
 Scoring = str | Metric
 
@@ -101,9 +93,9 @@ class CutSearch:
         return largest if 0 < largest < 1e-3 else 1.0
 
     @cached_property
-    def _row_costs(self) -> RememberedCosts | None:
+    def _row_costs(self) -> PairedCosts | None:
         """Kept for all the tables of scores that are judged, which mostly give the same sets."""
-        return RememberedCosts(self.metric) if isinstance(self.metric, Cost) else None
+        return PairedCosts(self.metric) if isinstance(self.metric, Cost) else None
 
     def best(self, scores: Floats, data: TrainingSet, bound: float = 1.0) -> Cut:
         """The best cut of scores from −bound to bound.
@@ -180,7 +172,7 @@ def _per_label(
     A label's few rows would put it anywhere, so its curve is blended with that of all labels.
     """
     measure, judged = metric.set_measure, metric
-    if measure is None or not (measure.over == "labels" or measure.formula in SUMS_OF_MISTAKES):
+    if measure is None or not measure.is_by_label:
         judged = get_metric("macro_f1")
     assert judged.set_measure is not None
     by_label = replace(judged.set_measure, over="labels")
@@ -199,7 +191,7 @@ def _per_label(
 
 
 def _cost_curves(
-    row_costs: RememberedCosts,
+    row_costs: PairedCosts,
     scores: Floats,
     thresholds: Floats,
     keep_top: Sequence[bool],

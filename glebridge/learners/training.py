@@ -12,7 +12,7 @@ from glebridge._wording import listed, warn
 from glebridge.data import Header
 from glebridge.errors import DataError, Notice
 from glebridge.learners.arguments import group_numbers
-from glebridge.metrics import Metric, Prices, cell_costs, costs_from_counts, evaluate
+from glebridge.metrics import Metric, Prices, costs_from_counts, evaluate
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,12 @@ class TrainingSet:
                 f"{needed_by} needs tag counts or costs, but the training data has none: "
                 + Notice.naming("read it with {counts}, or give Prices")
             )
-        return cell_costs(self.Y, self.counts, self.costs, self.weights, self.known)
+        if self.costs is not None:
+            return self.costs
+        truth = self.Y if self.known is None else np.where(self.known, self.Y, np.nan)
+        return costs_from_counts(
+            truth, self.counts, sample_weight=self.weights, unknown_labels="skip"
+        )
 
     def measured(self, metrics: list[Metric], output: Matrix) -> dict[str, float]:
         """Score predictions or scores for these rows, with their weights, counts or costs.

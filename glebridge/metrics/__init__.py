@@ -1,24 +1,10 @@
 """Multi-label measures and cost functions."""
 
-from glebridge.metrics.confusion import (
-    FORMULAS as FORMULAS,
-    SUMS_OF_MISTAKES as SUMS_OF_MISTAKES,
-    Confusion as Confusion,
-    SetMeasure as SetMeasure,
-)
-from glebridge.metrics.conventions import (
-    CONVENTIONS as CONVENTIONS,
-    EARLIER_CONVENTION as EARLIER_CONVENTION,
-    OWN_CONVENTION as OWN_CONVENTION,
-    Convention as Convention,
-    convention_name as convention_name,
-    find_convention as find_convention,
-)
+from glebridge.metrics.confusion import Confusion as Confusion, SetMeasure as SetMeasure
 from glebridge.metrics.cost_sensitive import (
     annotation_f,
     annotation_precision,
     annotation_recall,
-    cell_costs as cell_costs,
     costs_from_counts,
     false_negative_rate,
     mean_cost,
@@ -31,17 +17,13 @@ from glebridge.metrics.costs import (
     PRICES_PREFIX as PRICES_PREFIX,
     Cost,
     CostLike as CostLike,
+    PairedCosts as PairedCosts,
     Prices,
-    RememberedCosts as RememberedCosts,
     bound_cost as bound_cost,
-    cost_formula as cost_formula,
     cost_matrix,
     names_prices as names_prices,
-    paired_costs as paired_costs,
-    parse_prices as parse_prices,
 )
 from glebridge.metrics.curves import macro_auc, mean_average_precision, micro_auc
-from glebridge.metrics.entries import SKIP_ADVICE as SKIP_ADVICE, scored_rows as scored_rows
 from glebridge.metrics.hierarchy import (
     hierarchical_f,
     hierarchical_precision,
@@ -68,11 +50,7 @@ from glebridge.metrics.ranking import (
     top_subset_loss,
 )
 from glebridge.metrics.scorecard import Scorecard as Scorecard, ScoringRules as ScoringRules
-from glebridge.metrics.scorers import (
-    estimator_probabilities as estimator_probabilities,
-    estimator_scores as estimator_scores,
-    get_scorer,
-)
+from glebridge.metrics.scorers import estimator_output as estimator_output, get_scorer
 from glebridge.metrics.sets import (
     composition_loss,
     example_f1,
@@ -96,7 +74,6 @@ from glebridge.metrics.table import (
     get_metric,
     is_built_in as is_built_in,
     listed_metrics as listed_metrics,
-    metrics_to_score as metrics_to_score,
 )
 
 __all__ = [

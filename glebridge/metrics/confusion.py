@@ -71,7 +71,6 @@ def composition(c: Confusion) -> Floats:
     return 1 + 5 * hamming(c) - f1(c)
 
 
-SUMS_OF_MISTAKES = (hamming, mistakes)  # to which each label adds a part of its own
 FORMULAS: dict[str, Formula] = {each.__name__: each for each in (hamming, precision, recall, f1)}
 
 
@@ -85,6 +84,11 @@ class SetMeasure:
     formula: Formula
     over: Literal["rows", "labels", "all"]
     every_label: bool = False
+
+    @property
+    def is_by_label(self) -> bool:
+        """Whether each label adds a part of its own, so that it can be tuned alone."""
+        return self.over == "labels" or self.formula in (hamming, mistakes)
 
     def cell_weights(self, weights: Floats, costs: Floats | None, n_labels: int) -> Floats:
         """What each cell adds to a count, (N, K). Row weights enter here or in `average`."""

@@ -44,7 +44,7 @@ class _MeanOfRows:
     ) -> float:
         labels = as_labels(truth, "truth")
         chosen = as_labels(lined_up(predicted, column_names(truth)), "predicted", labels.shape)
-        costs = paired_costs(self.row_function, labels, chosen)
+        costs = PairedCosts(self.row_function)(labels, chosen)
         return float(np.average(costs, weights=as_weights(sample_weight, len(labels))))
 
 
@@ -104,7 +104,7 @@ class Cost(Metric):
         -------
         float
         """
-        return float(paired_costs(self, *_one_pair(truth, prediction))[0])
+        return float(PairedCosts(self)(*_one_pair(truth, prediction))[0])
 
     def __repr__(self) -> str:
         return f"Cost({self.name})"
@@ -302,7 +302,7 @@ class Prices(Metric):
         float
         """
         prices = self.for_labels(column_titles(_as_row(truth)))
-        return float(paired_costs(prices, *_one_pair(truth, prediction))[0])
+        return float(PairedCosts(prices)(*_one_pair(truth, prediction))[0])
 
     def __repr__(self) -> str:
         order = "" if self.label_names is None else f", label_names={self.label_names!r}"
@@ -416,10 +416,10 @@ def cost_matrix(cost: CostLike, truths: Matrix, predictions: Matrix) -> Floats:
         return np.array([_asked(function, truth, sets) for truth in rows])
     tp = true @ chosen.T
     fn, fp = true.sum(axis=1)[:, None] - tp, chosen.sum(axis=1) - tp
-    return cost_formula(cost)(Confusion(tp, fp, fn, true.shape[1] - tp - fp - fn))
+    return _formula(cost)(Confusion(tp, fp, fn, true.shape[1] - tp - fp - fn))
 
 
-def cost_formula(name: str) -> Formula:
+def _formula(name: str) -> Formula:
     if not isinstance(name, str) or name not in COSTS:
         raise OptionError(
             f"cost must be one of {', '.join(COSTS)}, or a function of (truth, prediction), "
@@ -428,35 +428,36 @@ def cost_formula(name: str) -> Formula:
     return COSTS[name]
 
 
-def paired_costs(cost: CostLike, truths: Bools, predictions: Bools) -> Floats:
-    """The cost of each prediction for the truth in the same row."""
-    if isinstance(cost, Prices):
-        miss, false_alarm = cost.per_label(truths.shape[1])
-        return np.asarray((truths & ~predictions) @ miss + (predictions & ~truths) @ false_alarm)
-    if callable(cost):
-        return RememberedCosts(cost)(truths, predictions)
-    tp = (truths & predictions).sum(axis=1, dtype=float)
-    fp, fn = predictions.sum(axis=1) - tp, truths.sum(axis=1) - tp
-    return cost_formula(cost)(Confusion(tp, fp, fn, truths.shape[1] - tp - fp - fn))
+class PairedCosts:
+    """The cost of each prediction for the truth in the same row, for a `bound_cost`.
 
-
-class RememberedCosts:
-    """`paired_costs` for the user's function, which is asked once about each distinct pair."""
+    The user's function is asked once about each distinct pair.
+    """
 
     _MOST_PAIRS = 2**21  # about 300 MB; then it starts afresh
 
-    def __init__(self, cost: RowFunction) -> None:
-        self._function = cost.row_function if isinstance(cost, Cost) else cost
+    def __init__(self, cost: CostLike) -> None:
+        self._cost = cost.row_function if isinstance(cost, Cost) else cost
         self._known: dict[bytes, float] = {}
 
     def __call__(self, truths: Bools, predictions: Bools) -> Floats:
+        if isinstance(self._cost, Prices):
+            miss, alarm = self._cost.per_label(truths.shape[1])
+            return np.asarray((truths & ~predictions) @ miss + (predictions & ~truths) @ alarm)
+        if callable(self._cost):
+            return self._remembered(self._cost, truths, predictions)
+        tp = (truths & predictions).sum(axis=1, dtype=float)
+        fp, fn = predictions.sum(axis=1) - tp, truths.sum(axis=1) - tp
+        return _formula(self._cost)(Confusion(tp, fp, fn, truths.shape[1] - tp - fp - fn))
+
+    def _remembered(self, function: RowFunction, truths: Bools, predictions: Bools) -> Floats:
         if len(self._known) > self._MOST_PAIRS:
             self._known.clear()
         packed = np.ascontiguousarray(np.packbits(np.hstack([truths, predictions]), axis=1))
         keys = packed.view(f"V{packed.shape[1]}").ravel().tolist()
         new = {key: row for row, key in enumerate(keys) if key not in self._known}
         rows = list(new.values())
-        values = _asked(self._function, truths[rows].astype(int), predictions[rows].astype(int))
+        values = _asked(function, truths[rows].astype(int), predictions[rows].astype(int))
         self._known.update(zip(new, values.tolist(), strict=True))
         return np.array([self._known[key] for key in keys], dtype=float)
 

@@ -3,27 +3,29 @@
 `glebridge score`, a study's tables and its tuning all score here.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from glebridge._arrays import Floats, Ints
-from glebridge._checks import known_rows
+from glebridge._arrays import Bools, Floats, Ints
+from glebridge._checks import choice, known_rows
 from glebridge._wording import listed
 from glebridge.data import Dataset
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Option
 from glebridge.metrics.conventions import (
+    CONVENTIONS,
     EARLIER_CONVENTION,
     OWN_CONVENTION,
     Convention,
+    convention_name,
     find_convention,
 )
-from glebridge.metrics.entries import scored_rows
+from glebridge.metrics.entries import SKIP_ADVICE, scored_rows
 from glebridge.metrics.hierarchy import parent_columns, with_ancestors
 from glebridge.metrics.metric import Metric
 from glebridge.metrics.per_label import label_report
@@ -38,9 +40,28 @@ _MACRO_OF_SETS = ("macro_f1", "macro_precision", "macro_recall")
 class ScoringRules:
     """How values are made, and the notes that say so."""
 
+    TITLES: ClassVar[dict[str, str]] = {  # of the conventions, by name
+        OWN_CONVENTION: "glebridge",
+        **{name: library.title for name, library in CONVENTIONS.items()},
+        EARLIER_CONVENTION: "glebridge up to 0.3",
+    }
+
     convention: str = OWN_CONVENTION
     unknown_labels: str = "skip"  # or "drop"
-    advice: str = ""  # how the user gets "skip"; it follows the words that rows are left out
+
+    @classmethod
+    def of(cls, convention: object, unknown_labels: str | None = None) -> Self:
+        """Check what the user gave. No other library scores partly known rows, so it drops them."""
+        name = convention_name(convention)
+        usual = "drop" if name in CONVENTIONS else "skip"
+        return cls(
+            name, choice(Option("unknown_labels"), unknown_labels or usual, ("drop", "skip"))
+        )
+
+    @property
+    def counts_unused_labels(self) -> bool:
+        """Whether these are our earlier rules, by which a label that no row uses counts 1."""
+        return self.convention == EARLIER_CONVENTION
 
     @property
     def library(self) -> Convention | None:
@@ -50,6 +71,15 @@ class ScoringRules:
     def takes_weights(self) -> bool:
         return self.library is None or self.library.takes_weights
 
+    def metrics(
+        self, chosen: list[Metric] | None, inputs: Collection[Container[str]]
+    ) -> list[Metric]:
+        """The chosen, if the convention has them, or else the usual ones for all these inputs."""
+        return metrics_to_score(chosen, inputs, self.library)
+
+    def scored_rows(self, truth: Floats) -> Bools:
+        return scored_rows(truth, self.unknown_labels)
+
     def unknown_labels_for(self, metric: Metric) -> str:
         """A function of whole rows can only be given those."""
         return self.unknown_labels if metric.skips_unknown else "drop"
@@ -57,7 +87,7 @@ class ScoringRules:
     def notes_on_convention(self) -> Iterator[str]:
         if self.library is not None:
             yield f"Ties and empty label sets are scored as {self.library.title} scores them"
-        if self.convention == EARLIER_CONVENTION:
+        if self.counts_unused_labels:
             yield (
                 "Scored by the rule of glebridge 0.3 and earlier: in a mean over labels, one that "
                 "is neither true nor predicted counts 1. The convention 'glebridge' leaves it out"
@@ -68,7 +98,7 @@ class ScoringRules:
             have, are = ("has", "is") if n == 1 else ("have", "are")
             fate = "only the known entries are scored"
             if self.unknown_labels == "drop":
-                fate = f"{are} left out" + (self.advice if self.library is None else "")
+                fate = f"{are} left out of scoring" + ("" if self.library else "; " + SKIP_ADVICE)
             yield f"{n} of {len(truth)} test rows {have} unknown labels, and " + fate
 
     def notes_on_whole_rows(self, metrics: Iterable[Metric]) -> Iterator[str]:
@@ -90,7 +120,7 @@ class ScoringRules:
             "They are left out of macro F1, precision and recall; with the convention 'sklearn' or "
             "'meka' each counts 0"
         )
-        if self.convention == EARLIER_CONVENTION:
+        if self.counts_unused_labels:
             rule = "Each counts 1"
         if self.library is None:
             yield f"{amount} labels are neither true nor predicted in {rows}. {rule}"
@@ -134,7 +164,7 @@ class Scorecard:
         return other
 
     def usual_metrics(self) -> list[Metric]:
-        return metrics_to_score(None, [self._inputs], self.rules.library)
+        return self.rules.metrics(None, [self._inputs])
 
     def measure(self, metrics: Collection[Metric]) -> dict[str, float]:
         """DataError is raised if a measure lacks what it needs, or any row to score."""
@@ -145,7 +175,7 @@ class Scorecard:
                 has_entries = scored_rows(self._truth, "skip").any()
                 raise DataError(
                     f"{self._name}: every row has unknown labels, so there is nothing to score"
-                    + (self.rules.advice if can_skip and has_entries else "")
+                    + ("; " + SKIP_ADVICE if can_skip and has_entries else "")
                 )
             part = [each for each in metrics if self.rules.unknown_labels_for(each) == rule]
             needed = {"counts", "costs", *(metric.needs for metric in part)}

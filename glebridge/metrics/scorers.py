@@ -29,15 +29,15 @@ from glebridge.metrics.metric import Metric
 from glebridge.metrics.table import check_uses_order, evaluate, get_metric
 
 
-def estimator_scores(estimator: Any, X: Any, shape: tuple[int, ...]) -> Matrix | None:
-    """Any fitted estimator's scores for labels of this shape, or None if it has none."""
-    if hasattr(estimator, "decision_function"):
+def estimator_output(estimator: Any, X: Any, kind: str, shape: tuple[int, ...]) -> Matrix | None:
+    """Any fitted estimator's output for labels of this shape, or None if it has none of the kind.
+
+    `kind` is what a Metric `needs`.
+    """
+    if kind == "predictions":
+        return as_columns(estimator.predict(X))
+    if kind == "scores" and hasattr(estimator, "decision_function"):
         return as_columns(estimator.decision_function(X))
-    return estimator_probabilities(estimator, X, shape)
-
-
-def estimator_probabilities(estimator: Any, X: Any, shape: tuple[int, ...]) -> Matrix | None:
-    """Any fitted estimator's `predict_proba` with a column for each label, or None without it."""
     if not hasattr(estimator, "predict_proba"):
         return None
     scores, classes = estimator.predict_proba(X), getattr(estimator, "classes_", None)
@@ -91,18 +91,12 @@ class _Scorer:
                 counts, costs = X.counts, X.costs
             sample_weight = X.weights if sample_weight is None else sample_weight
         truth = as_table(lined_up(y, names), "y")
-        if self.metric.needs == "predictions":
-            output = as_columns(estimator.predict(X))
-        elif self.metric.needs == "probabilities":
-            if (output := estimator_probabilities(estimator, X, truth.shape)) is None:
-                raise OptionError(
-                    f"{self.metric.name} needs probabilities, but this "
-                    f"{type(estimator).__name__} has no predict_proba"
-                )
-        elif (output := estimator_scores(estimator, X, truth.shape)) is None:
+        if (output := estimator_output(estimator, X, self.metric.needs, truth.shape)) is None:
+            is_ranking = self.metric.needs == "scores"
+            lack = "neither decision_function nor" if is_ranking else "no"
             raise OptionError(
-                f"{self.metric.name} needs scores, but this {type(estimator).__name__} has "
-                "neither decision_function nor predict_proba"
+                f"{self.metric.name} needs {self.metric.needs}, but this "
+                f"{type(estimator).__name__} has {lack} predict_proba"
             )
         known = np.flatnonzero(scored_rows(truth, self.unknown_labels))
         if left_out := len(truth) - len(known):
@@ -110,7 +104,7 @@ class _Scorer:
             if self.unknown_labels == "skip":
                 message += " at all"
             elif self.metric.skips_unknown:
-                message += f"; {SKIP_ADVICE}"
+                message += "; " + SKIP_ADVICE
             if not len(known):
                 raise DataError(message)
             warn(message)

@@ -15,12 +15,12 @@ from glebridge.analysis import chosen_tests, figure_bytes
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments import Results, Store, file_name
 from glebridge.formats import folders_below
+from glebridge.metrics import ScoringRules
 from glebridge.widgets import parts
 from glebridge.widgets.files import KINDS, Downloads, FigureBox, File
 from glebridge.widgets.parts import Checkboxes
 from glebridge.widgets.progress import troubles_html, unfinished_html
 from glebridge.widgets.state.comparison import (
-    CONVENTION_TITLES,
     FIGURES,
     AnalysisSettings,
     ComparisonSummary,
@@ -59,7 +59,7 @@ class _AnalysisForm(w.VBox):  # type: ignore[misc]
         self.datasets, self.methods = Checkboxes(all_or_none=True), Checkboxes(all_or_none=True)
         self.controls = [self.metric, self.reference, self.test, self.alpha]
         self.pooled = w.Dropdown(options=[("each by itself", False), ("pooled, as in MEKA", True)])
-        self.convention = w.Dropdown(options=[(t, name) for name, t in CONVENTION_TITLES.items()])
+        self.convention = w.Dropdown(options=[(t, name) for name, t in ScoringRules.TITLES.items()])
         self.controls += [self.datasets, self.methods, self.pooled, self.convention]
         line = parts.row(
             parts.field("Measure", self.metric, 200),

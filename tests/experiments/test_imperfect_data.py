@@ -256,7 +256,7 @@ def test_repeated_rows_and_broken_hierarchies_are_told(command):
     assert "2 of 4 (50.0%)" in command("info train.arff test.arff").out
     write_arff("said.arff", test.with_labels(train.Y))
     dropped = command("score test.arff said.arff --json --unknown-labels drop")
-    assert "left out; --unknown-labels skip" in dropped.err
+    assert "left out of scoring; --unknown-labels skip" in dropped.err
     assert json.loads(dropped.out)["hierarchical_precision"] == 3 / 6
     skipped = command("score test.arff said.arff --json")
     assert json.loads(skipped.out)["hierarchical_precision"] == 4 / 7

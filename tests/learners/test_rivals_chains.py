@@ -20,7 +20,7 @@ from glebridge.learners.rivals import (
 )
 from glebridge.learners.rivals.bases import Problem, descend, fit_logistic
 from glebridge.learners.rivals.filter_tree import regrets
-from glebridge.metrics import costs_from_counts, paired_costs
+from glebridge.metrics import PairedCosts, costs_from_counts
 from glebridge.metrics.costs import COSTS, cost_matrix
 
 RNG = np.random.default_rng(0)
@@ -241,7 +241,7 @@ def test_cft_follows_a_lopsided_cost():
     )
     assert eager.mean() > even.mean() > shy.mean()
     for cost, suited in ((misses_cost_more, eager), (swapped, shy)):
-        paid, otherwise = (paired_costs(cost, NEW_Y == 1, sets).mean() for sets in (suited, even))
+        paid, otherwise = (PairedCosts(cost)(NEW_Y == 1, sets).mean() for sets in (suited, even))
         assert paid < 0.8 * otherwise
 
 

@@ -77,7 +77,7 @@ def test_a_single_label_is_scored():
     assert metrics.get_scorer("hamming_loss")(model, X, truth) == pytest.approx(-wrong)
     for constant in (0, 1):
         model.fit(X, np.full(40, constant))
-        assert (metrics.estimator_scores(model, X, truth.shape) == constant).all()
+        assert (metrics.estimator_output(model, X, "scores", truth.shape) == constant).all()
 
 
 def test_an_estimator_without_usable_scores_is_refused():

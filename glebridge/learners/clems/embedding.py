@@ -17,7 +17,7 @@ from sklearn.utils.extmath import randomized_svd, safe_sparse_dot
 from glebridge._arrays import Floats, Ints
 from glebridge.learners.kernels.kernel import Points, squared_distances
 from glebridge.learners.labelsets import for_products
-from glebridge.metrics import Confusion, CostLike, cost_formula, cost_matrix
+from glebridge.metrics import COSTS, Confusion, CostLike, cost_matrix
 from glebridge.progress import report, track
 
 CostRows = Callable[[Ints], Floats]  # the costs of every prediction for some of the truths
@@ -32,9 +32,9 @@ def costs_among(cost: CostLike, sets: Ints) -> CostRows:
 
     A named cost needs only the labels that two sets share, which are few among thousands.
     """
-    if not isinstance(cost, str):
+    if not isinstance(cost, str) or cost not in COSTS:
         return lambda rows: cost_matrix(cost, sets[rows], sets)
-    formula, members, sizes = cost_formula(cost), for_products(sets == 1), sets.sum(axis=1)
+    formula, members, sizes = COSTS[cost], for_products(sets == 1), sets.sum(axis=1)
 
     def cost_rows(rows: Ints) -> Floats:
         hits = safe_sparse_dot(members[rows], members.T, dense_output=True)

@@ -14,12 +14,12 @@ from glebridge.learners.least_cost.distribution import Distributions, all_sets
 from glebridge.learners.rivals.joint import RULES, Joint, above_row_mean, cheaper_choices
 from glebridge.learners.training import TrainingSet, mean_costs
 from glebridge.metrics import (
-    FORMULAS,
+    COSTS,
     METRICS,
     Confusion,
     Metric,
+    PairedCosts,
     Prices,
-    RememberedCosts,
     bound_cost,
     cost_matrix,
 )
@@ -173,7 +173,7 @@ def make_rule(cost: Any, cuts: Cuts) -> Rule:
     if isinstance(cost, Prices):
         return priced(*cost.per_label(n_labels))
     if callable(cost):
-        search = partial(_search_function, RememberedCosts(cost))
+        search = partial(_search_function, PairedCosts(cost))
         return Rule(name, n_labels, costs, search=search, n_samples=_FEW_SAMPLES)
     if cost == "hamming":
         return priced(1 / n_labels, 1 / n_labels)
@@ -214,7 +214,7 @@ def _likeliest(joint: Joint) -> Bools:
 def _weighted_f_cost(miss: Floats, alarm: Floats, truths: Bools, predictions: Bools) -> Floats:
     hits, alarms = (truths * miss) @ predictions.T, (~truths * alarm) @ predictions.T
     missed = np.maximum((truths @ miss)[:, None] - hits, 0)
-    return 1 - FORMULAS["f1"](Confusion(hits, alarms, missed, np.zeros(1)))
+    return COSTS["f1"](Confusion(hits, alarms, missed, np.zeros(1)))
 
 
 def _search_nested(costs: SetCosts, worth: Floats | float, joint: Joint) -> Bools:
@@ -227,7 +227,7 @@ def _search_nested(costs: SetCosts, worth: Floats | float, joint: Joint) -> Bool
     return np.asarray(sets[(joint.chances @ costs(joint.sets, sets)).round(12).argmin()])
 
 
-def _search_function(cost: RememberedCosts, joint: Joint) -> Bools:
+def _search_function(cost: PairedCosts, joint: Joint) -> Bools:
     """A local search, since the user's function is slow and nothing is known of its form.
 
     What each label's miss and false alarm cost, in the likeliest set, gives the first guess and

@@ -35,7 +35,7 @@ from glebridge.learners.rivals.chains import BinaryRelevance
 from glebridge.learners.routing import fit_estimator
 from glebridge.learners.training import TrainingSet, split_folds
 from glebridge.learners.unknown import LabelRidge, whole_rows, with_frequencies
-from glebridge.metrics import estimator_scores
+from glebridge.metrics import estimator_output
 from glebridge.progress import track
 
 _SPLIT_FEATURES = 100  # the most that a tree tries for one split
@@ -202,7 +202,7 @@ class EstimatorSource:
         model, shape = self.estimator, (X.shape[0], self.n_labels)
         if isinstance(model, MultiLabelLearner):
             return model.predict_proba(self.feeder(X))
-        scores = estimator_scores(model, self.feeder(X), shape)
+        scores = estimator_output(model, self.feeder(X), "scores", shape)
         if scores is None:
             raise OptionError(
                 f"{type(model).__name__} has neither decision_function nor predict_proba, so it "

@@ -13,18 +13,19 @@ from glebridge.learners.rivals.chains import Order, PerLabelLearner, chain_order
 from glebridge.learners.rivals.links import LabelModels, Link, follow
 from glebridge.learners.training import TrainingSet
 from glebridge.learners.unknown import completed
-from glebridge.metrics import CostLike, bound_cost, paired_costs
+from glebridge.metrics import CostLike, PairedCosts, bound_cost
 from glebridge.progress import track
 
 
 def regrets(cost: CostLike, truths: Bools, paths: Bools) -> Floats:
     """For each label, how much more a path costs without it than with it, (paths, K)."""
-    own = paired_costs(cost, truths, paths)
+    costs = PairedCosts(cost)
+    own = costs(truths, paths)
     result = np.empty(paths.shape)
     for label in range(paths.shape[1]):
         flipped = paths.copy()
         flipped[:, label] ^= True
-        change = paired_costs(cost, truths, flipped) - own
+        change = costs(truths, flipped) - own
         result[:, label] = np.where(paths[:, label], change, -change)
     return result
 

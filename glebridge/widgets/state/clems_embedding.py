@@ -18,7 +18,7 @@ from glebridge.analysis import BLUE, LITERAL, ORANGE, add_legend
 from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.learners import CLEMS
-from glebridge.metrics import COSTS, CostLike, Metric, bound_cost, cost_formula, cost_matrix
+from glebridge.metrics import COSTS, CostLike, Metric, bound_cost, cost_matrix
 from glebridge.widgets.state.methods import seeded_copy
 from glebridge.widgets.state.text import few_of, html_table, shortened
 
@@ -74,7 +74,6 @@ def costs_by_title(model: CLEMS) -> dict[str, CostLike]:
         name = own.name if isinstance(own, Metric) else getattr(own, "__name__", type(own).__name__)
         title = f"Your cost ({name})"
     else:
-        cost_formula(own)
         title = _COST_TITLES.get(own, own)
     return {title: own} | {_COST_TITLES.get(name, name): name for name in COSTS}
 

@@ -13,18 +13,13 @@ from glebridge.experiments import (
     methods_of,
 )
 from glebridge.methods import COST_OPTIONS
-from glebridge.metrics import CONVENTIONS, EARLIER_CONVENTION, OWN_CONVENTION, Metric, Prices
+from glebridge.metrics import Metric, Prices
 from glebridge.widgets.state.methods import MethodEntry, plain_prices
 
 FIGURES = {
     "spread": "Spread over the splits",
     "time": "Quality against time",
     "critical-difference": "Critical differences",
-}
-CONVENTION_TITLES = {
-    OWN_CONVENTION: "glebridge",
-    **{name: library.title for name, library in CONVENTIONS.items()},
-    EARLIER_CONVENTION: "glebridge up to 0.3",
 }
 _CHARACTERS_ACROSS = 130  # of a table on a laptop
 

@@ -18,7 +18,7 @@ from glebridge.analysis import BLUE, CALIBRATION_NOTE, LITERAL, ORANGE, add_lege
 from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.experiments import Results
-from glebridge.metrics import ScoringRules, label_report, reliability_bins, scored_rows
+from glebridge.metrics import ScoringRules, label_report, reliability_bins
 from glebridge.widgets.state.text import html_table, shortened
 
 _Nearer = Literal["either", "first", "second"]
@@ -213,10 +213,10 @@ def pair_up(results: Results, dataset: str, first: str, second: str, repeat: int
     parts = [results.split(dataset, repeat, fold)[1] for fold in folds]
     rows = np.concatenate(parts)
     rules = ScoringRules(unknown_labels=results.rules["unknown_labels"])
-    known = scored_rows(data.Y, rules.unknown_labels)[rows]
+    known = rules.scored_rows(data.Y)[rows]
     if not known.any():
         raise DataError(f"No test row of {dataset} has known labels, so there is no truth to show.")
-    notes += (f"{note}." for note in rules.notes_on_unknown_labels(data.Y[rows]))
+    notes += (note + "." for note in rules.notes_on_unknown_labels(data.Y[rows]))
     if data.weights is not None:
         notes.append("Measures and curves count rows by their weights; numbers of rows do not.")
 

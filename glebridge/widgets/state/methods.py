@@ -42,7 +42,7 @@ from glebridge.methods import (
     parse_options,
     split_words,
 )
-from glebridge.metrics import COSTS, METRICS, Metric, Prices, names_prices, parse_prices
+from glebridge.metrics import COSTS, METRICS, Metric, Prices, bound_cost, get_metric
 from glebridge.widgets.state.text import shortened
 
 _WEKA = [f"weka:{name}" for name in SHORT_NAMES["Weka"]]
@@ -339,15 +339,15 @@ def method_specs(entries: Sequence[MethodEntry]) -> list[MethodSpec | Imported |
 def plain_prices(text: str) -> tuple[float, float] | None:
     """The two numbers in a text like "prices:miss=5,false_alarm=1"."""
     with suppress(OptionError):
-        if names_prices(text):
-            miss, false_alarm = parse_prices(text).per_label(1)
+        if isinstance(prices := bound_cost(text, None), Prices):
+            miss, false_alarm = prices.per_label(1)
             return float(miss[0]), float(false_alarm[0])
     return None
 
 
 def _as_typed(value: Any) -> Any:
     is_named = isinstance(value, Prices) and plain_prices(value.name) is not None
-    return value.name if is_named and parse_prices(value.name) == value else value
+    return value.name if is_named and get_metric(value.name) == value else value
 
 
 def _documented(kind: type) -> dict[str, str]:
