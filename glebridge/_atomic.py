@@ -14,8 +14,8 @@ from typing import BinaryIO, NamedTuple
 
 from glebridge.errors import Notice, OptionError
 
-# Beside files whose names we chose: a line with the name, kind and checksum of each. A mark inside
-# the file would do for ARFF, but other programs would stumble over it in CSV or LIBSVM's text.
+# Beside files whose names we chose: a line with the name, kind, checksum and maker of each. A mark
+# inside the file would do for ARFF, but other programs would stumble over it in CSV or LIBSVM.
 _RECORD = ".glebridge-outputs"
 
 
@@ -24,6 +24,7 @@ class _Draft(NamedTuple):
     target: Path
     given: str  # the target as the user named it
     kind: str | None = None  # as what it is recorded, if at all
+    maker: str = ""
 
 
 _waiting: ContextVar[list[_Draft] | None] = ContextVar("waiting", default=None)
@@ -38,7 +39,13 @@ def file_identity(path: Path) -> tuple[int, int] | str:
 
 def is_own_output(path: Path, kind: str) -> bool:
     """Tell whether `own_outputs` wrote this file as this kind, and it is unchanged since."""
-    return path.is_file() and _last_entry(path) == _entry(path, kind)
+    return maker_of(path, kind) is not None
+
+
+def maker_of(path: Path, kind: str) -> str | None:
+    """What `own_outputs` was told made this file, or None if it is not our own output."""
+    last = _last_entry(path) if path.is_file() else None
+    return "".join(last[3:]) if last and last[:3] == _entry(path, kind) else None
 
 
 def check_replaceable(paths: Iterable[Path], kind: str, *, overwrite: bool = False) -> None:
@@ -58,35 +65,39 @@ def check_replaceable(paths: Iterable[Path], kind: str, *, overwrite: bool = Fal
 
 
 @contextmanager
-def own_outputs(paths: Iterable[Path], kind: str, *, overwrite: bool = False) -> Iterator[None]:
+def own_outputs(
+    paths: Iterable[Path], kind: str, *, overwrite: bool = False, maker: str = ""
+) -> Iterator[None]:
     """`check_replaceable` and `written_together`, after which these files are known as ours."""
     named = set(paths)
     check_replaceable(sorted(named), kind, overwrite=overwrite)
     with _batch() as drafts:
         yield
-        drafts[:] = [d._replace(kind=kind) if Path(d.given) in named else d for d in drafts]
+        for position, draft in enumerate(drafts):
+            if Path(draft.given) in named:
+                drafts[position] = draft._replace(kind=kind, maker=maker)
 
 
-def _entry(path: Path, kind: str) -> str:
+def _entry(path: Path, kind: str) -> list[str]:
     with path.open("rb") as stream:
-        return json.dumps([path.name, kind, hashlib.file_digest(stream, "sha256").hexdigest()])
+        return [path.name, kind, hashlib.file_digest(stream, "sha256").hexdigest()]
 
 
-def _last_entry(path: Path) -> str | None:
+def _last_entry(path: Path) -> list[str] | None:
     try:
         record = path.with_name(_RECORD).read_text("ascii", "replace")
-    except OSError:
+        line = record[record.rindex(f"[{json.dumps(path.name)},") :].partition("\n")[0]
+        return [str(each) for each in json.loads(line)]
+    except (OSError, ValueError):
         return None
-    start = record.rfind(f"[{json.dumps(path.name)},")
-    return None if start < 0 else record[start:].partition("\n")[0]
 
 
-def _record(path: Path, kind: str) -> None:
+def _record(path: Path, kind: str, maker: str) -> None:
     """Append, so that commands that run side by side keep each other's entries."""
     with suppress(OSError):  # without its entry, the file is only kept safer than it need be
-        if (entry := _entry(path, kind)) != _last_entry(path):
+        if (entry := [*_entry(path, kind), maker]) != _last_entry(path):
             with path.with_name(_RECORD).open("a", encoding="ascii") as stream:
-                stream.write(f"{entry}\n")
+                stream.write(f"{json.dumps(entry)}\n")
 
 
 def try_writing(path: Path) -> None:
@@ -160,7 +171,7 @@ def _batch() -> Iterator[list[_Draft]]:
         _put_in_place(drafts)
         for draft in drafts:
             if draft.kind is not None:
-                _record(Path(draft.given), draft.kind)
+                _record(Path(draft.given), draft.kind, draft.maker)
     finally:
         _waiting.reset(token)
         for draft in drafts:

@@ -14,14 +14,15 @@ from glebridge.cli.arguments import (
     Reading,
     reading_flags,
 )
+from glebridge.cli.batch import Batch
 from glebridge.cli.console import say
 from glebridge.cli.inputs import for_test_file, read
 from glebridge.cli.outputs import (
     Overwrite,
     Target,
     check_output,
-    for_each_file,
     format_of,
+    identities,
     is_one_file,
     renumbering,
     usual_ending,
@@ -60,9 +61,10 @@ def convert(
     if isinstance(reading.counts, Path) and (len(files) > 1 or files[0].is_dir()):
         raise OptionError("a counts file belongs to one data file; convert that file by itself")
     if is_single := is_one_file(output, files):
-        check_output(output, [*files, *reading.files])
+        check_output(output, identities([*files, *reading.files]))
         format_of(output, to.file_format)  # refuses the ending of another format
-    format = to.file_format
+    batch = Batch(output, "converted data", overwrite, reading.files)
+    folder, format = batch.folder(files), to.file_format
     style: Any = to.value if to in (Target.meka, Target.mulan) else None
 
     def parts(source: Path) -> Sequence[Any]:
@@ -70,20 +72,21 @@ def convert(
             reading.part
         ]
 
-    def names(source: Path) -> list[str]:
+    def targets_of(source: Path) -> list[Path]:
         stem = data_stem(output if is_single else source)
         ending = output.name.removeprefix(stem) if is_single else usual_ending(format)
         if format == "mat" or len(parts(source)) == 1:
-            return [stem + ending]
-        return [f"{stem}-{part}{ending}" for part in parts(source)]
+            return [folder / f"{stem}{ending}"]
+        return [folder / f"{stem}-{part}{ending}" for part in parts(source)]
 
+    sources = batch.files_in(files, targets_of)
     datasets: dict[str, dict[str, Path]] = {}  # the inputs, by name and then by role
+    for file in sources:
+        name, role = name_and_role(file)
+        datasets.setdefault(name, {})[role] = file
     declared: dict[frozenset[str], tuple[Path, Header]] = {}  # the first file with these features
 
-    def work(source: Path, targets: list[Path], sources: list[Path]) -> None:
-        for file in () if datasets else sources:
-            name, role = name_and_role(file)
-            datasets.setdefault(name, {})[role] = file
+    def work(source: Path, targets: list[Path]) -> None:
         if len(parts(source)) > 1:
             pieces = [_with_counts(source, replace(reading, part=part)) for part in parts(source)]
         else:
@@ -106,9 +109,7 @@ def convert(
             if format == "arff" and written[-1].suffix == ".csv":  # the others warn of it
                 say(f"The tag counts of {source} are in {written[-1]}")
 
-    for_each_file(
-        files, output, names, work, reading.files, kind="converted data", overwrite=overwrite
-    )
+    batch.run(sources, targets_of, work)
 
 
 def _is_paired(source: Path, datasets: dict[str, dict[str, Path]]) -> bool:

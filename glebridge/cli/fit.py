@@ -24,9 +24,7 @@ from glebridge.cli.models import (
     prices_files,
     read_training,
 )
-from glebridge.cli.outputs import (
-    check_output,
-)
+from glebridge.cli.outputs import check_output, identities
 from glebridge.errors import ModelFileError
 
 
@@ -39,7 +37,7 @@ def fit(
     cost: Cost = None,
     groups: Groups = None,
     seed: Seed = None,
-    jobs: Jobs = -1,
+    jobs: Jobs = None,
     small: Annotated[
         bool,
         typer.Option(
@@ -55,7 +53,7 @@ def fit(
 
     learner = new_learner(method, settings, cost, seed, jobs)
     inputs = [*input_files(train, reading), *prices_files(cost, settings)]
-    check_output(output, inputs, is_model=True)
+    check_output(output, identities(inputs), is_model=True)
     training = read_training(train, reading, groups)
     with progress_bars():
         fitted(learner, training, groups)

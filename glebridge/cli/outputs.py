@@ -1,19 +1,16 @@
-"""Where the commands write: in the ending's format, never over an input, and despite failures."""
+"""Where the commands write: in the ending's format, and never over an input."""
 
-import os
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from glebridge._atomic import file_identity, is_own_output, own_outputs, try_writing
-from glebridge.cli.console import describe, progress_bars, say
+from glebridge._atomic import file_identity, try_writing
 from glebridge.cli.inputs import ending_of
-from glebridge.errors import GlebridgeError, OptionError
-from glebridge.progress import track
+from glebridge.errors import OptionError
 
 if TYPE_CHECKING:
     from glebridge.data import Dataset
@@ -88,12 +85,14 @@ def is_one_file(output: Path, files: Sequence[Path]) -> bool:
     return True
 
 
-def check_output(path: Path, inputs: Sequence[Path], *, is_model: bool = False) -> None:
+def identities(paths: Iterable[Path]) -> set[object]:
+    return set(map(file_identity, paths))
+
+
+def check_output(
+    path: Path, input_identities: Container[object], *, is_model: bool = False
+) -> None:
     """Refuse a path that cannot or may not be written, before any work is done."""
-    _check_output(path, set(map(file_identity, inputs)), is_model=is_model)
-
-
-def _check_output(path: Path, input_identities: Container[object], *, is_model: bool) -> None:
     from glebridge.formats import is_data_file
 
     if file_identity(path) in input_identities:
@@ -119,95 +118,3 @@ def check_results_folder(folder: Path, *, predictions: bool) -> None:
             raise OptionError(f"{place} is a file, but this command needs a folder of that name")
     for name in [*REPORT_FILES, *["predictions/new.arff"] * predictions]:
         try_writing(folder / name)
-
-
-def _datasets_in(folder: Path) -> list[Path]:
-    """The data files of a folder, but for the scores and probabilities that a command wrote."""
-    from glebridge.formats import data_files, is_scores_file
-
-    files = []
-    for file in data_files(folder):
-        if is_scores_file(file):
-            say(f"{file} is skipped: it holds scores or probabilities, not data")
-        else:
-            files.append(file)
-    return files
-
-
-def _side_tables(files: Sequence[Path]) -> list[Path]:
-    """The tables in a folder of ARFF files. They may hold anything, such as prices or results."""
-    from glebridge.arff import is_arff
-
-    tables = [file for file in files if ending_of(file) in map(usual_ending, TABLES)]
-    return tables if any(map(is_arff, files)) else []
-
-
-def for_each_file(
-    arguments: Sequence[Path],
-    output: Path,
-    names: Callable[[Path], list[str]],
-    work: Callable[[Path, list[Path], list[Path]], None],
-    other_inputs: Sequence[Path],
-    *,
-    kind: str,
-    overwrite: bool,
-) -> None:
-    """Call `work(source, targets, all_sources)` for each file, with `names(source)` as targets.
-
-    They are in the folder `output`, or beside it if that is a file. Any other file than that is
-    replaced only if it is earlier output of this `kind`, or on `overwrite`.
-    Failures are listed at the end, and make the command exit with 1.
-    """
-    from glebridge.formats import listing_folders_once
-
-    folder = output.parent if is_one_file(output, arguments) else output
-
-    def is_from_last_time(file: Path) -> bool:
-        is_there = file_identity(file.parent) == file_identity(folder)
-        return is_there and is_own_output(file, kind) and file.name in names(file)
-
-    if folder.is_file():
-        raise OptionError(f"{folder} is a file; -o takes a folder here")
-    by_place: dict[str, Path] = {}
-    failures, optional = [], set()
-    for argument in arguments:
-        found = [argument]
-        if argument.is_dir():
-            found = [file for file in _datasets_in(argument) if not is_from_last_time(file)]
-        optional |= set(_side_tables(found)) - set(arguments)
-        for source in found:
-            by_place.setdefault(os.path.realpath(source), source)
-        if not found:
-            failures.append(f"{argument}: the folder holds no data file")
-    sources = list(by_place.values())
-    n_tried = len(sources) + len(failures)
-    taken: dict[str, Path] = {}  # by name in lower case, as some file systems ignore the case
-    inputs = set(map(file_identity, [*sources, *other_inputs]))
-    with progress_bars(), listing_folders_once():
-        for source in track(sources, "Files", len(sources)):
-            may_be_skipped = source in optional
-            try:
-                targets = [folder / name for name in names(source)]
-                for target in targets:
-                    _check_output(target, inputs, is_model=False)
-                    if earlier := taken.get(target.name.lower()):
-                        raise OptionError(f"{target} already holds the result of {earlier}")
-                may_be_skipped = False  # or the user's file would pass for this one's result
-                with own_outputs(set(targets) - {output}, kind, overwrite=overwrite):
-                    may_be_skipped = source in optional
-                    work(source, targets, sources)
-            except Exception as error:
-                cause = describe(error)
-                cause = cause if str(source) in cause else f"{source}: " + cause
-                if may_be_skipped and isinstance(error, GlebridgeError):
-                    say("warning: a table beside the ARFF files is skipped. " + cause)
-                else:
-                    failures.append(cause)
-            else:
-                taken |= {target.name.lower(): source for target in targets}
-                say(f"{source} -> {', '.join(map(str, targets))}")
-    if failures:
-        say(f"error: {len(failures)} of {n_tried} failed:")
-        for failure in failures:
-            say("  " + failure)
-        raise typer.Exit(1)

@@ -1,32 +1,34 @@
 """The commands that write predictions: from training data, or from a saved model."""
 
+import shlex
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from glebridge._atomic import file_identity, rehearsal, written_together
+from glebridge._wording import listed
 from glebridge.cli.arguments import (
     FileOrFolder,
     Files,
     Reading,
     reading_flags,
 )
+from glebridge.cli.batch import PREDICTIONS, Batch, pairs_in
 from glebridge.cli.console import progress_bars, say
 from glebridge.cli.inputs import for_test_file, input_files, read
 from glebridge.cli.models import (
     FIXED_BY_MODEL,
     Cost,
     Groups,
-    Jobs,
     Method,
     Model,
     Seed,
     Settings,
-    Train,
     Trust,
     fitted,
     new_learner,
@@ -38,16 +40,24 @@ from glebridge.cli.outputs import (
     TABLES,
     Overwrite,
     check_output,
-    for_each_file,
     format_of,
+    identities,
     is_one_file,
     renumbering,
     usual_ending,
 )
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Option, OptionError
 
 if TYPE_CHECKING:
     from glebridge.data import Dataset, Header
+
+_To = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FORMAT",
+        help="csv, tsv, arff, libsvm, xc or mat. By default, ARFF for ARFF and otherwise CSV.",
+    ),
+]
 
 
 def _planned(
@@ -59,7 +69,7 @@ def _planned(
         if path is None:
             continue
         format = format_of(path) if path.suffix.lower() != ".xml" and not path.is_dir() else None
-        check_output(path, inputs)
+        check_output(path, identities(inputs))
         if kind != "labels" and format not in ("arff", *TABLES):
             raise OptionError(f"{path}: {kind} are written as .arff, .csv or .tsv")
         same = next((each for each in plan if file_identity(each) == file_identity(path)), path)
@@ -167,46 +177,157 @@ def _training_data(path: Path, reading: Reading, groups: str | None) -> "Dataset
 
 @reading_flags(encoding="utf-8")
 def predict(
-    train: Train,
-    test: Annotated[Path, typer.Argument(metavar="TEST", help="The file to label.")],
+    train: Annotated[
+        Path,
+        typer.Argument(
+            metavar="TRAIN|FOLDER",
+            help="The file to learn from, or a folder with files NAME-train and NAME-test.",
+        ),
+    ],
     output: Annotated[
         Path,
         typer.Option(
             "--output",
             "-o",
-            metavar="FILE",
-            help="OUT.csv gets each row's ID and labels. OUT.arff is TEST with predicted labels.",
+            metavar="FILE|FOLDER",
+            help="OUT.csv gets each row's ID and labels. OUT.arff is TEST with predicted labels. "
+            "A folder gets a file for each NAME-test.",
         ),
     ],
+    test: Annotated[
+        Path | None, typer.Argument(metavar="[TEST]", help="The file to label.")
+    ] = None,
     method: Method = "gle",
     settings: Settings = None,
     cost: Cost = None,
     scores: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Also write each label's score; it may be OUT.csv."),
+        typer.Option(
+            metavar="FILE|FOLDER",
+            help="Also write each label's score; it may be OUT.csv. For a folder, they go to "
+            "OUT/scores by default.",
+        ),
     ] = None,
     probabilities: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The same for each label's chance, from 0 to 1."),
+        typer.Option(metavar="FILE|FOLDER", help="The same for each label's chance, from 0 to 1."),
     ] = None,
     groups: Groups = None,
     seed: Seed = None,
-    jobs: Jobs = -1,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Workers; for a folder, how many datasets are learned at a time. By default each "
+            "fit has all cores. It changes no result.",
+        ),
+    ] = None,
+    to: _To = None,
+    overwrite: Overwrite = False,
     *,
     reading: Reading,
 ) -> None:
-    """Learn from TRAIN and predict the labels of TEST."""
-    learner = new_learner(method, settings, cost, seed, jobs)
-    inputs = [*input_files(train, reading), test, *prices_files(cost, settings)]
-    plan = _planned(output, scores, probabilities, inputs)
+    """Learn from TRAIN and predict the labels of TEST, or do so for each pair in FOLDER."""
+    from glebridge._checks import check_n_jobs
+
+    check_n_jobs(jobs)
+    make = partial(new_learner, method, settings, cost, seed)
+    learner = make(jobs)  # a bad option is refused before any file is read
+    prices = prices_files(cost, settings)
+    if train.is_dir() == (test is not None):
+        train.stat()
+        raise OptionError("give a training file and a test file, or else one folder of such pairs")
+    if test is None:
+        chosen = [*(settings or ()), *[f"cost={cost}"] * bool(cost), *[f"seed={seed}"] * bool(seed)]
+        maker = shlex.join([method, *chosen])
+        batch = Batch(output, PREDICTIONS, overwrite, [*reading.files, *prices], maker)
+        folders = {"scores": scores or output / "scores", "probabilities": probabilities}
+        _predict_pairs(train, batch, folders, to, partial(make, jobs and 1), groups, reading, jobs)
+        return
+    if to and format_of(output) != _format_named(to):
+        raise OptionError(f"{output}: the ending picks the format of one file, and is not {to}'s")
+    plan = _planned(output, scores, probabilities, [*input_files(train, reading), test, *prices])
+    with progress_bars():
+        n_rows = _learn_and_predict(learner, train, test, plan, groups, reading)
+    say(f"Learned from {learner.n_training_rows_:,} rows; predicted {n_rows:,} in {output}")
+
+
+def _learn_and_predict(
+    learner: Any,
+    train: Path,
+    test: Path,
+    plan: dict[Path, list[str]],
+    groups: str | None,
+    reading: Reading,
+) -> int:
+    """Return the number of test rows."""
     training = _training_data(train, reading, groups)
     testing = _to_be_labelled(test, for_test_file(test, reading), training.header)
     testing.aligned_to(training)  # a mismatch is refused now, not after the fit
-    _check_numbering(output, testing)
+    _check_numbering(next(iter(plan)), testing)
     _rehearse(plan, testing, training.header, reading.id)
-    with progress_bars():
-        _write_predictions(fitted(learner, training, groups), testing, plan, reading.id)
-    say(f"Learned from {learner.n_training_rows_:,} rows; predicted {len(testing):,} in {output}")
+    _write_predictions(fitted(learner, training, groups), testing, plan, reading.id)
+    return len(testing)
+
+
+def _predict_pairs(
+    folder: Path,
+    batch: Batch,
+    folders: dict[str, Path | None],
+    to: str | None,
+    make_learner: Callable[[], Any],
+    groups: str | None,
+    reading: Reading,
+    jobs: int | None,
+) -> None:
+    """`folders` are those for the scores and the probabilities, if they are wanted."""
+    if isinstance(reading.counts, Path):
+        raise OptionError("a counts file belongs to one data file; name each NAME-train-counts.csv")
+    output, to = batch.folder([folder]), _format_named(to)
+    places = {kind: place for kind, place in folders.items() if place}
+    for place in places.values():
+        is_one_file(place, [folder])  # which refuses a file's name
+    found, others = pairs_in(folder, output)
+    if not found:
+        raise DataError(
+            f"{folder} has no files named like NAME-train.arff and NAME-test.arff. To split whole "
+            "datasets into folds, use `glebridge compare`"
+        )
+    if others:
+        say(f"Not part of a pair, and left out: {listed(map(str, others), 10, str)}")
+    pairs = {pair.train: pair for pair in found if pair.train and pair.test}
+    for pair in found:
+        if pair.train not in pairs:
+            lacking = "test" if pair.train else "training"
+            batch.failures.append(f"{pair.train or pair.test}: it has no {lacking} file")
+    batch.inputs = [*batch.inputs, *(pair.test for pair in found if pair.test)]
+
+    def targets_of(train: Path) -> list[Path]:
+        stem, format = pairs[train].stem, to or _usual_format(pairs[train].test or train, reading)
+        ending = usual_ending(format if format in TABLES else "arff")
+        graded = [place / f"{stem}-{kind}{ending}" for kind, place in places.items()]
+        return [output / f"{stem}{usual_ending(format)}", *graded]
+
+    def work(train: Path, targets: list[Path]) -> None:
+        plan = {path: [kind] for path, kind in zip(targets, ["labels", *places], strict=True)}
+        _learn_and_predict(make_learner(), train, pairs[train].test or train, plan, groups, reading)
+
+    batch.run(list(pairs), targets_of, work, jobs or 1)
+
+
+def _format_named(to: str | None) -> str | None:
+    from glebridge._checks import choice
+    from glebridge.formats import FORMATS
+
+    return to and choice(Option("to"), to.lower(), list(FORMATS))
+
+
+def _usual_format(source: Path, reading: Reading) -> str:
+    from glebridge.formats import format_to_read
+
+    return (
+        "arff" if format_to_read(source, reading.format, reading.encoding).name == "arff" else "csv"
+    )
 
 
 @reading_flags(*FIXED_BY_MODEL, encoding="utf-8")
@@ -214,13 +335,7 @@ def apply(
     model: Model,
     files: Files,
     output: FileOrFolder,
-    to: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FORMAT",
-            help="csv, tsv, arff, libsvm, xc or mat. By default, ARFF for ARFF and otherwise CSV.",
-        ),
-    ] = None,
+    to: _To = None,
     cost: Cost = None,
     scores: Annotated[
         bool, typer.Option("--scores", help="Add scores to a CSV, or write NAME-scores.arff.")
@@ -234,28 +349,28 @@ def apply(
     reading: Reading,
 ) -> None:
     """Predict the labels of many files with a saved model."""
-    from glebridge._checks import choice
-    from glebridge.formats import FORMATS, data_stem, format_to_read
+    from glebridge.formats import data_stem
 
-    to = to and choice("--to", to.lower(), list(FORMATS))
+    to = _format_named(to)
     if is_single := is_one_file(output, files):
         format_of(output)  # refuses an ending that names no format
         to = format_of(output, to)
     learner = stored_learner(model, trust, cost, reading)
     kinds = ["scores"] * scores + ["probabilities"] * probabilities
 
-    def names(source: Path) -> list[str]:
-        own = format_to_read(source, reading.format, reading.encoding).name
-        format = to or ("arff" if own == "arff" else "csv")
-        stem = data_stem(output if is_single else source)
-        first = output.name if is_single else stem + usual_ending(format)
-        return [first, *(f"{stem}-{kind}.arff" for kind in kinds if format not in TABLES)]
+    batch = Batch(output, PREDICTIONS, overwrite, [model, *prices_files(cost)], model.name)
+    folder = batch.folder(files)
 
-    def work(source: Path, targets: list[Path], _: list[Path]) -> None:
+    def targets_of(source: Path) -> list[Path]:
+        format = to or _usual_format(source, reading)
+        stem = data_stem(output if is_single else source)
+        first = output if is_single else folder / f"{stem}{usual_ending(format)}"
+        return [first, *(folder / f"{stem}-{kind}.arff" for kind in kinds if format not in TABLES)]
+
+    def work(source: Path, targets: list[Path]) -> None:
         data = _to_be_labelled(source, reading, getattr(learner, "header_", None))
         _check_numbering(targets[0], data)
         held = [["labels", *kinds]] if len(targets) == 1 else [[k] for k in ("labels", *kinds)]
         _write_predictions(learner, data, dict(zip(targets, held, strict=True)), reading.id)
 
-    inputs = [model, *prices_files(cost)]
-    for_each_file(files, output, names, work, inputs, kind="predictions", overwrite=overwrite)
+    batch.run(batch.files_in(files, targets_of), targets_of, work)
