@@ -3,17 +3,8 @@
 from glebridge.analysis.analysis import Analysis, sweep_table as sweep_table
 from glebridge.analysis.bayesian import BayesianTests
 from glebridge.analysis.bibliography import cite as cite
-from glebridge.analysis.dataset_table import DatasetTable
+from glebridge.analysis.dataset_table import DatasetTable, FrameTable
 from glebridge.analysis.description import StudyDescription, StudyFacts as StudyFacts
-from glebridge.analysis.figure_style import (
-    BLUE as BLUE,
-    GREY as GREY,
-    LITERAL as LITERAL,
-    ORANGE as ORANGE,
-    add_legend as add_legend,
-    figure_bytes as figure_bytes,
-    tidy as tidy,
-)
 from glebridge.analysis.findings import chosen_tests as chosen_tests
 from glebridge.analysis.rank_tests import (
     BonferroniDunnTest,
@@ -29,7 +20,6 @@ from glebridge.analysis.records import (
     probability_gaps as probability_gaps,
 )
 from glebridge.analysis.reliability import reliability_figure as reliability_figure
-from glebridge.analysis.rendering import as_csv as as_csv
 from glebridge.analysis.report_folder import (
     REPORT as REPORT,
     REPORT_FILES as REPORT_FILES,
@@ -38,7 +28,6 @@ from glebridge.analysis.report_folder import (
 )
 from glebridge.analysis.result_table import CombinedTable, ResultTable
 from glebridge.analysis.sweeps import SweepTable
-from glebridge.analysis.text_table import decimals_for as decimals_for, one_line as one_line
 
 __all__ = [
     "Analysis",
@@ -46,6 +35,7 @@ __all__ = [
     "BonferroniDunnTest",
     "CombinedTable",
     "DatasetTable",
+    "FrameTable",
     "FriedmanTest",
     "ImanDavenportTest",
     "ResultTable",

@@ -5,8 +5,8 @@ from functools import cache
 from importlib import resources
 from typing import NamedTuple
 
+from glebridge._tables import one_line
 from glebridge.analysis.latex_text import prose, with_accents
-from glebridge.analysis.text_table import one_line
 
 # A citation stays a mark until the text's format is known.
 _MARK = re.compile(r"\0([a-z\d,]+)\0")

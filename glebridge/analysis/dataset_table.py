@@ -1,7 +1,7 @@
-"""The table of a paper's datasets: their sizes and label figures."""
+"""Tables of plain figures: any DataFrame, and the sizes and label figures of datasets."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -20,6 +20,40 @@ _COLUMNS = {
     "mean_ir": ("MeanIR", ",.2f"),
 }
 _MORE = ["max_ir", "rows_without_labels", "rows_with_unknown_labels", "repeated_rows"]
+
+
+class FrameTable(Printable):
+    """Any DataFrame as a table that prints, and has `to_csv`, `to_json`, `to_latex` and the rest.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        Its first column names the rows, and its index is ignored.
+    title : str
+        The heading, and the caption in LaTeX.
+    notes : list of str, default=()
+        Sentences to print under it.
+    """
+
+    def __init__(self, frame: pd.DataFrame, title: str, notes: Sequence[str] = ()) -> None:
+        self._frame, self._title, self._notes = frame, title, notes
+
+    def to_frame(self) -> pd.DataFrame:
+        """The numbers, unrounded.
+
+        Returns
+        -------
+        DataFrame
+        """
+        return self._frame.copy()
+
+    def _text_tables(self) -> list[TextTable]:
+        def text(value: object) -> str:
+            return _shown(value, "z.4f") if isinstance(value, float) else str(value)
+
+        header = row_of(*map(str, self._frame.columns))
+        body = [row_of(*map(text, row)) for row in self._frame.itertuples(index=False)]
+        return [TextTable(self._title, header, body, notes=self._notes)]
 
 
 class DatasetTable(Printable):

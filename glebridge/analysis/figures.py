@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
-from glebridge.analysis.figure_style import BLUE, COLOURS, GREY, LITERAL, RED, add_legend, tidy
+from glebridge._figure_style import BLUE, COLOURS, GREY, LITERAL, RED, add_legend, tidy
+from glebridge._tables import one_line
 from glebridge.analysis.rank_tests import BonferroniDunnTest, RankTest
 from glebridge.analysis.records import MeasureValues
-from glebridge.analysis.text_table import one_line
 
 _INCHES_PER_CHARACTER = 0.075
 _NAME_COLUMNS = 32

@@ -7,6 +7,7 @@ from numbers import Real
 from typing import TypeAlias
 
 from glebridge._checks import choice, number
+from glebridge._tables import decimals_for
 from glebridge.analysis.bayesian import BayesianTests
 from glebridge.analysis.rank_tests import (
     BonferroniDunnTest,
@@ -17,7 +18,7 @@ from glebridge.analysis.rank_tests import (
 )
 from glebridge.analysis.records import MeasureValues
 from glebridge.analysis.result_table import TEST_TITLES, ResultTable
-from glebridge.analysis.text_table import TextTable, decimals_for, row_of
+from glebridge.analysis.text_table import TextTable, row_of
 from glebridge.errors import OptionError
 
 Tests: TypeAlias = str | Sequence[str]

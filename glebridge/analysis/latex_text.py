@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from glebridge.analysis.text_table import one_line
+from glebridge._tables import one_line
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "

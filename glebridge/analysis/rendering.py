@@ -1,6 +1,7 @@
 """Tables as plain text, Markdown, CSV, and HTML that loads nothing from elsewhere."""
 
 import base64
+import json
 import re
 import textwrap
 from abc import ABC, abstractmethod
@@ -10,12 +11,12 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
-from rich.cells import cell_len
 
+from glebridge._figure_style import figure_bytes
+from glebridge._tables import aligned, as_csv, one_line
 from glebridge._wording import shared_docs
-from glebridge.analysis.figure_style import figure_bytes
 from glebridge.analysis.latex import as_latex
-from glebridge.analysis.text_table import Row, TableCell, TextTable, one_line, shared_notes
+from glebridge.analysis.text_table import Row, TableCell, TextTable, shared_notes
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -55,6 +56,17 @@ class Printable(ABC):
         str
         """
         return as_csv(self.to_frame())
+
+    def to_json(self) -> str:
+        """`to_frame()` as a JSON list with an object for each row. A missing number is null.
+
+        Returns
+        -------
+        str
+        """
+        frame = self.to_frame()
+        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+        return json.dumps(rows, indent=2, default=str)
 
     @latex_docs
     def to_latex(
@@ -128,16 +140,10 @@ def _text_block(table: TextTable) -> str:
 
 
 def _text_panel(table: TextTable) -> str:
-    widths = table.widths
-
-    def line(row: Row) -> str:
-        texts = [one_line(str(cell)) for cell in row]
-        padded = (t + " " * (width - cell_len(t)) for t, width in zip(texts, widths, strict=True))
-        return "".join(padded).rstrip()
-
-    rule = "-" * min(sum(widths) - 2, _TERMINAL_WIDTH)
-    footer = [rule, *map(line, table.footer)] if table.footer else []
-    return "\n".join([line(table.header), rule, *map(line, table.body), *footer])
+    header, *lines = aligned(table.rows)
+    rule, end = "-" * min(sum(table.widths) - 2, _TERMINAL_WIDTH), len(table.body)
+    footer = [rule, *lines[end:]] if table.footer else []
+    return "\n".join([header, rule, *lines[:end], *footer])
 
 
 def _markdown_text(text: str) -> str:
@@ -168,21 +174,6 @@ def _markdown_row(row: Row) -> str:
 def _markdown_cell(cell: TableCell) -> str:
     stars = {"plain": "", "best": "**", "gap": "*"}[cell.style]
     return f"{stars}{_markdown_text(cell.text)}{stars} {_markdown_text(cell.suffix)}".strip()
-
-
-def as_csv(frame: pd.DataFrame) -> str:
-    """Numbers keep all their digits. Text that would be a formula gets a leading apostrophe."""
-    safe = frame.copy()
-    for name in frame.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = frame[name].map(_inert)
-    # With this line ending the csv module quotes a lone carriage return too.
-    return safe.to_csv(index=False, lineterminator="\r\n")
-
-
-def _inert(value: object) -> object:
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
 
 
 class Picture(NamedTuple):

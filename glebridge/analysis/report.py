@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from glebridge._tables import as_csv
 from glebridge._wording import counted
 from glebridge.analysis.comparison_values import ComparisonValues, Metrics
 from glebridge.analysis.dataset_table import DatasetTable
@@ -21,7 +22,7 @@ from glebridge.analysis.records import (
     headline,
 )
 from glebridge.analysis.reliability import can_be_drawn, pooled_bins, reliability_figure
-from glebridge.analysis.rendering import Picture, Section, as_csv, as_markdown, as_report, picture
+from glebridge.analysis.rendering import Picture, Section, as_markdown, as_report, picture
 from glebridge.analysis.sweeps import sweep_sections, sweeps_frame
 from glebridge.analysis.text_table import TextTable, row_of
 

@@ -12,10 +12,11 @@ import pandas as pd
 from scipy import stats
 
 from glebridge._arrays import Floats
+from glebridge._tables import decimals_for
 from glebridge.analysis.latex import as_latex
 from glebridge.analysis.records import MeasureValues, differences, tie_tolerance
 from glebridge.analysis.rendering import Printable, as_html, latex_docs
-from glebridge.analysis.text_table import Row, TableCell, TextTable, decimals_for, row_of
+from glebridge.analysis.text_table import Row, TableCell, TextTable, row_of
 
 TEST_TITLES = {"corrected": "corrected resampled t-test", "paired": "paired t-test", "none": ""}
 _OUTCOMES = ["win", "tie", "loss", "untested"]

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from glebridge.analysis.figure_style import LITERAL, add_legend
+from glebridge._figure_style import LITERAL, add_legend
+from glebridge._tables import decimals_for, one_line
 from glebridge.analysis.figures import (
     folded,
     line_height,
@@ -20,7 +21,6 @@ from glebridge.analysis.figures import (
     text_width,
 )
 from glebridge.analysis.records import TRAIN_SIZE, Measure
-from glebridge.analysis.text_table import decimals_for, one_line
 
 _SMALL: dict[str, Any] = LITERAL | {"fontsize": 8}
 _MOST_TICKS = 8

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from glebridge._tables import decimals_for
 from glebridge.analysis.records import TRAIN_SIZE, MeasureValues, tie_tolerance
 from glebridge.analysis.rendering import Printable, Section, picture
-from glebridge.analysis.text_table import Row, TableCell, TextTable, decimals_for, row_of
+from glebridge.analysis.text_table import Row, TableCell, TextTable, row_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

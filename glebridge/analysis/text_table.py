@@ -1,15 +1,11 @@
 """A table as it is to be read, in no format yet, and the numbers in it."""
 
-import math
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rich.cells import cell_len
-
-_TURNS_TEXT = ("LRO", "RLO", "LRE", "RLE", "LRI", "RLI", "FSI")  # Unicode's bidirectional classes
+from glebridge._tables import column_widths
 
 
 @dataclass(frozen=True)
@@ -48,9 +44,7 @@ class TextTable:
 
     @property
     def widths(self) -> list[int]:
-        """The characters that each column takes, with two to part it from the next."""
-        columns = zip(*self.rows, strict=True)
-        return [max(cell_len(one_line(str(cell))) for cell in column) + 2 for column in columns]
+        return column_widths(self.rows)
 
     def turned(self) -> "TextTable":
         """With its columns as rows."""
@@ -85,33 +79,6 @@ def shared_notes(tables: Sequence[TextTable]) -> list[str]:
 
 def row_of(*texts: str) -> Row:
     return [TableCell(text) for text in texts]
-
-
-def one_line(text: str) -> str:
-    r"""Text that cannot break a row, steer a terminal or reverse the digits after it.
-
-    >>> one_line("a\nb\x1b[2J")
-    'a b\\x1b[2J'
-    """
-
-    def shown(char: str) -> str:
-        steers = unicodedata.bidirectional(char) in _TURNS_TEXT
-        unprintable = unicodedata.category(char) in ("Cc", "Cs") or char in "\ufffe\uffff"
-        return ascii(char)[1:-1] if steers or unprintable else char
-
-    return "".join(" " if char.isspace() else shown(char) for char in text)
-
-
-def decimals_for(largest: float) -> int:
-    """Four decimals below 1, fewer above, and more where three digits would not show.
-
-    >>> [decimals_for(value) for value in (0.004, 0.04, 0.4, 4, 40, 4000)]
-    [5, 4, 4, 3, 2, 0]
-    """
-    if not largest > 1e-12:
-        return 4
-    power = math.floor(math.log10(largest))
-    return max(3 - power, 0) if largest > 1 else min(max(2 - power, 4), 8)
 
 
 def p_text(p_value: float, alpha: float) -> str:

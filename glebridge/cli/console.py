@@ -13,6 +13,7 @@ from typing import Any
 
 import typer
 
+from glebridge._tables import aligned
 from glebridge.errors import GlebridgeError, GlebridgeWarning, Notice, Option
 from glebridge.progress import listen
 
@@ -81,9 +82,8 @@ def _as_flag(option: Option) -> str:
 
 
 def show_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    for line in aligned(rows):
+        typer.echo(line)
 
 
 @contextmanager

@@ -7,8 +7,9 @@ from typing import Literal
 import pandas as pd
 
 from glebridge._atomic import check_replaceable, own_outputs
+from glebridge._tables import as_csv
 from glebridge._wording import listed, warn
-from glebridge.analysis import REPORT_FILES, as_csv, put_report
+from glebridge.analysis import REPORT_FILES, put_report
 from glebridge.arff import write_arff, write_scores
 from glebridge.experiments.fit_scores import CellOutput
 from glebridge.experiments.names import check_not_inputs, file_names, warn_of_other_splits

@@ -16,7 +16,7 @@ import traitlets
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
-from glebridge.analysis import BLUE, figure_bytes
+from glebridge._figure_style import BLUE, figure_bytes
 from glebridge.errors import DataError
 from glebridge.widgets.parts import block, classed, set_visible
 from glebridge.widgets.view import Messages

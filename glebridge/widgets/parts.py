@@ -11,7 +11,7 @@ from typing import Any
 import ipywidgets as w
 import traitlets
 
-from glebridge.widgets.state.text import html_table
+from glebridge._tables import html_table
 
 
 def classed(widget: Any, *names: str) -> Any:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from html import escape
 
+from glebridge._tables import html_table
 from glebridge._wording import counted
 from glebridge.experiments import Results
 from glebridge.widgets.parts import block
-from glebridge.widgets.state.text import html_table
 from glebridge.widgets.view import message
 
 _METRIC = "example_f1"

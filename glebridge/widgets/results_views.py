@@ -10,8 +10,10 @@ from typing import Any
 
 import ipywidgets as w
 
+from glebridge._figure_style import figure_bytes
+from glebridge._tables import html_table
 from glebridge._wording import counted, listed
-from glebridge.analysis import chosen_tests, figure_bytes
+from glebridge.analysis import chosen_tests
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments import Results, Store, file_name
 from glebridge.formats import folders_below
@@ -35,7 +37,6 @@ from glebridge.widgets.state.export import (
     splits_of,
     zipped,
 )
-from glebridge.widgets.state.text import html_table
 from glebridge.widgets.state.workspace import finished_fits
 from glebridge.widgets.view import Messages, Question, View
 

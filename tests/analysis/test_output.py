@@ -1,6 +1,7 @@
 import base64
 import csv
 import io
+import json
 import re
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ import pytest
 from analysis.test_records import analyse, frames, from_means
 from markdown_it import MarkdownIt
 
-from glebridge.analysis import Analysis
+from glebridge.analysis import Analysis, FrameTable
 
 pytestmark = pytest.mark.usefixtures("fits_here")
 
@@ -307,3 +308,15 @@ def test_a_file_that_is_open_elsewhere_keeps_the_whole_old_report(
     with pytest.raises(PermissionError, match=f"so no file was.*spreadsheet.*{held}"):
         analyse({"d": {"a": [0.5]}}).write(tmp_path, [], overwrite=True)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == old
+
+
+def test_any_frame_is_a_table_in_every_format():
+    frame = pd.DataFrame({"dataset": ["=a_b", "中"], "rows": [3, 40], "f1": [1 / 3, np.nan]})
+    table = FrameTable(frame, "Scores")
+    assert str(table).splitlines()[3:] == ["=a_b     3     0.3333", "中       40    –"]
+    assert json.loads(table.to_json()) == [
+        {"dataset": "=a_b", "rows": 3, "f1": 1 / 3},
+        {"dataset": "中", "rows": 40, "f1": None},
+    ]
+    assert table.to_csv().splitlines()[1] == f"'=a_b,3,{1 / 3}"
+    assert r"=a\_b & 3 & 0.3333" in table.to_latex()

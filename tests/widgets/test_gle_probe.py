@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.metrics import f1_score, label_ranking_loss
 
 from glebridge import GLE, CostSensitiveGLE, GlebridgeWarning, SharedRidge
-from glebridge.analysis import figure_bytes
+from glebridge._figure_style import figure_bytes
 from glebridge.errors import DataError
 from glebridge.widgets.state import gle_probe, sliding
 from glebridge.widgets.state.gle_probe import GLEProbe, Setting

@@ -14,13 +14,14 @@ from scipy.stats import spearmanr
 from sklearn.dummy import DummyRegressor
 
 from glebridge._arrays import Bools, Floats, Ints
-from glebridge.analysis import BLUE, LITERAL, ORANGE, add_legend
+from glebridge._figure_style import BLUE, LITERAL, ORANGE, add_legend
+from glebridge._tables import html_table
 from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.learners import CLEMS
 from glebridge.metrics import COSTS, CostLike, Metric, bound_cost, cost_matrix
 from glebridge.widgets.state.methods import seeded_copy
-from glebridge.widgets.state.text import few_of, html_table, shortened
+from glebridge.widgets.state.text import few_of, shortened
 
 MOST_DRAWN = 300
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from glebridge.analysis import TIME_TITLES, ResultTable, SweepTable, decimals_for
+from glebridge._tables import decimals_for
+from glebridge.analysis import TIME_TITLES, ResultTable, SweepTable
 from glebridge.experiments import (
     Results,
     file_name,

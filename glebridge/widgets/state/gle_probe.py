@@ -10,14 +10,15 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.base import clone
 
 from glebridge._arrays import Floats, Ints
-from glebridge.analysis import BLUE, ORANGE
+from glebridge._figure_style import BLUE, ORANGE
+from glebridge._tables import html_table
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.learners import GLE, CostSensitiveGLE, KeptVotes
 from glebridge.metrics import Metric, get_metric
 from glebridge.widgets.state.methods import call_text, seeded_copy
 from glebridge.widgets.state.sliding import ROUND, Table, changes, clear_chart, one_two_five
-from glebridge.widgets.state.text import few_of, html_table, shortened
+from glebridge.widgets.state.text import few_of, shortened
 
 _MEASURES = (
     "example_f1",

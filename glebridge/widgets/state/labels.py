@@ -7,7 +7,7 @@ from scipy import sparse
 
 from glebridge._arrays import Ints
 from glebridge._checks import known_rows
-from glebridge.analysis import BLUE, GREY, LITERAL, tidy
+from glebridge._figure_style import BLUE, GREY, LITERAL, tidy
 from glebridge.data import Dataset
 from glebridge.widgets.state.text import shortened
 

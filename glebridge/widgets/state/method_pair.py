@@ -13,13 +13,15 @@ from matplotlib.lines import Line2D
 from sklearn.metrics import precision_recall_curve
 
 from glebridge._arrays import Bools, Floats, Ints
+from glebridge._figure_style import BLUE, LITERAL, ORANGE, add_legend, tidy
+from glebridge._tables import as_csv, html_table
 from glebridge._wording import counted
-from glebridge.analysis import BLUE, CALIBRATION_NOTE, LITERAL, ORANGE, add_legend, as_csv, tidy
+from glebridge.analysis import CALIBRATION_NOTE
 from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.experiments import Results
 from glebridge.metrics import ScoringRules, label_report, reliability_bins
-from glebridge.widgets.state.text import html_table, shortened
+from glebridge.widgets.state.text import shortened
 
 _Nearer = Literal["either", "first", "second"]
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from glebridge._arrays import Ints
-from glebridge.analysis import LITERAL, tidy
+from glebridge._figure_style import LITERAL, tidy
 from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.experiments import DataSpec, as_specs, load_datasets

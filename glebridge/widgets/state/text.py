@@ -1,9 +1,9 @@
 """Text for the views: users' names cut to fit, and tables as HTML."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from html import escape
 
-from glebridge.analysis import one_line
+from glebridge._tables import one_line
 
 
 def shortened(name: str, most: int = 28) -> str:
@@ -29,21 +29,3 @@ def few_of(names: Sequence[str], most: int) -> str:
         return first or "no label"
     more = f"<summary>and {len(names) - most} more</summary>"
     return f'{first} <details class="gb-more">{more} {others}</details>'
-
-
-def html_table(lines: Iterable[Iterable[str | tuple[str, str]]], classes: str = "") -> str:
-    """A table that scrolls, headed by the first line. A cell is HTML, or HTML and a class."""
-
-    def line(tag: str, cells: Iterable[str | tuple[str, str]]) -> str:
-        pairs = (cell if isinstance(cell, tuple) else (cell, "") for cell in cells)
-        return "".join(
-            (f'<{tag} class="{kind}">' if kind else f"<{tag}>") + f"{html}</{tag}>"
-            for html, kind in pairs
-        )
-
-    head, *rows = lines
-    body = "".join(f"<tr>{line('td', cells)}</tr>" for cells in rows)
-    return (
-        f'<div class="gb-scroll"><table class="gb-table {classes}"><thead><tr>{line("th", head)}'
-        f"</tr></thead><tbody>{body}</tbody></table></div>"
-    )
