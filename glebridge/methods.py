@@ -63,6 +63,7 @@ METHODS: dict[str, Method] = {
     "rakel-paper": Method("The members of gle-paper, by majority", partial(RAkEL, paper=True)),
     "br": Method("Binary relevance", rivals.BinaryRelevance),
     "br-kernel": Method("Binary relevance on the shared kernel", rivals.KernelBinaryRelevance),
+    "linear": Method("A linear SVM for each label, for large data and text", rivals.LinearSVM),
     "cc": Method("Classifier chain", rivals.ClassifierChain),
     "lp": Method("Label powerset", rivals.LabelPowerset),
     "csbr": Method(

@@ -13,10 +13,12 @@ from glebridge.learners.gle import GLE
 from glebridge.learners.kernels import kernel, ridge, scaling
 from glebridge.learners.least_cost import rules, sources
 from glebridge.learners.least_cost.estimator import LeastCost
+from glebridge.learners.linear import inputs
+from glebridge.learners.linear.model import LinearModel
 from glebridge.learners.members import estimators, svm
 from glebridge.learners.members.ridge import RidgeMembers
 from glebridge.learners.rakel import RAkEL
-from glebridge.learners.rivals import inputs, links
+from glebridge.learners.rivals import links
 from glebridge.learners.text import Vocabulary
 from glebridge.learners.wild import Caps
 
@@ -29,6 +31,7 @@ CLASSES: dict[str, type] = {
     "binary_relevance": rivals.BinaryRelevance,
     "kernel_binary_relevance": rivals.KernelBinaryRelevance,
     "cost_sensitive_binary_relevance": rivals.CostSensitiveBinaryRelevance,
+    "linear_svm": rivals.LinearSVM,
     "classifier_chain": rivals.ClassifierChain,
     "probabilistic_classifier_chain": rivals.ProbabilisticClassifierChain,
     "condensed_filter_tree": rivals.CondensedFilterTree,
@@ -62,6 +65,7 @@ CLASSES: dict[str, type] = {
     "blend": regressors.Blend,
     "users_regressor": regressors.UsersRegressor,
     "linear_inputs": inputs.LinearInputs,
+    "linear_model": LinearModel,
     "label_models": links.LabelModels,
     "linear_link": links.LinearLink,
     "constant_link": links.ConstantLink,

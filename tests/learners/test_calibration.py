@@ -14,6 +14,7 @@ CALIBRATED = {
     "rakel": {},
     "clems": {},
     "br-kernel": {},
+    "linear": {},
 }
 
 

@@ -51,7 +51,7 @@ NO_CUT_AT_ZERO = {
 NO_COUNTS = "gives no tag counts or costs, without which the learner refuses to fit"
 
 WHOLE_SETS = {"clems", "least-cost", "lp", "pcc", "cft", "all-labels", "frequent-set"}
-CALIBRATED = {"plst", "faie", "gle", "cs-gle", "rakel", "br-kernel", "br"}
+CALIBRATED = {"plst", "faie", "gle", "cs-gle", "rakel", "br-kernel", "br", "linear"}
 NEED_COUNTS = {"cs-gle", "cs-gle-paper", "csbr"}
 
 

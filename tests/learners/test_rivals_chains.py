@@ -12,13 +12,14 @@ from sklearn.svm import SVC
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
 from glebridge.learners import SharedSVM
+from glebridge.learners.linear.model import descend
 from glebridge.learners.rivals import (
     BinaryRelevance,
     ClassifierChain,
     CondensedFilterTree,
     CostSensitiveBinaryRelevance,
 )
-from glebridge.learners.rivals.bases import Problem, descend, fit_logistic
+from glebridge.learners.rivals.bases import Problem, fit_logistic
 from glebridge.learners.rivals.filter_tree import regrets
 from glebridge.metrics import PairedCosts, costs_from_counts
 from glebridge.metrics.costs import COSTS, cost_matrix

@@ -42,7 +42,9 @@ def with_spikes(*values):
     return features, np.c_[spikes, features[:, 1] > 0]
 
 
-@pytest.mark.parametrize("name", ["gle", "least-cost", "clems", "br-kernel", "br", "mlknn"])
+@pytest.mark.parametrize(
+    "name", ["gle", "least-cost", "clems", "br-kernel", "br", "linear", "mlknn"]
+)
 def test_a_spike_can_be_the_signal(name):
     features, labels = with_spikes(30000)
     model = make_method(name, random_state=0).fit(features[:500], labels[:500])

@@ -6,6 +6,7 @@ from glebridge.learners.rivals.filter_tree import CondensedFilterTree
 from glebridge.learners.rivals.general import MLP, Boomer, BoostedTrees, RandomForest
 from glebridge.learners.rivals.kernel_br import KernelBinaryRelevance
 from glebridge.learners.rivals.label_space import PLST, FaIE
+from glebridge.learners.rivals.linear_svm import LinearSVM
 from glebridge.learners.rivals.neighbours import MLkNN
 from glebridge.learners.rivals.pcc import ProbabilisticClassifierChain
 from glebridge.learners.rivals.powerset import LabelPowerset
@@ -25,6 +26,7 @@ __all__ = [
     "FaIE",
     "KernelBinaryRelevance",
     "LabelPowerset",
+    "LinearSVM",
     "MLkNN",
     "MostFrequentSet",
     "ProbabilisticClassifierChain",

@@ -18,13 +18,14 @@ from glebridge.data import Attribute, Header
 from glebridge.errors import OptionError
 from glebridge.learners.foreign import Feeder, prefers_threads, seeded_clone
 from glebridge.learners.imputation import Imputer
-from glebridge.learners.parallel import one_blas_thread, run_jobs
-from glebridge.learners.rivals.inputs import (
+from glebridge.learners.linear.inputs import (
     LinearInputs,
     likely_scalings,
     mean_square_length,
     with_labels,
 )
+from glebridge.learners.linear.model import descend
+from glebridge.learners.parallel import one_blas_thread, run_jobs
 from glebridge.learners.rivals.links import ConstantLink, EstimatorLink, LinearLink, Link
 from glebridge.learners.rivals.logistic import logistic_slopes
 from glebridge.learners.routing import fit_estimator
@@ -43,8 +44,6 @@ _FOLDS = 3
 _ENOUGH_ENTRIES = 8000  # held out, for one fold of each label to suffice
 _MOST_ROWS = 3000
 _MOST_LABELS = 24
-_FACTOR = 3.0
-_MOST_STEPS = 5
 
 Trial = tuple[int, Ints, Ints]  # a label, the rows to fit and the rows to judge by
 
@@ -274,17 +273,3 @@ def trials(data: TrainingSet, rng: np.random.Generator) -> list[Trial]:
         for j, fit, test in found
         if 0 < data.Y[fit, j].sum() < len(fit) and len(test)
     ]
-
-
-def descend(loss: Callable[[float], float], start: float) -> tuple[float, float]:
-    """Divide, or else multiply, `start` while the loss falls; return that loss and the value."""
-    best = loss(start), start
-    for factor in (1 / _FACTOR, _FACTOR):
-        for step in range(1, _MOST_STEPS + 1):
-            value = start * factor**step
-            if not (found := loss(value)) < best[0] * (1 - 1e-3):
-                break
-            best = found, value
-        if best[1] != start:
-            break
-    return best

@@ -11,11 +11,12 @@ from glebridge._checks import is_auto, number
 from glebridge.learners.arguments import Seed
 from glebridge.learners.base import TakesCosts
 from glebridge.learners.docs import learner_docs
+from glebridge.learners.linear.inputs import LinearInputs, mean_square_length
+from glebridge.learners.linear.model import descend
 from glebridge.learners.members.svm import Gram, SharedSVM, fit_pairwise_svm, warn_if_slow
 from glebridge.learners.parallel import run_jobs
-from glebridge.learners.rivals.bases import Problem, Trial, descend, trials, users_base
+from glebridge.learners.rivals.bases import Problem, Trial, trials, users_base
 from glebridge.learners.rivals.chains import PerLabelLearner
-from glebridge.learners.rivals.inputs import LinearInputs, mean_square_length
 from glebridge.learners.rivals.links import ConstantLink, LabelModels, LinearLink, Link
 from glebridge.learners.training import TrainingSet
 from glebridge.metrics import Prices

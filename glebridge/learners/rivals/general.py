@@ -26,10 +26,10 @@ from glebridge.learners.docs import learner_docs
 from glebridge.learners.foreign import Feeder
 from glebridge.learners.imputation import Imputer, binary_columns
 from glebridge.learners.kernels.scaling import Scaler
+from glebridge.learners.linear.inputs import LinearInputs, has_unit_rows
 from glebridge.learners.parallel import one_blas_thread, run_jobs
 from glebridge.learners.rivals.bases import EstimatorBase
 from glebridge.learners.rivals.chains import fit_labels
-from glebridge.learners.rivals.inputs import LinearInputs, has_unit_rows
 from glebridge.learners.routing import weighted_rows
 from glebridge.learners.training import TrainingSet
 from glebridge.learners.unknown import completed

@@ -20,8 +20,8 @@ from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.foreign import RegressorCopies
 from glebridge.learners.kernels.kernel import inner_products
 from glebridge.learners.kernels.ridge import RidgeModel, SharedRidge, named_ridge
+from glebridge.learners.linear.inputs import LinearInputs, with_labels
 from glebridge.learners.members import own_part
-from glebridge.learners.rivals.inputs import LinearInputs, with_labels
 from glebridge.learners.training import TrainingSet, sample_rows
 from glebridge.learners.unknown import completed
 

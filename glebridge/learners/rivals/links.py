@@ -12,7 +12,7 @@ import numpy as np
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge.learners.foreign import Feeder
-from glebridge.learners.rivals.inputs import LinearInputs, with_labels
+from glebridge.learners.linear.inputs import LinearInputs, with_labels
 
 
 def _squash(margins: Floats) -> Floats:

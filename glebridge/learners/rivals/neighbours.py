@@ -13,8 +13,8 @@ from glebridge.errors import OptionError
 from glebridge.learners.arguments import Seed
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
+from glebridge.learners.linear.inputs import LinearInputs, word_factors
 from glebridge.learners.rivals.chains import CutoffLearner
-from glebridge.learners.rivals.inputs import LinearInputs, word_factors
 from glebridge.learners.training import TrainingSet
 from glebridge.learners.unknown import completed
 

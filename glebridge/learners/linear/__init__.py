@@ -1,0 +1,1 @@
+"""A linear SVM for each label, fitted for many labels at once."""

@@ -1,0 +1,208 @@
+"""Fitting a linear SVM for each label, with its scaling and C chosen on held-out rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.metrics import average_precision_score
+from sklearn.utils.extmath import row_norms
+
+from glebridge._arrays import Bools, Floats, Ints, Matrix
+from glebridge._wording import warn
+from glebridge.errors import Notice
+from glebridge.learners.imputation import Imputer
+from glebridge.learners.linear.inputs import LinearInputs, likely_scalings
+from glebridge.learners.parallel import run_jobs
+from glebridge.learners.training import TrainingSet, split_folds
+from glebridge.progress import track
+
+if TYPE_CHECKING:
+    from glebridge.learners.linear.solver import Rows
+
+TOLERANCE = 0.01
+_FIRST_C = 0.5
+_FACTOR = 3.0
+_MOST_STEPS = 5
+_FOLDS = 3
+_ENOUGH_ROWS = 2000  # held out, for one fold to choose C
+_MOST_JUDGED = 20_000  # rows
+
+Fold = tuple[Ints, Ints]  # the rows to fit, and those to score
+Loss = Callable[[Floats, Bools, Floats], float]  # of margins, labels and their costs
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    """A label's margin is `inputs(X) @ weights + intercepts`, and estimates 2 · chance − 1."""
+
+    inputs: LinearInputs
+    weights: Floats  # (D, K), in single precision
+    intercepts: Floats  # (K,)
+    C: float
+
+    def margins(self, X: Matrix) -> Floats:
+        X = self.inputs(X)
+        if sparse.issparse(X):  # or all weights would be copied to double precision
+            X = X.astype(self.weights.dtype)
+        return np.asarray(X @ self.weights + self.intercepts)
+
+
+def descend(loss: Callable[[float], float], start: float) -> tuple[float, float]:
+    """Divide, or else multiply, `start` while the loss falls; return that loss and the value."""
+    best = loss(start), start
+    for factor in (1 / _FACTOR, _FACTOR):
+        for step in range(1, _MOST_STEPS + 1):
+            value = start * factor**step
+            if not (found := loss(value)) < best[0] * (1 - 1e-3):
+                break
+            best = found, value
+        if best[1] != start:
+            break
+    return best
+
+
+def ranking_loss(margins: Floats, Y: Bools, costs: Floats) -> float:
+    """1 − the average precision of all labels of all rows in one list, which needs no threshold."""
+    if not costs[Y].any():
+        return 0.0
+    return 1 - float(
+        average_precision_score(Y.ravel(), margins.ravel(), sample_weight=costs.ravel())
+    )
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """The SVMs of some labels, on features that have been scaled in one way."""
+
+    inputs: LinearInputs
+    X: "Rows"
+    factor: float  # by which the rows got a mean square length of 1
+    signed_costs: Floats  # (N, labels)
+    tolerance: float
+    seed: int
+    n_jobs: int | None
+
+    @classmethod
+    def of(cls, data: TrainingSet, scaling: str, *rest: Any) -> Self:
+        from glebridge.learners.linear.solver import Rows
+
+        inputs = LinearInputs.fit(data, scaling)
+        X = inputs(data.X)
+        length = np.sqrt(np.average(row_norms(X, squared=True), weights=data.weights))
+        factor = 1 / length if length > 1e-6 else 1.0
+        return cls(inputs, Rows.of(X, factor), factor, *rest)
+
+    def held_out(self, C: float, folds: Sequence[Fold], step: str | None = None) -> Floats:
+        """Each fold's margins, in its rows of a table (N, labels). Few labels share their lanes."""
+        from glebridge.learners.linear.solver import LANES, margins, solve
+
+        found = np.zeros(self.signed_costs.shape, np.float32)
+
+        def fit(labels: slice, folds: Sequence[Fold]) -> None:
+            own = self.signed_costs[:, labels]
+            costs = np.zeros((len(own), len(folds), own.shape[1]), np.float32)
+            for place, (train, _) in enumerate(folds):
+                costs[train, place] = C * own[train]
+            weights, _ = solve(self.X, costs.reshape(len(own), -1), self.tolerance, self.seed)
+            for place, (_, test) in enumerate(folds):
+                lanes = slice(place * own.shape[1], (place + 1) * own.shape[1])
+                found[test, labels] = margins(self.X, test, weights)[:, lanes]
+
+        together = max(1, LANES // found.shape[1])
+        blocks = product(_slices(found.shape[1], LANES), _slices(len(folds), together))
+        jobs = [partial(fit, labels, folds[some]) for labels, some in blocks]
+        run_jobs(jobs, n_jobs=self.n_jobs, threads=True, step=step)
+        return found
+
+    def model(self, C: float) -> tuple[LinearModel, bool]:
+        """The SVMs of all rows, and whether they have converged."""
+        from glebridge.learners.linear.solver import LANES, solve
+
+        n_labels = self.signed_costs.shape[1]
+        weights, intercepts = (
+            np.empty((self.X.n_features, n_labels), np.float32),
+            np.empty(n_labels),
+        )
+
+        def fit(labels: slice) -> bool:
+            costs = C * self.signed_costs[:, labels]
+            found, has_converged = solve(self.X, costs, self.tolerance, self.seed)
+            np.multiply(found[:-1, : costs.shape[1]], self.factor, out=weights[:, labels])
+            intercepts[labels] = found[-1, : costs.shape[1]]
+            return has_converged
+
+        jobs = [partial(fit, labels) for labels in _slices(n_labels, LANES)]
+        converged = run_jobs(jobs, n_jobs=self.n_jobs, threads=True, step="Fitting labels")
+        return LinearModel(self.inputs, weights, intercepts, C), all(converged)
+
+
+def _slices(total: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, total, size)]
+
+
+def _typical_labels(Y: Bools, most: int) -> Ints:
+    """Labels of all frequencies, each about as likely to be taken as it is to occur."""
+    counts = Y.sum(axis=0)
+    order = np.argsort(-counts, kind="stable")
+    if len(order) <= most:
+        return order
+    marks = (np.arange(most) + 0.5) / most * counts.sum()
+    return np.unique(order[np.cumsum(counts[order]).searchsorted(marks)])
+
+
+def _tuned(
+    problem: _Problem, Y: Bools, folds: list[Fold], first_C: float, loss: Loss
+) -> tuple[float, float, _Problem]:
+    """The least held-out loss, and its C."""
+    from glebridge.learners.linear.solver import LANES
+
+    labels = _typical_labels(Y, LANES)
+    trial = replace(problem, signed_costs=problem.signed_costs[:, labels])
+    train, test = folds[0]
+    if len(test) >= _ENOUGH_ROWS:
+        folds = [(train, test[:: -(-len(test) // _MOST_JUDGED)])]
+    rows = np.concatenate([test for _, test in folds])
+    truth, costs = Y[np.ix_(rows, labels)], np.abs(trial.signed_costs[rows])
+    return *descend(lambda C: loss(trial.held_out(C, folds)[rows], truth, costs), first_C), problem
+
+
+def fit_linear(
+    data: TrainingSet,
+    rng: np.random.Generator,
+    *,
+    C: float | None = None,
+    costs: Floats | None = None,
+    loss: Loss = ranking_loss,
+    holds_out: bool = True,
+    tolerance: float = TOLERANCE,
+    n_jobs: int | None = None,
+) -> tuple[LinearModel, Floats | None]:
+    """The model of all rows, and each row's margins from a fit without its group, (N, K).
+
+    `costs` weigh each label of each row, in place of `data.entry_weights`. Without a `C`, it and
+    the scaling are chosen for the least held-out `loss`. There are no margins if all rows are of
+    one group, or without `holds_out`.
+    """
+    costs = data.entry_weights if costs is None else costs
+    signed = np.where(data.Y, costs, -costs).astype(np.float32)
+    settings = signed, tolerance, int(rng.integers(2**63)), n_jobs
+    folds = split_folds(data.row_groups, _FOLDS, rng)
+    scalings = likely_scalings(Imputer.fit(data.X, data.weights)(data.X))
+    problems = (_Problem.of(data, scaling, *settings) for scaling in scalings)
+    chosen = _FIRST_C / (costs.mean() or 1) if C is None else C
+    if C is None and folds:
+        problems = track(problems, "Choosing the penalty", len(scalings))
+        trials = (_tuned(problem, data.Y, folds, chosen, loss) for problem in problems)
+        _, chosen, problem = min(trials, key=lambda trial: trial[0])
+    else:
+        problem = next(problems)
+    model, has_converged = problem.model(float(chosen))
+    if C is not None and not has_converged:
+        warn(Notice.naming("the linear SVMs have not converged; give a smaller {method.C}"))
+    if not (holds_out and folds):
+        return model, None
+    return model, problem.held_out(model.C, folds, "Fitting inner folds")

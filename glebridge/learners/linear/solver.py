@@ -1,0 +1,121 @@
+"""Dual coordinate descent for linear SVMs, with one pass over the rows for `LANES` of them.
+
+Each SVM, with labels y = ±1 and a cost c for each row, minimises
+
+    ½ |w|² + ½ (b − b₀)² / INTERCEPT + Σ c · max(0, 1 − y (w·x + b))²,
+
+where b₀ = Σ c y / Σ c is the best intercept without features. So the descent starts from a model
+that knows how rare its label is. The steps are those of Hsieh et al. (2008), "A dual coordinate
+descent method for large-scale linear SVM". The SVMs' weights of one feature lie side by side.
+"""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from glebridge._arrays import Ints, Matrix
+from glebridge.learners.compiling import compiled, inlined
+from glebridge.learners.linear.lanes import LANES, add_scaled, load, store
+from glebridge.learners.parallel import stop_if_abandoned
+
+Singles = NDArray[np.float32]
+
+INTERCEPT = 0.1  # the square of the constant feature, beside rows whose mean square length is 1
+_MOST_PASSES = 1000
+_CACHE_LINE = 64
+
+
+class Rows(NamedTuple):
+    """A CSR matrix in single precision. Its indices are unsigned, which spares a test of each."""
+
+    starts: NDArray[np.uint64]
+    columns: NDArray[np.uint32]
+    values: Singles
+    n_features: int
+
+    @classmethod
+    def of(cls, X: Matrix, factor: float) -> Self:
+        n_rows, n_features = X.shape
+        if sparse.issparse(X):
+            starts, columns, values = X.indptr, X.indices, X.data
+        else:
+            starts, values = np.arange(n_rows + 1) * n_features, X.ravel()
+            columns = np.tile(np.arange(n_features, dtype=np.int32), n_rows)
+        columns = columns.astype(np.int32, copy=False).view(np.uint32)
+        values = np.multiply(values, factor, out=np.empty(len(values), np.float32))
+        return cls(starts.astype(np.uint64), columns, values, n_features)
+
+
+def _table(n_rows: int) -> Singles:
+    """Zeros, of which each row starts a cache line."""
+    memory = np.zeros(n_rows * LANES + _CACHE_LINE, np.float32)
+    start = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    return memory[start : start + n_rows * LANES].reshape(n_rows, LANES)
+
+
+@inlined
+def _margins(X: Rows, row: int, weights: Singles) -> tuple[Any, Any]:
+    """The row's margin in each lane, and its square length."""
+    total, length = load(weights, X.n_features), np.float32(INTERCEPT)
+    for entry in range(X.starts[row], X.starts[row + 1]):
+        value = X.values[entry]
+        total = add_scaled(total, value, load(weights, X.columns[entry]))
+        length += value * value
+    return total, length
+
+
+@compiled
+def margins(X: Rows, rows: Ints, weights: Singles) -> Singles:
+    found = np.empty((len(rows), LANES), np.float32)
+    for place, row in enumerate(rows):
+        store(found, place, _margins(X, row, weights)[0])
+    return found
+
+
+@compiled
+def _one_pass(X: Rows, order: Ints, costs: Singles, duals: Singles, weights: Singles) -> Any:
+    """Step on each row. Return each lane's duality gap and loss, as met on the way."""
+    zero, one, two = np.float32(0), np.float32(1), np.float32(2)
+    steps, sums = np.empty((1, LANES), np.float32), np.zeros((2, LANES), np.float32)
+    for row in order:
+        total, length = _margins(X, row, weights)
+        store(steps, 0, total)
+        for lane in range(LANES):
+            sign, cost = np.copysign(one, costs[row, lane]), two * abs(costs[row, lane])
+            slack, dual = one - sign * steps[0, lane], duals[row, lane]
+            step = max((cost * slack - dual) / (cost * length + one), -dual)
+            duals[row, lane], steps[0, lane] = dual + step, sign * step
+            loss = cost * max(slack, zero) ** 2
+            sums[0, lane] += loss + dual * (dual / max(cost, np.float32(1e-30)) - two * slack)
+            sums[1, lane] += loss
+        change = load(steps, 0)
+        for entry in range(X.starts[row], X.starts[row + 1]):
+            column = X.columns[entry]
+            store(weights, column, add_scaled(load(weights, column), X.values[entry], change))
+        last = X.n_features
+        store(weights, last, add_scaled(load(weights, last), np.float32(INTERCEPT), change))
+    return sums
+
+
+def solve(X: Rows, signed_costs: Matrix, tolerance: float, seed: int) -> tuple[Singles, bool]:
+    """The weights, (D + 1, LANES) with the intercepts last, and whether they have converged.
+
+    `signed_costs` holds y · c for up to `LANES` SVMs, (N, SVMs); 0 leaves a row out. They have
+    converged when the duality gap of each was at most the share `tolerance` of its loss.
+    """
+    costs, duals = _table(len(signed_costs)), _table(len(signed_costs))
+    costs[:, : signed_costs.shape[1]] = signed_costs
+    weights, sizes = _table(X.n_features + 1), np.abs(costs)
+    totals = sizes.sum(axis=0, dtype=float)
+    weights[-1] = np.divide(
+        costs.sum(axis=0, dtype=float), totals, out=np.full(LANES, -1.0), where=totals > 0
+    )
+    rows, rng = np.flatnonzero(sizes.any(axis=1)), np.random.default_rng(seed)
+    for _ in range(_MOST_PASSES):
+        stop_if_abandoned()
+        gaps, losses = _one_pass(X, rng.permutation(rows), costs, duals, weights)
+        if (gaps <= tolerance * losses).all():
+            return weights, True
+    return weights, False
