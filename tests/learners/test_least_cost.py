@@ -30,7 +30,7 @@ from glebridge import (
 )
 from glebridge.errors import DataError, GlebridgeWarning, OptionError
 from glebridge.learners import predict_with_scores
-from glebridge.learners.least_cost.distribution import Distributions
+from glebridge.learners.least_cost.distribution import Distributions, LabelSets
 from glebridge.learners.least_cost.rules import best_f, f1_cuts
 from glebridge.metrics import log_loss
 
@@ -126,8 +126,13 @@ def test_with_few_labels_no_set_is_expected_to_cost_less(few, cost, function):
 
 @pytest.mark.parametrize(
     ("cost", "function", "allowed"),
-    [("f1", f1, 1e-9), ("jaccard", jaccard, 0.005), (lopsided, lopsided, 0.1)],
-    ids=["f1", "jaccard", "function"],
+    [
+        ("f1", f1, 1e-9),
+        ("composition", composition, 1e-9),
+        ("jaccard", jaccard, 0.005),
+        (lopsided, lopsided, 0.1),
+    ],
+    ids=["f1", "composition", "jaccard", "function"],
 )
 def test_with_more_labels_the_search_comes_close(many, cost, function, allowed):
     model, X = many[0], many[1][:5]
@@ -153,7 +158,7 @@ def test_a_distribution_has_the_calibrated_chances(seed, n_labels, n_sets):
     rng = np.random.default_rng(seed)
     sets = np.unique(rng.random((n_sets, n_labels)) < 0.3, axis=0)
     chances = rng.beta(0.3, 0.5, (3, n_labels)).clip(1e-9, 1 - 1e-9)
-    rows = Distributions(chances, rng.dirichlet(np.ones(len(sets)), 3), sets)
+    rows = Distributions(chances, rng.dirichlet(np.ones(len(sets)), 3), LabelSets(sets))
     for joint, wanted in zip(rows.joints(512), chances, strict=True):
         assert joint.chances.min() >= -1e-15
         assert joint.chances.sum() == pytest.approx(1)

@@ -21,7 +21,7 @@ from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.hierarchy import Hierarchy, without_orphans
 from glebridge.learners.kernels.ridge import SharedRidge, importances, named_ridge
 from glebridge.learners.labelsets import distinct_rows
-from glebridge.learners.least_cost.distribution import Distributions
+from glebridge.learners.least_cost.distribution import Distributions, LabelSets
 from glebridge.learners.least_cost.explanation import (
     Explanation,
     label_table,
@@ -157,13 +157,13 @@ class LeastCost(TakesCosts):
 
     def _blocks(self, X: Matrix) -> Iterator[Distributions]:
         size = int(np.clip(_BLOCK_CELLS // len(self.label_sets_), 16, 1024))
-        blocks = list(gen_batches(X.shape[0], size))
+        blocks, sets = list(gen_batches(X.shape[0], size)), LabelSets(self.label_sets_)
         for block in track(blocks, "Predicting", len(blocks)):
             tables, of_sets = self.source_(X[block])
             prior = np.broadcast_to(self.frequencies_, (len(tables[0]), len(self.frequencies_)))
             if of_sets is not None:
                 prior = _PRIOR_SHARE * prior + (1 - _PRIOR_SHARE) * of_sets
-            yield Distributions(self.calibration_(tables), prior, self.label_sets_)
+            yield Distributions(self.calibration_(tables), prior, sets)
 
     def _shared_work(self, X: Matrix) -> _Rows:
         """The priors of very many rows are computed again for the decision, instead of kept."""

@@ -113,10 +113,10 @@ def push_table(
     pushes: Floats, Y: Bools, positions: Ints, labels: Ints, names: list[Any], most: int
 ) -> pd.DataFrame:
     """`pushes` is (N, K). For each of `labels`, the largest above 0 and then those below."""
-    records = []
-    for label in labels:
-        for sign in (1, -1):
-            for row in np.argsort(-sign * pushes[:, label], kind="stable")[:most]:
-                if sign * (push := pushes[row, label]) > 1e-9:
-                    records.append((names[label], push, positions[row], _named(Y[row], names)))
+    records, most = [], min(most, len(pushes))
+    for label, own in zip(labels, pushes.T[labels], strict=True):
+        for signed in (own, -own) if most else ():
+            rows = np.flatnonzero(signed >= max(np.partition(signed, -most)[-most], 1e-9))
+            for row in rows[np.argsort(-signed[rows], kind="stable")[:most]]:
+                records.append((names[label], own[row], positions[row], _named(Y[row], names)))
     return pd.DataFrame(records, columns=["label", "push", "row", "its_labels"])

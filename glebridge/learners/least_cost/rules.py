@@ -11,7 +11,7 @@ from glebridge._arrays import Bools, Floats
 from glebridge._wording import nearest_hint
 from glebridge.errors import DataError, Notice, OptionError
 from glebridge.learners.least_cost.distribution import Distributions, all_sets
-from glebridge.learners.rivals.joint import RULES, Joint, above_row_mean, cheaper_choices
+from glebridge.learners.rivals.joint import Joint, above_row_mean, cheaper_choices
 from glebridge.learners.training import TrainingSet, mean_costs
 from glebridge.metrics import (
     COSTS,
@@ -30,7 +30,7 @@ _LIKELY_SETS = 8
 _FEW_SAMPLES = 128  # for the user's function, which is called for each
 _NEIGHBOURS = 4  # the labels that a search tries to add, and to drop, in each step
 _ON_LABELS = ("subset", "micro_f1", "macro_f1")
-_NAMES = (*RULES, *_ON_LABELS)
+_NAMES = (*COSTS, *_ON_LABELS)
 _NEED_COUNTS = ("annotation_f", "retrieval_f", "mean_cost")
 DECISION_COSTS = (*_ON_LABELS, *_NEED_COUNTS)  # those that LeastCost takes beyond CLEMS's
 _MEASURES = {
@@ -112,6 +112,7 @@ class Rule:
     costs: SetCosts
     from_chances: Callable[[Floats], Bools] | None = None
     search: Callable[[Joint], Bools] | None = None
+    mistake: float | None = None  # if the cost is 1 − F1 and this much for each mistake
     prices: tuple[Floats, Floats] | None = None  # if the cost is their sum over the mistakes
     n_samples: int = 512  # of label sets, where there are too many to list
 
@@ -138,6 +139,13 @@ class Rule:
             expected = rows.table() @ costs
             least = expected.min(axis=1, keepdims=True)
             return np.asarray(predictions[(expected <= least * (1 + 1e-9)).argmax(axis=1)])
+        if self.mistake is not None:
+            from glebridge.learners.least_cost.loops import best_for_f1
+
+            chosen = np.zeros(rows.chances.shape, dtype=bool)
+            for row, (labels, draws) in zip(chosen, rows.samples(self.n_samples), strict=True):
+                row[labels] = best_for_f1(draws, self.mistake)
+            return chosen
         assert self.search is not None
         return np.array([self.search(joint) for joint in rows.joints(self.n_samples)])
 
@@ -182,9 +190,10 @@ def make_rule(cost: Any, cuts: Cuts) -> Rule:
     if cost == "subset":
         return Rule(name, n_labels, _mismatch, search=_likeliest)
     if cost == "jaccard":
-        return Rule(name, n_labels, costs, search=partial(_search_nested, costs, 1.0))
-    if cost in RULES:
-        return Rule(name, n_labels, costs, search=RULES[cost])
+        ones = np.ones(n_labels)
+        return Rule(name, n_labels, costs, search=partial(_search_nested, cost, ones, ones))
+    if cost in ("f1", "composition"):
+        return Rule(name, n_labels, costs, mistake=0.0 if cost == "f1" else 5 / n_labels)
     if cost in ("micro_f1", "macro_f1"):
         cut = cuts.micro_cut if cost == "micro_f1" else cuts.macro_cuts
         return priced(1 - cut, cut)
@@ -198,9 +207,8 @@ def make_rule(cost: Any, cuts: Cuts) -> Rule:
         return priced(miss, alarm)
     if cost == "retrieval_f":
         return priced(miss * (1 - cuts.retrieval_f / 2), alarm * cuts.retrieval_f / 2)
-    weighted = partial(_weighted_f_cost, miss, alarm)
-    worth = miss / np.maximum(alarm, 1e-100)
-    return Rule(name, n_labels, weighted, search=partial(_search_nested, weighted, worth))
+    weighted = partial(_weighted_cost, "f1", miss, alarm)
+    return Rule(name, n_labels, weighted, search=partial(_search_nested, "f1", miss, alarm))
 
 
 def _mismatch(truths: Bools, predictions: Bools) -> Floats:
@@ -211,20 +219,23 @@ def _likeliest(joint: Joint) -> Bools:
     return np.asarray(joint.sets[joint.chances.round(12).argmax()])
 
 
-def _weighted_f_cost(miss: Floats, alarm: Floats, truths: Bools, predictions: Bools) -> Floats:
+def _weighted_cost(
+    cost: str, miss: Floats, alarm: Floats, truths: Bools, predictions: Bools
+) -> Floats:
     hits, alarms = (truths * miss) @ predictions.T, (~truths * alarm) @ predictions.T
     missed = np.maximum((truths @ miss)[:, None] - hits, 0)
-    return COSTS["f1"](Confusion(hits, alarms, missed, np.zeros(1)))
+    return COSTS[cost](Confusion(hits, alarms, missed, np.zeros(1)))
 
 
-def _search_nested(costs: SetCosts, worth: Floats | float, joint: Joint) -> Bools:
+def _search_nested(cost: str, miss: Floats, alarm: Floats, joint: Joint) -> Bools:
     """The best of the likeliest sets, and of those that take the labels by their weighted odds."""
-    odds = worth * joint.marginals / (1 - joint.marginals)
-    places = np.argsort(np.argsort(-odds, kind="stable"))
-    nested = places < np.arange(joint.sets.any(axis=0).sum() + 1)[:, None]
+    odds = miss / np.maximum(alarm, 1e-100) * joint.marginals / (1 - joint.marginals)
+    places, possible = np.argsort(np.argsort(-odds, kind="stable")), joint.sets.any(axis=0)
+    nested = places < np.arange(possible.sum() + 1)[:, None]
     likeliest = np.argsort(-joint.chances, kind="stable")[:_LIKELY_SETS]
-    sets = np.vstack([nested, joint.sets[likeliest]])
-    return np.asarray(sets[(joint.chances @ costs(joint.sets, sets)).round(12).argmin()])
+    sets, used = np.vstack([nested, joint.sets[likeliest]]), possible | nested[-1]
+    costs = _weighted_cost(cost, miss[used], alarm[used], joint.sets[:, used], sets[:, used])
+    return np.asarray(sets[(joint.chances @ costs).round(12).argmin()])
 
 
 def _search_function(cost: PairedCosts, joint: Joint) -> Bools:
