@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from glebridge._arrays import Bools, Floats
+from glebridge._arrays import Bools, Floats, Matrix
 
 
 class Confusion(NamedTuple):
@@ -129,6 +129,17 @@ class SetMeasure:
             costs = (known * (1.0 if costs is None else costs))[kept]
             return self(truth[kept], predicted[kept], weights[rows], costs)
         return float(self.average(self.counts(truth, predicted, weights, costs), weights))
+
+    def of_sparse(self, truth: Matrix, predicted: Matrix, weights: Floats) -> float:
+        """The same for CSR matrices of ones."""
+        hits = truth.multiply(predicted)
+        tables = hits, predicted - hits, truth - hits
+        if self.over == "rows":
+            tp, fp, fn = (table.sum(axis=1) for table in tables)
+        else:
+            tp, fp, fn = (weights @ table for table in tables)
+        total = truth.shape[1] if self.over == "rows" else weights.sum()
+        return float(self.average(Confusion(tp, fp, fn, total - tp - fp - fn), weights))
 
     def counts(
         self, truth: Bools, predicted: Bools | Floats, weights: Floats, costs: Floats | None = None

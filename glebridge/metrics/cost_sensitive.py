@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glebridge._arrays import Bools, Floats, Matrix
+from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import (
     as_amounts,
     as_labels,
@@ -19,7 +19,17 @@ from glebridge.metrics import confusion
 from glebridge.metrics.arguments import GLE, documented, set_help
 from glebridge.metrics.confusion import SetMeasure
 from glebridge.metrics.entries import Entries, ranking_scores, scored_entries
-from glebridge.metrics.ranking import top_share, true_places
+from glebridge.metrics.ranking import true_places
+
+
+def _top_share(scores: Floats, n: int | Ints) -> Floats:
+    """Each cell's chance of being among its row's `n` highest when ties are broken at random."""
+    wanted = np.minimum(np.array(n, dtype=int).reshape(-1, 1), scores.shape[1])
+    last = np.take_along_axis(np.sort(scores, axis=1), -np.maximum(wanted, 1), axis=1)
+    above, tied = scores > last, scores == last
+    left = wanted - above.sum(axis=1, keepdims=True)
+    share: Floats = above + tied * (left / tied.sum(axis=1, keepdims=True))
+    return share
 
 
 def _as_counts(counts: Matrix, labels: Bools) -> Floats:
@@ -144,7 +154,7 @@ class CostFunction:
         if top != "truth" and not (isinstance(top, int | np.integer) and top >= 1):
             raise OptionError(f"top must be 'truth' or a whole number, 1 or more; got {top!r}")
         if self.measure.over == "rows":
-            return top_share(scores, labels.sum(axis=1) if isinstance(top, str) else top)
+            return _top_share(scores, labels.sum(axis=1) if isinstance(top, str) else top)
         places = weights @ labels if isinstance(top, str) else np.full(labels.shape[1], top)
         return _top_rows(scores.T, places, weights).T
 

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glebridge._arrays import Bools, Floats, Matrix
-from glebridge._checks import column_names
+from glebridge._checks import as_weights, column_names
 from glebridge.metrics.arguments import documented
-from glebridge.metrics.entries import ranking_scores, scored_entries
+from glebridge.metrics.entries import ranking_scores, scored_entries, sparse_ranking
 from glebridge.metrics.ranking import true_places
+from glebridge.metrics.sparse_tables import Standing, sparse_standing, stay_sparse
 
 
 class Areas(NamedTuple):
@@ -30,14 +31,19 @@ def _areas(labels: Bools, scores: Floats, weights: Floats) -> Areas:
     np.put(hits, places + owners + 1, own)
     np.put(alarms, places + owners + 1, 0)
     n_true, n_false = (each.cumsum(axis=1, out=each)[:, -1] for each in (hits, alarms))
-    found = hits.take(ends + owners)
-    above, reached = alarms.take(starts + owners), alarms.take(ends + owners)
+    at = starts + owners, ends + owners
+    standing = Standing(owners, own, *(each.take(end) for each in (hits, alarms) for end in at))
+    return _from_standing(standing, n_true, n_false)
+
+
+def _from_standing(standing: Standing, n_true: Floats, n_false: Floats) -> Areas:
+    owners, own, _, found, above, reached = standing
     precisions = found / np.where(own > 0, found + reached, 1)
-    misordered = np.bincount(owners, own * (above + reached) / 2, n_labels)
+    misordered = np.bincount(owners, own * (above + reached) / 2, len(n_true))
     with np.errstate(invalid="ignore"):
         return Areas(
-            np.maximum(1 - misordered / (n_true * n_false), 0),
-            np.bincount(owners, own * precisions, n_labels) / n_true,
+            np.maximum(1 - misordered / np.where(n_false > 0, n_true * n_false, np.nan), 0),
+            np.bincount(owners, own * precisions, len(n_true)) / n_true,
         )
 
 
@@ -50,6 +56,13 @@ def label_areas(
     as_one: bool = False,
 ) -> Areas:
     """With `as_one`, all entries are taken for the rows of one label."""
+    if stay_sparse(truth, scores, unknown_labels):
+        labels, values = (table.T.tocsr() for table in sparse_ranking(truth, scores))
+        weights = as_weights(sample_weight, truth.shape[0])
+        n_true, n_absent = labels @ weights, (weights > 0).sum() - labels @ (weights > 0)
+        totals = np.array([n_true, (weights.sum() - n_true) * (n_absent > 0)])
+        totals = totals.sum(axis=1, keepdims=True) if as_one else totals
+        return _from_standing(sparse_standing(labels, values, weights, as_one), *totals)
     entries, names = scored_entries(truth, sample_weight, unknown_labels), column_names(truth)
     values = ranking_scores(scores, entries, names)
     weights = np.multiply(entries.known.T, entries.weights, order="C")

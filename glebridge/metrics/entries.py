@@ -22,8 +22,14 @@ from glebridge._checks import (
     refuse_cells,
 )
 from glebridge.errors import DataError, Notice
+from glebridge.metrics.sparse_tables import as_sparse
 
 SKIP_ADVICE = Notice.naming("{unknown_labels='skip'} scores their known entries")
+_NO_SCORES = (
+    "the scores are the whole numbers 0 and 1, as predictions are, so a ranking of them is mostly "
+    "ties; give decision_function or predict_proba. If these are the method's only scores, give "
+    "them as floats"
+)
 
 
 class Entries(NamedTuple):
@@ -99,9 +105,20 @@ def ranking_scores(scores: Matrix, entries: Entries, names: Sequence[Any] | None
     values = as_scores(scores, entries.labels.shape)
     are_labels = holds_whole_numbers(scores) and (values.min(), values.max()) == (0, 1)
     if are_labels and 0 < (values == entries.labels)[entries.known].mean() < 1:
-        raise DataError(
-            "the scores are the whole numbers 0 and 1, as predictions are, so a ranking of them "
-            "is mostly ties; give decision_function or predict_proba. If these are the method's "
-            "only scores, give them as floats"
-        )
+        raise DataError(_NO_SCORES)
     return values
+
+
+def sparse_ranking(truth: Matrix, scores: Matrix) -> tuple[Matrix, Matrix]:
+    """The checked labels and `ranking_scores`, for tables that `stay_sparse`."""
+    labels, values = (
+        as_sparse(truth, "truth", truth.shape),
+        as_sparse(scores, "scores", truth.shape),
+    )
+    n_cells = truth.shape[0] * truth.shape[1]
+    are_labels = (
+        holds_whole_numbers(scores) and 0 < values.nnz < n_cells and (values.data == 1).all()
+    )
+    if are_labels and 0 < (values != labels).nnz < n_cells:
+        raise DataError(_NO_SCORES)
+    return labels, values

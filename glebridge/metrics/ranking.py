@@ -11,35 +11,67 @@ from numpy.typing import ArrayLike
 from scipy.special import comb
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
-from glebridge._checks import column_names, whole
+from glebridge._checks import as_weights, column_names, whole
 from glebridge.metrics.arguments import documented
-from glebridge.metrics.entries import ranking_scores, scored_entries
+from glebridge.metrics.entries import ranking_scores, scored_entries, sparse_ranking
+from glebridge.metrics.sparse_tables import Standing, sparse_standing, stay_sparse
 
 
-def _checked(
-    truth: Matrix, scores: Matrix, sample_weight: ArrayLike | None, unknown_labels: str
-) -> tuple[Bools, Floats, Floats, Bools]:
-    """An unknown label becomes a false one at the bottom, where it displaces no other."""
-    entries, names = scored_entries(truth, sample_weight, unknown_labels), column_names(truth)
-    values = ranking_scores(scores, entries, names)
-    return entries.labels, entries.ranked_first(values), entries.weights, entries.known
+class Ranking(NamedTuple):
+    """How each row's scores rank its true labels. It serves every measure here as `scores`."""
 
+    standing: Standing
+    n_known: Ints | int  # the labels of each row
+    weights: Floats
 
-class _Ranks(NamedTuple):
-    """For each true label."""
+    @classmethod
+    def of(
+        cls, truth: Matrix, scores: Matrix, sample_weight: ArrayLike | None, unknown_labels: str
+    ) -> "Ranking":
+        """An unknown label becomes a false one at the bottom, where it displaces no other."""
+        if isinstance(scores, Ranking):
+            return scores
+        if stay_sparse(truth, scores, unknown_labels):
+            n_rows, n_labels = truth.shape
+            standing = sparse_standing(*sparse_ranking(truth, scores), np.ones(n_labels), False)
+            return cls(standing, n_labels, as_weights(sample_weight, n_rows))
+        entries = scored_entries(truth, sample_weight, unknown_labels)
+        values = entries.ranked_first(ranking_scores(scores, entries, column_names(truth)))
+        _, places, starts, ends = true_places(entries.labels, values)
+        rows = places // values.shape[1]
+        first = rows * values.shape[1]
+        true = [places.searchsorted(end) - places.searchsorted(first) for end in (starts, ends)]
+        false = starts - first - true[0], ends - first - true[1]
+        standing = Standing(rows, *np.array([np.ones(len(rows)), *true, *false]))
+        return cls(standing, entries.known.sum(axis=1), entries.weights)
 
-    rows: Ints
-    above: Ints  # the labels of its row that score higher
-    overall: Ints  # those that score at least as high
-    among_true: Ints  # the true ones of those
+    @property
+    def above(self) -> Floats:
+        """For each true label, the labels that score higher."""
+        return self.standing.true_above + self.standing.false_above
 
+    @property
+    def reached(self) -> Floats:
+        """And those that score at least as high."""
+        return self.standing.true_reached + self.standing.false_reached
 
-def _ranks(labels: Bools, scores: Floats) -> _Ranks:
-    order, places, starts, ends = true_places(labels, scores)
-    rows = places // scores.shape[1]
-    first = rows * scores.shape[1]
-    true_before = np.append(0, labels.take(order)).cumsum()
-    return _Ranks(rows, starts - first, ends - first, true_before[ends] - true_before[first])
+    @property
+    def sizes(self) -> Floats:
+        return self.summed(self.standing.own)
+
+    def summed(self, values: Floats) -> Floats:
+        """For each row, the sum of its true labels' values."""
+        return np.asarray(np.bincount(self.standing.rows, values, len(self.weights)), dtype=float)
+
+    def of_last(self, values: Floats) -> Floats:
+        """For each row, the value of its lowest true label, or 0."""
+        return self.summed(values * (np.diff(self.standing.rows, append=-1) != 0))
+
+    def found_in_top(self, n: int) -> Floats:
+        return self.summed(((float(n) - self.above) / (self.reached - self.above)).clip(0, 1))
+
+    def mean(self, of_rows: Floats) -> float:
+        return float(np.average(of_rows, weights=self.weights))
 
 
 def true_places(labels: Bools, scores: Floats) -> tuple[Ints, Ints, Ints, Ints]:
@@ -58,16 +90,6 @@ def true_places(labels: Bools, scores: Floats) -> tuple[Ints, Ints, Ints, Ints]:
         return order, places, places, places + 1
     edges, ties = np.append(np.flatnonzero(opens), scores.size), opens.cumsum().take(places)
     return order, places, edges.take(ties - 1), edges.take(ties)
-
-
-def top_share(scores: Floats, n: int | Ints) -> Floats:
-    """Each cell's chance of being among its row's `n` highest when ties are broken at random."""
-    wanted = np.minimum(np.array(n, dtype=int).reshape(-1, 1), scores.shape[1])
-    last = np.take_along_axis(np.sort(scores, axis=1), -np.maximum(wanted, 1), axis=1)
-    above, tied = scores > last, scores == last
-    left = wanted - above.sum(axis=1, keepdims=True)
-    share: Floats = above + tied * (left / tied.sum(axis=1, keepdims=True))
-    return share
 
 
 @documented
@@ -95,11 +117,9 @@ def ranking_loss(
     >>> ranking_loss([[1, 0, 0]], [[0.5, 0.5, 0.1]])
     0.5
     """
-    labels, values, weights, known = _checked(truth, scores, sample_weight, unknown_labels)
-    rows, _, overall, among_true = _ranks(labels, values)
-    wrong, sizes = (np.bincount(rows, each, len(labels)) for each in (overall - among_true, None))
-    pairs = sizes * (known.sum(axis=1) - sizes)
-    return float(np.average(wrong / np.maximum(pairs, 1), weights=weights))
+    ranks = Ranking.of(truth, scores, sample_weight, unknown_labels)
+    pairs = ranks.sizes * (ranks.n_known - ranks.sizes)
+    return ranks.mean(ranks.summed(ranks.standing.false_reached) / np.maximum(pairs, 1))
 
 
 @documented
@@ -122,10 +142,9 @@ def average_precision(
 
     $mining
     """
-    labels, values, weights, _ = _checked(truth, scores, sample_weight, unknown_labels)
-    rows, _, overall, among_true = _ranks(labels, values)
-    sums, sizes = (np.bincount(rows, each, len(labels)) for each in (among_true / overall, None))
-    return float(np.average(np.where(sizes > 0, sums / np.maximum(sizes, 1), 1), weights=weights))
+    ranks = Ranking.of(truth, scores, sample_weight, unknown_labels)
+    sums, sizes = ranks.summed(ranks.standing.true_reached / ranks.reached), ranks.sizes
+    return ranks.mean(np.where(sizes > 0, sums / np.maximum(sizes, 1), 1))
 
 
 @documented
@@ -152,13 +171,8 @@ def coverage(
 
     $mining
     """
-    labels, values, weights, _ = _checked(truth, scores, sample_weight, unknown_labels)
-    return float(np.average(_steps_to_cover(labels, values), weights=weights))
-
-
-def _steps_to_cover(labels: Bools, scores: Floats) -> Ints:
-    lowest_true = np.where(labels, scores, np.inf).min(axis=1, keepdims=True)
-    return np.asarray(((scores >= lowest_true).sum(axis=1) - 1) * labels.any(axis=1))
+    ranks = Ranking.of(truth, scores, sample_weight, unknown_labels)
+    return ranks.mean(ranks.of_last(ranks.reached - 1))
 
 
 @documented
@@ -184,9 +198,8 @@ def normalised_coverage(
     >>> normalised_coverage([[1, 0, 1, 0]], [[0.9, 0.8, 0.7, 0.1]])
     0.5
     """
-    labels, values, weights, known = _checked(truth, scores, sample_weight, unknown_labels)
-    shares = _steps_to_cover(labels, values) / np.maximum(known.sum(axis=1), 1)
-    return float(np.average(shares, weights=weights))
+    ranks = Ranking.of(truth, scores, sample_weight, unknown_labels)
+    return ranks.mean(ranks.of_last(ranks.reached - 1) / np.maximum(ranks.n_known, 1))
 
 
 @documented
@@ -212,8 +225,8 @@ def precision_at_n(
     $gain
     """
     n = whole("n", n)
-    labels, values, weights, _ = _checked(truth, scores, sample_weight, unknown_labels)
-    return float(np.average((top_share(values, n) * labels).sum(axis=1) / n, weights=weights))
+    ranks = Ranking.of(truth, scores, sample_weight, unknown_labels)
+    return ranks.mean(ranks.found_in_top(n) / n)
 
 
 @documented
@@ -245,9 +258,8 @@ def recall_at_n(
     0.5
     """
     n = whole("n", n)
-    labels, values, weights, _ = _checked(truth, scores, sample_weight, unknown_labels)
-    found = (top_share(values, n) * labels).sum(axis=1)
-    return float(np.average(found / np.maximum(labels.sum(axis=1), 1), weights=weights))
+    ranks = Ranking.of(truth, scores, sample_weight, unknown_labels)
+    return ranks.mean(ranks.found_in_top(n) / np.maximum(ranks.sizes, 1))
 
 
 @documented
@@ -285,12 +297,12 @@ def ndcg_at_n(
     0.631
     """
     n = whole("n", n)
-    labels, values, weights, _ = _checked(truth, scores, sample_weight, unknown_labels)
-    ranks = np.arange(1, labels.shape[1] + 1)
-    gained = np.append(0, (ranks <= n) / np.log2(ranks + 1)).cumsum()  # by the first so many
-    rows, above, last, _ = _ranks(labels, values)
-    sums = np.bincount(rows, (gained[last] - gained[above]) / (last - above), len(labels))
-    return float(np.average(sums / gained[np.maximum(labels.sum(axis=1), 1)], weights=weights))
+    ranks = Ranking.of(truth, scores, sample_weight, unknown_labels)
+    above, last = ranks.above.astype(int), ranks.reached.astype(int)
+    places = np.arange(1, np.max(ranks.n_known) + 1)
+    gained = np.append(0, (places <= n) / np.log2(places + 1)).cumsum()  # by the first so many
+    sums = ranks.summed((gained[last] - gained[above]) / (last - above))
+    return ranks.mean(sums / gained[np.maximum(ranks.sizes, 1).astype(int)])
 
 
 @documented
@@ -339,9 +351,7 @@ def top_subset_loss(
 
     $gle
     """
-    labels, values, weights, _ = _checked(truth, scores, sample_weight, unknown_labels)
-    lowest_true = np.where(labels, values, np.inf).min(axis=1, keepdims=True)
-    overtaken = (~labels & (values > lowest_true)).any(axis=1)
-    tied = values == lowest_true
-    chance = ~overtaken / comb(tied.sum(axis=1), (tied & labels).sum(axis=1))
-    return float(np.average(1 - chance, weights=weights))
+    ranks = Ranking.of(truth, scores, sample_weight, unknown_labels)
+    tied_true = ranks.standing.true_reached - ranks.standing.true_above
+    chance = (ranks.standing.false_above == 0) / comb(ranks.reached - ranks.above, tied_true)
+    return ranks.mean(ranks.of_last(1 - chance))

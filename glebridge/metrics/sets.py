@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glebridge._arrays import Floats, Matrix
-from glebridge._checks import as_labels, column_names, lined_up
+from glebridge._checks import as_labels, as_weights, column_names, lined_up
 from glebridge.metrics import confusion
 from glebridge.metrics.arguments import CLEMS, MINING, documented, set_help
 from glebridge.metrics.confusion import SetMeasure
 from glebridge.metrics.entries import scored_entries, scored_rows
+from glebridge.metrics.sparse_tables import as_sparse, stay_sparse
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,12 @@ class SetFunction:
         float
             Lower is better for a loss, and higher for the other measures.
         """
+        if stay_sparse(truth, predicted, unknown_labels):
+            return self.measure.of_sparse(
+                as_sparse(truth, "truth", truth.shape),
+                as_sparse(predicted, "predicted", truth.shape),
+                as_weights(sample_weight, truth.shape[0]),
+            )
         labels, known, weights = scored_entries(truth, sample_weight, unknown_labels)
         chosen = as_labels(lined_up(predicted, column_names(truth)), "predicted", labels.shape)
         return self.measure(labels, chosen, weights, known=known)

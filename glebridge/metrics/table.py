@@ -44,6 +44,7 @@ from glebridge.metrics.hierarchy import (
 )
 from glebridge.metrics.metric import Metric
 from glebridge.metrics.probabilities import brier_score, calibration_error, log_loss
+from glebridge.metrics.sparse_tables import stay_sparse
 
 
 def _ranking(name: str, title: str, function: Callable[..., float], better: bool) -> Metric:
@@ -288,6 +289,11 @@ def check_uses_order(metric: Metric, n_labels: int = 5) -> Metric:
     return metric
 
 
+def _ranks_labels(metric: Metric) -> bool:
+    function = getattr(metric.function, "func", metric.function)
+    return getattr(function, "__module__", "") == ranking.__name__
+
+
 def check_skips_unknown(metric: Metric) -> None:
     if not metric.skips_unknown:
         raise OptionError(
@@ -357,8 +363,9 @@ def evaluate(
         probabilities = as_probabilities(probabilities, as_table(truth, "truth").shape)
     outputs = {"predictions": predictions, "scores": scores, "probabilities": probabilities}
     amounts = {k: v for k, v in {"counts": counts, "costs": costs}.items() if v is not None}
-    partly_known = False
-    if unknown_labels != "refuse":
+    given = [table for table in outputs.values() if table is not None]
+    partly_known, is_sparse = False, any(stay_sparse(truth, t, unknown_labels) for t in given)
+    if unknown_labels != "refuse" and not is_sparse:
         _, known, weights = scored_entries(truth, sample_weight, unknown_labels)
         if not (rows := np.asarray(known.any(axis=1))).all():
             truth = _rows_of(truth, "truth", known.shape, rows)
@@ -389,7 +396,12 @@ def evaluate(
             return as_labels(table, "predicted", np.shape(checked("truth")))
         return scored_entries(table, None, "refuse").labels if kind == "truth" else table
 
-    can_share = not partly_known and column_names(truth) is None
+    @cache
+    def ranks() -> ranking.Ranking:
+        """And sorting the same scores."""
+        return ranking.Ranking.of(truth, outputs["scores"], sample_weight, unknown_labels)
+
+    can_share = not partly_known and not is_sparse and column_names(truth) is None
     values = {}
     seen: dict[str, Metric] = {}
     for metric in map(get_metric, metrics):
@@ -403,7 +415,9 @@ def evaluate(
             raise DataError(f"{metric.name} needs {lacking}, but none were given")
         extra = dict(amounts) if metric.uses_counts else {}
         tables = truth, outputs[metric.needs]
-        if can_share and _OURS.get(metric.name) is metric:
+        if library is None and _ranks_labels(metric):
+            tables = truth, ranks()
+        elif can_share and _OURS.get(metric.name) is metric:
             tables = checked("truth"), checked(metric.needs)
         if sample_weight is not None:
             extra["sample_weight"] = sample_weight
