@@ -92,7 +92,24 @@ def read_data(
         raise OptionError(
             Notice(f"{path}: ", Option("part"), f" was given, but {entry.title} has no parts")
         )
-    return as_dataset(entry.read(path, request), path, data_stem(path), request)
+    table = entry.read(path, request)
+    request = _with_marked_tags(request, table)
+    if entry.is_text and not (request.text_features or request.as_text):
+        request = replace(request, text_features=[table.attributes[0].name])
+    return as_dataset(table, path, data_stem(path), request)
+
+
+def _with_marked_tags(request: ReadRequest, table: Table) -> ReadRequest:
+    """Take the column that the file itself marks as its tags, unless the labels are elsewhere."""
+    marked, training = table.background.tag_column, request.training
+    if marked is None or request.tags is not None or marked in request.dropped:
+        return request
+    if training is None:
+        is_meant = request.labels is None
+    else:
+        taken = {*training.label_names, request.tag_column[0]} - {marked}
+        is_meant = marked not in training.feature_names and taken.isdisjoint(table.positions)
+    return replace(request, tags=marked) if is_meant else request
 
 
 @taking_read_options(name for name, option in READ_OPTIONS.items() if option.for_arff)

@@ -17,6 +17,7 @@ from glebridge.formats.arff.rows import read_table
 from glebridge.formats.arff.writing import write_arff
 from glebridge.formats.csv_rows import refuse_workbook
 from glebridge.formats.delimited import read_delimited, write_delimited
+from glebridge.formats.fasttext import read_fasttext, write_fasttext
 from glebridge.formats.libsvm import read_libsvm, write_libsvm
 from glebridge.formats.matlab import matlab_parts, read_matlab, write_matlab
 from glebridge.formats.side_files import StrPath, side_file_owner
@@ -44,6 +45,7 @@ class Format:
     loose_endings: tuple[str, ...] = ()
     start: str | None = None
     parts: Callable[[Path], tuple[str, ...]] | None = None
+    is_text: bool = False  # its first column is text to learn from
 
 
 _CSV_KEEPS = ("names", "text", "nominal", "unknown")  # its writer knows which values are at risk
@@ -88,6 +90,17 @@ FORMATS = {
             (),
         ),
         Format(
+            "fasttext",
+            "fastText's text",
+            (".ft",),
+            read_fasttext,
+            lambda path, data, _: write_fasttext(path, data),
+            ("names", "text", "nominal"),  # its writer says what it leaves out
+            loose_endings=(".txt",),
+            start=r"(.*\s)?__label__",
+            is_text=True,
+        ),
+        Format(
             "tsv",
             "TSV",
             (".tsv", ".tab"),
@@ -108,7 +121,7 @@ FORMATS = {
     ]
 }
 _SURE = {ending: entry for entry in FORMATS.values() for ending in entry.endings}
-_LOOSE = {ending: entry for entry in FORMATS.values() for ending in entry.loose_endings}
+_LOOSE = {ending: entry for entry in reversed(FORMATS.values()) for ending in entry.loose_endings}
 DATA_ENDINGS = (*_SURE, *_LOOSE)
 
 
@@ -186,7 +199,8 @@ def is_data_file(path: StrPath) -> bool:
     """
     ending = _split_name(path)[1]
     if ending in _LOOSE and Path(path).is_file():
-        return _format_of_start(Path(path), "utf-8") in _LOOSE.values()
+        entry = _format_of_start(Path(path), "utf-8")
+        return entry is not None and bool(entry.loose_endings)
     return ending in _SURE
 
 

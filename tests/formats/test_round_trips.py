@@ -18,6 +18,7 @@ from glebridge.errors import DataError, OptionError
 from glebridge.formats import FORMATS, data_files, data_stem
 
 WORDS = st.text("ab01 '\"=+-@?,;|.#\t\n\ré東\xa0", max_size=4) | st.sampled_from(["NA", "true"])
+OF_NUMBERS = {name: entry for name, entry in FORMATS.items() if not entry.is_text}
 NUMBERS = st.floats() | st.just(0.0)
 
 
@@ -27,7 +28,7 @@ def quietly_back(data, ending, *given, **options):
         return read_data(write_data(Path(folder, f"a{ending}"), data)[0], *given, **options)
 
 
-@pytest.mark.parametrize("entry", FORMATS.values(), ids=FORMATS)
+@pytest.mark.parametrize("entry", OF_NUMBERS.values(), ids=OF_NUMBERS)
 @settings(max_examples=25)
 @given(st.data())
 def test_numbers_and_labels_come_back_exactly(entry, draw):

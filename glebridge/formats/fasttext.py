@@ -1,0 +1,67 @@
+"""fastText's format: on each line a text, whose words that start with `__label__` are labels."""
+
+import json
+import re
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from glebridge._wording import error_at, listed, shown, warn
+from glebridge.data import Attribute, Background, Dataset, ReadRequest, Table
+from glebridge.errors import DataError, Notice
+from glebridge.formats.text_files import read_lines, write_text
+
+_MARK = "__label__"
+_LABEL = re.compile(rf"{_MARK}(?<!\S{_MARK})(\S*)\s*", re.ASCII)
+
+
+def read_fasttext(path: Path, options: ReadRequest) -> Table:
+    """The columns are `text` and `labels`, or are named as the training data's are."""
+    lines = read_lines(path, options.encoding, options.max_unpacked)
+    numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+    if not numbers:
+        raise DataError(f"{path}: the file is empty")
+    pieces = [_LABEL.split(lines[number - 1]) for number in numbers]
+    for number, row in zip(numbers, pieces, strict=True):
+        if "" in row[1::2]:
+            raise error_at(path, number, f"a label's name must follow {_MARK} without a space")
+    learned = options.training.text_features if options.training else ()
+    text_name = learned[0] if len(learned) == 1 else "text"
+    columns = {text_name: ["".join(row[::2]).strip() for row in pieces]}
+    tag_name = None
+    if any(len(row) > 1 for row in pieces):  # or else nobody has labelled these rows yet
+        tag_name = options.tag_column[0] or "labels"
+        columns[tag_name] = [json.dumps(row[1::2], ensure_ascii=False) for row in pieces]
+    return Table(
+        path.name.partition(".")[0] or "data",
+        tuple(Attribute(name, "string") for name in columns),
+        np.zeros((len(numbers), len(columns))),
+        {name: np.array(cells, dtype=object) for name, cells in columns.items()},
+        origin=path,
+        lines=np.array(numbers),
+        background=Background(("values",), tag_column=tag_name),
+    )
+
+
+def write_fasttext(path: Path, dataset: Dataset) -> None:
+    learned = dataset.header.text_features
+    if not learned:
+        remedy = Notice.naming("name a column in {text_features}")
+        raise DataError(f"{path}: fastText's format holds only text to learn from; " + remedy)
+    if spaced := [name for name in dataset.label_names if name.split() != [name]]:
+        raise DataError(
+            f"{path}: in fastText's format a label is one word, unlike {listed(spaced)}"
+        )
+    if others := [name for name in dataset.feature_names if name not in learned]:
+        warn(f"{path}: fastText's format cannot keep {listed(others)}")
+    labels, lines = [f"{_MARK}{name} " for name in dataset.label_names], []
+    texts = zip(*(dataset.text[name] for name in learned), strict=True)
+    for row, (present, cells) in enumerate(zip((dataset.Y == 1).tolist(), texts, strict=True), 1):
+        text = " ".join(" ".join(filter(None, cells)).splitlines())
+        if word := _LABEL.search(text):
+            raise DataError(f"{path}: {shown(word[0])} in the text of row {row} would be a label")
+        if not (text.strip() or any(present)):
+            raise DataError(f"{path}: row {row} has no text and no label, so it would be lost")
+        lines.append(f"{''.join(compress(labels, present))}{text}\n")
+    write_text(path, lines)
