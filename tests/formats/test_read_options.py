@@ -17,7 +17,7 @@ NEW_OPTION = """
     first_rows: int | None = _option(int, "Read only so many rows.", metavar="N")
 
     def __post_init__"""
-USE = "as_dataset(entry.read(path, request), path, data_stem(path), request)"
+USE = "as_dataset(table, path, data_stem(path), request)"
 PROGRAM = """
 from glebridge import read_data
 from glebridge.cli import main
