@@ -17,6 +17,8 @@ _FILLED_BY_WORDS = 1 / 3  # the most, on average
 
 
 def _filled_shares(X: Matrix) -> Floats:
+    if sparse.issparse(X) and X.data.all():
+        return np.asarray(X.getnnz(axis=0) / X.shape[0])
     return np.asarray(np.ravel((X != 0).sum(axis=0)) / X.shape[0])
 
 
@@ -74,6 +76,8 @@ class LinearInputs:
 
     def __call__(self, X: Matrix) -> Matrix:
         X = self.scaler(self.imputer(X))
+        if not self.centre.any():
+            return X
         if not sparse.issparse(X):
             return X - self.centre
         return X - sparse.csr_matrix(np.ones((X.shape[0], 1))) @ sparse.csr_matrix(self.centre)
