@@ -36,7 +36,7 @@ class LabelSets:
     def __init__(self, table: Bools) -> None:
         self.table, listed = table, sparse.csr_matrix(table)
         self.lists = listed.indptr.astype(np.uint32), listed.indices.astype(np.uint32)
-        self.occurs = table.any(axis=0)
+        self.occurs = np.asarray(table.any(axis=0))
 
 
 def _logit(chances: Floats) -> Floats:
