@@ -1,8 +1,9 @@
 """The errors and warnings that glebridge raises on purpose, and the messages that they carry."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import asdict, dataclass, replace
 from string import Formatter
+from typing import Any, Literal
 
 __all__ = ["DataError", "GlebridgeError", "GlebridgeWarning", "ModelFileError", "OptionError"]
 
@@ -22,12 +23,28 @@ class Option:
         return Notice(self, other)
 
 
-class Notice(str):
-    """The text of an error, a warning or a note, with the options that it names as fields.
+@dataclass(frozen=True)
+class Names:
+    """The datasets or the methods of a study that a message is about. It holds for each of them."""
 
-    As a string it names them as Python does. The command line and the workbench put their own
+    kind: Literal["datasets", "methods"]
+    names: Collection[str]
+    is_written: bool = True  # whether the text lists them
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", tuple(dict.fromkeys(self.names)))
+
+    def __str__(self) -> str:
+        *others, last = self.names if self.is_written else [""]
+        return f"{', '.join(others)} and {last}" if others else last
+
+
+class Notice(str):
+    """The text of an error, a warning or a note, with options, datasets and methods as fields.
+
+    As a string it names options as Python does. The command line and the workbench put their own
     names in with `worded`, so no text of the user's is ever taken for an option. Notices keep their
-    fields when they are joined with `+` or as parts, but not in an f-string.
+    fields when they are joined with `+`, by `join` or as parts, but not in an f-string.
 
     >>> notice = "blank.csv has blanks; " + Notice.naming("say {blank='absent'}")
     >>> print(Notice("study.toml: ", DataError(notice)))
@@ -36,17 +53,17 @@ class Notice(str):
     'blank.csv has blanks; say --blank'
     """
 
-    parts: tuple[str | Option, ...]
+    parts: tuple[str | Option | Names, ...]
 
     def __new__(cls, *parts: object) -> "Notice":
-        flat: list[str | Option] = []
+        flat: list[str | Option | Names] = []
         for part in parts:
             if isinstance(part, GlebridgeError | GlebridgeWarning) and len(part.args) == 1:
                 part = part.args[0]
             if isinstance(part, Notice):
                 flat += part.parts
             else:
-                flat.append(part if isinstance(part, Option) else str(part))
+                flat.append(part if isinstance(part, Option | Names) else str(part))
         notice = super().__new__(cls, "".join(map(str, flat)))
         notice.parts = tuple(flat)
         return notice
@@ -68,13 +85,51 @@ class Notice(str):
     def __radd__(self, other: str) -> "Notice":
         return Notice(other, self)
 
+    def join(self, texts: Iterable[str], /) -> "Notice":
+        return Notice(*[part for text in texts for part in (self, text)][1:])
+
     @property
     def options(self) -> list[Option]:
         return [part for part in self.parts if isinstance(part, Option)]
 
     def worded(self, name_of: Callable[[Option], str]) -> str:
         """The text, with an interface's own name for each option."""
-        return "".join(name_of(part) if isinstance(part, Option) else part for part in self.parts)
+        return Notice(*(name_of(part) if isinstance(part, Option) else part for part in self.parts))
+
+    def about(self, datasets: Collection[str] = (), methods: Collection[str] = ()) -> "Notice":
+        """The same text, to be shown while any of these datasets and any of these methods are."""
+        subjects = Names("datasets", datasets, False), Names("methods", methods, False)
+        return Notice(self, *(each for each in subjects if each.names))
+
+    def within(self, datasets: Collection[str], methods: Collection[str]) -> "Notice | None":
+        """What it says of these datasets and methods, if anything.
+
+        >>> notice = Notice("{methods} ignored ", Names("methods", "abc")).about(["scene"])
+        >>> notice.within(["scene"], "ac"), notice.within(["yeast"], "ac")
+        ('{methods} ignored a and c', None)
+        """
+        parts = []
+        for part in self.parts:
+            if isinstance(part, Names):
+                shown = datasets if part.kind == "datasets" else methods
+                part = replace(part, names=[name for name in part.names if name in shown])
+                if not part.names:
+                    return None
+            parts.append(part)
+        return Notice(*parts)
+
+    def to_plain(self) -> list[Any]:
+        """JSON that keeps the fields."""
+        return [part if isinstance(part, str) else asdict(part) for part in self.parts]
+
+    @classmethod
+    def from_plain(cls, stored: str | list[Any]) -> "Notice":
+        def restored(part: Any) -> object:
+            if isinstance(part, str):
+                return part
+            return Names(**part) if "names" in part else Option(**part)
+
+        return cls(stored) if isinstance(stored, str) else cls(*map(restored, stored))
 
 
 class GlebridgeError(Exception):

@@ -1,35 +1,17 @@
 """A paragraph that says how a study was made, for a paper."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from html import escape
 
 from glebridge._wording import counted, joined
-from glebridge.analysis.bayesian import PRIOR, SAMPLES, BayesianTests
 from glebridge.analysis.bibliography import bibtex_for, cite, latex_text, plain_text
 from glebridge.analysis.findings import MeasureReport
-from glebridge.analysis.rank_tests import MIN_DATASETS, BonferroniDunnTest, WilcoxonTests
-from glebridge.analysis.records import Note, Records, notes_about
+from glebridge.analysis.rank_tests import MIN_DATASETS
+from glebridge.analysis.records import Records, StudyContext
 from glebridge.analysis.result_table import TEST_TITLES
-from glebridge.data import Statistics
 
 _MOST_NAMED = 8  # measures
-
-
-@dataclass(frozen=True)
-class StudyFacts:
-    """What a study knows beyond its values. Texts may hold the marks of `cite`."""
-
-    statistics: Mapping[str, Statistics]  # by dataset
-    splits: Mapping[str, str]  # by dataset: what follows "We used"
-    methods: Mapping[str, str]  # by name: each with its sources and options
-    design: Sequence[Note]  # sentences on the seed and the rows
-    fitting: Sequence[Note]
-    scoring: Sequence[Note]
-    versions: Mapping[tuple[str, str], Sequence[tuple[str, str]]]  # by dataset and method
-    # Given a measure, a dataset and a method: other libraries' means, by their titles.
-    library_means: Callable[[str, str, str], Mapping[str, float]]
 
 
 class StudyDescription:
@@ -73,13 +55,13 @@ class StudyDescription:
 
 
 def describe(
-    records: Records, facts: StudyFacts, findings: Sequence[MeasureReport]
+    records: Records, study: StudyContext, findings: Sequence[MeasureReport]
 ) -> StudyDescription:
     """Only the datasets and methods of `records`, and the tests that could be made, are named."""
     datasets, methods = records.datasets, records.methods
     by_split = defaultdict(list)
     for dataset in datasets:
-        by_split[facts.splits[dataset]].append(dataset)
+        by_split[study.splits[dataset]].append(dataset)
     return StudyDescription(
         [
             f"We {'compared' if methods[1:] else 'evaluated'} {counted(len(methods), 'method')} on "
@@ -90,16 +72,16 @@ def describe(
                 else f"For {joined(names)} we used {split}."
                 for split, names in by_split.items()
             ),
-            *notes_about(facts.design, datasets, methods),
+            *records.concerning(study.design),
             f"The {'methods were' if methods[1:] else 'method was'} "
-            f"{joined([facts.methods[name] for name in methods], ';')}.",
-            *notes_about(facts.fitting, datasets, methods),
+            f"{joined([study.methods[name] for name in methods], ';')}.",
+            *records.concerning(study.fitting),
             *_on_missing_fits(records),
             *_on_measures(findings),
-            *notes_about(facts.scoring, datasets, methods),
+            *records.concerning(study.scoring),
             *_on_t_tests(findings if methods[1:] else []),
             *_on_tests_over_datasets(findings if methods[1:] else []),
-            *_on_software(records, facts),
+            *_on_software(records, study),
         ]
     )
 
@@ -142,32 +124,10 @@ def _on_tests_over_datasets(findings: Sequence[MeasureReport]) -> Iterator[str]:
     steps, obstacles = [], []
     for name in findings[0].tests if findings else ():
         tests = [found.tests[name] for found in findings]
-        if not (made := [test for test in tests if not test.explanation]):
-            obstacles.append(str(tests[0].explanation).partition(". ")[0].rstrip("."))
-            continue
-        test, reference = made[0], findings[0].table.reference
-        level = f"at level {test.alpha:g}"
-        if isinstance(test, BayesianTests):
-            steps.append(
-                f"the Bayesian signed-rank test{cite(name)} of {reference} against each other "
-                f"method, with a region of practical equivalence of ±{test.rope:g}, prior strength "
-                f"{PRIOR} and {SAMPLES:,} samples (seed {test.seed})"
-            )
-        elif isinstance(test, WilcoxonTests):
-            steps.append(
-                f"exact two-sided Wilcoxon signed-rank tests{cite(name)} of {reference} against "
-                f"each other method, with Holm's correction{cite('holm')}, {level}"
-            )
-        elif isinstance(test, BonferroniDunnTest):
-            steps.append(
-                f"the Iman–Davenport test{cite('iman-davenport')} followed by the Bonferroni–Dunn "
-                f"test{cite(name, 'ranks')} with {reference} as the control, {level}"
-            )
-        else:
-            steps.append(
-                f"the {test._omnibus} test{cite(name)} followed by the Nemenyi "
-                f"test{cite('nemenyi', 'ranks')}, {level}"
-            )
+        if made := [test for test in tests if not test.explanation]:
+            steps.append(made[0]._in_words(findings[0].table.reference))
+        elif obstacle := tests[0]._obstacle:
+            obstacles.append(f"We made no {obstacle.test} test: {obstacle.reason}.")
     if steps:
         whole = all(found.table.means.notna().all(axis=None) for found in findings)
         yield (
@@ -177,12 +137,12 @@ def _on_tests_over_datasets(findings: Sequence[MeasureReport]) -> Iterator[str]:
     if obstacles and not steps and len(findings[0].table.means) < MIN_DATASETS:
         yield "There were too few datasets for a test across them."
     else:
-        yield from (f"We made n{text[1:]}." for text in obstacles)
+        yield from obstacles
 
 
-def _on_software(records: Records, facts: StudyFacts) -> Iterator[str]:
+def _on_software(records: Records, study: StudyContext) -> Iterator[str]:
     found: dict[str, dict[str, None]] = defaultdict(dict)
-    for (dataset, method), versions in facts.versions.items():
+    for (dataset, method), versions in study.versions.items():
         if dataset in records.datasets and method in records.methods:
             for program, version in versions:
                 found[program][version] = None

@@ -8,21 +8,19 @@ from typing import TypeAlias
 
 from glebridge._checks import choice, number
 from glebridge._tables import decimals_for
-from glebridge.analysis.bayesian import BayesianTests
+from glebridge.analysis.pair_tests import BayesianTests, WilcoxonTests
 from glebridge.analysis.rank_tests import (
     BonferroniDunnTest,
     FriedmanTest,
     ImanDavenportTest,
-    RankTest,
-    WilcoxonTests,
+    TestOverDatasets,
 )
 from glebridge.analysis.records import MeasureValues
 from glebridge.analysis.result_table import TEST_TITLES, ResultTable
 from glebridge.analysis.text_table import TextTable, row_of
-from glebridge.errors import OptionError
+from glebridge.errors import Option, OptionError
 
 Tests: TypeAlias = str | Sequence[str]
-OverDatasets: TypeAlias = RankTest | WilcoxonTests | BayesianTests
 BRIEF_TESTS = ("friedman", "wilcoxon")
 REPORT_TESTS = ("friedman", "bonferroni-dunn", "wilcoxon")
 ROPE = 0.01
@@ -42,7 +40,7 @@ class Testing:
         return [(self.reference, name) for name in measured.methods if name != self.reference]
 
 
-_OVER_DATASETS: dict[str, Callable[[MeasureValues, Testing], OverDatasets]] = {
+_OVER_DATASETS: dict[str, Callable[[MeasureValues, Testing], TestOverDatasets]] = {
     "friedman": lambda values, how: FriedmanTest(values, how.alpha),
     "iman-davenport": lambda values, how: ImanDavenportTest(values, how.alpha),
     "bonferroni-dunn": lambda values, how: BonferroniDunnTest(values, how.reference, how.alpha),
@@ -64,10 +62,12 @@ def chosen_tests(
     """Check the options of a report."""
     given = test if isinstance(test, list | tuple) else [test]
     spelled = (n.strip().lower().replace("_", "-") if isinstance(n, str) else n for n in given)
-    names = [choice("test", name, (*TEST_TITLES, *_OVER_DATASETS)) for name in spelled]
+    names = [choice(Option("test"), name, (*TEST_TITLES, *_OVER_DATASETS)) for name in spelled]
     t_test, *more = dict.fromkeys([name for name in names if name in TEST_TITLES] or ["corrected"])
     if more:
-        raise OptionError(f"test may name one t-test at most; got {t_test} and {more[0]}")
+        raise OptionError(
+            Option("test") + f" may name one t-test at most; got {t_test} and {more[0]}"
+        )
     others = [name for name in names if name in _OVER_DATASETS] or [*default]
     return Testing(
         t_test,
@@ -79,17 +79,19 @@ def chosen_tests(
 
 
 def checked_reference(name: str | None, methods: tuple[str, ...]) -> str:
-    return methods[0] if name is None else choice("reference", name, methods)
+    return methods[0] if name is None else choice(Option("reference"), name, methods)
 
 
 def checked_level(alpha: float) -> float:
     if not (isinstance(alpha, Real) and 1e-6 <= float(alpha) <= 0.5):
-        raise OptionError(f"alpha must be from 0.000001 to 0.5, such as 0.05, not {alpha!r}")
+        raise OptionError(
+            Option("alpha") + f" must be from 0.000001 to 0.5, such as 0.05, not {alpha!r}"
+        )
     return float(alpha)
 
 
 def checked_rope(rope: float) -> float:
-    return number("rope", rope, least=0)
+    return number(Option("rope"), rope, least=0)
 
 
 def means_by_library(
@@ -116,7 +118,7 @@ def means_by_library(
 
 
 class MeasureReport:
-    """All that is computed for one measure. `beside` are tables that follow its own."""
+    """All that is computed for one measure. `of_libraries` are tables that follow its own."""
 
     def __init__(
         self, measured: MeasureValues, how: Testing, of_libraries: Sequence[TextTable] = ()

@@ -125,10 +125,9 @@ class _Layout:
 
 def _in_two_lines(cell: TableCell) -> list[TableCell]:
     """The mean and rank above the spread and mark, or without a spread the mean above the rest."""
-    spread, rank, mark = re.findall(r"^(?:(± \S+) ?)?(\(\S+\))? ?(.*)$", cell.suffix)[0]
-    if not spread:
-        return [replace(cell, suffix=""), TableCell(cell.suffix)] if rank else [cell]
-    return [replace(cell, suffix=rank), TableCell(spread.replace(" ", ""), mark)]
+    if cell.spread:
+        return [replace(cell, spread="", mark=""), TableCell(f"±{cell.spread}", mark=cell.mark)]
+    return [TableCell(cell.text, cell.style), TableCell(cell.suffix)] if cell.rank else [cell]
 
 
 def _best_layout(parts: Sequence[TextTable]) -> _Layout:

@@ -1,11 +1,12 @@
-"""Do methods differ over several datasets? The tests on ranks, and on signed ranks."""
+"""Do methods differ over several datasets? The tests on average ranks."""
 
 import math
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,8 @@ from scipy import stats
 
 from glebridge._arrays import Floats
 from glebridge._wording import counted
-from glebridge.analysis.records import MeasureValues, differences, ranks, tie_tolerance
+from glebridge.analysis.bibliography import cite
+from glebridge.analysis.records import MeasureValues
 from glebridge.analysis.rendering import Printable
 from glebridge.analysis.text_table import Row, TextTable, p_text, row_of
 
@@ -49,22 +51,72 @@ def _iman_davenport(ranks: Floats) -> tuple[float, float]:
     return f, float(stats.f.sf(f, methods - 1, (methods - 1) * (datasets - 1)))
 
 
-class RankTest(Printable):
+class Obstacle(NamedTuple):
+    """Why a test cannot be made."""
+
+    test: str
+    reason: str
+    advice: str = ""
+
+
+class TestOverDatasets(Printable):
+    """A test on each method's mean on each dataset, which says why if it cannot be made."""
+
+    _obstacle: Obstacle | None = None
+
+    def __init__(self, measured: MeasureValues, alpha: float) -> None:
+        self.metric = measured.measure.name
+        self.alpha = alpha
+        self._measured = measured
+
+    @property
+    def explanation(self) -> str | None:
+        """Why the test cannot be made, or None if it can."""
+        if self._obstacle is None:
+            return None
+        test, reason, advice = self._obstacle
+        return f"No {test} test: {reason}. {advice}".rstrip()
+
+    @property
+    def conclusion(self) -> str:
+        """The result in a sentence or two, or the explanation."""
+        return self.explanation or self._result()
+
+    def _text_tables(self) -> list[TextTable]:
+        table = self._table()
+        title = f"{self._measured.measure.title}: {table.title}"
+        if self.explanation:
+            return [TextTable(title, notes=[self.explanation, *self._left_out()])]
+        return [replace(table, title=title)]
+
+    def _left_out(self) -> Sequence[str]:
+        return ()
+
+    @abstractmethod
+    def _result(self) -> str: ...
+
+    @abstractmethod
+    def _table(self) -> TextTable: ...
+
+    @abstractmethod
+    def _in_words(self, reference: str) -> str:
+        """What follows "we applied" in a study's description."""
+
+
+class RankTest(TestOverDatasets):
     """A test of whether any average ranks differ, followed by a critical difference."""
 
     _omnibus: str
     _post_hoc: str
 
     def __init__(self, measured: MeasureValues, alpha: float) -> None:
-        self.metric = measured.measure.name
-        self.alpha = alpha
+        super().__init__(measured, alpha)
         self.datasets = tuple(measured.ranks.index)
         self.average_ranks = measured.average_ranks.dropna().sort_values(kind="stable")
         self.statistic: float | None = None
         self.p_value: float | None = None
         self.critical_difference: float | None = None
-        self._measured = measured
-        self.explanation = self._obstacle()
+        self._obstacle = self._find_obstacle()
         if self.explanation is None:
             ranks = measured.ranks.to_numpy()
             if self._omnibus == "Friedman":
@@ -85,19 +137,23 @@ class RankTest(Printable):
     def _bars(self) -> list[tuple[float, float]]:
         """The stretches of average ranks that the diagram marks."""
 
+    def _left_out(self) -> Sequence[str]:
+        return self._measured.rank_notes
+
     def _bar_legend(self) -> str:
         return "A bar joins methods that are not shown to differ."
 
-    def _obstacle(self, name: str = "") -> str | None:
+    def _find_obstacle(self) -> Obstacle | None:
         datasets, methods = self._measured.ranks.shape
-        none = f"No {name or self._omnibus} test: it needs"
         if len(self._measured.methods) < 3 or methods == 2:
-            return f"{none} results of at least 3 methods. For 2, use Wilcoxon's."
+            reason = "it needs results of at least 3 methods"
+            return Obstacle(self._omnibus, reason, "For 2, use Wilcoxon's.")
         if datasets < MIN_DATASETS:
-            return (
-                f"{none} at least {MIN_DATASETS} datasets, and the ranks cover "
-                f"{counted(datasets, 'dataset')}. Folds cannot stand in for datasets, as they "
-                "overlap."
+            return Obstacle(
+                self._omnibus,
+                f"it needs at least {MIN_DATASETS} datasets, and the ranks cover "
+                f"{counted(datasets, 'dataset')}",
+                "Folds cannot stand in for datasets, as they overlap.",
             )
         return None
 
@@ -118,11 +174,8 @@ class RankTest(Printable):
         gap = self.average_ranks[second] - self.average_ranks[first]
         return bool(gap > self.critical_difference)
 
-    @property
-    def conclusion(self) -> str:
-        """The result in a sentence or two, or the explanation."""
-        if self.p_value is None:
-            return str(self.explanation)
+    def _result(self) -> str:
+        assert self.p_value is not None
         free, datasets = len(self.average_ranks) - 1, len(self.datasets)
         law = (
             f"χ²({free})" if self._omnibus == "Friedman" else f"F({free}, {free * (datasets - 1)})"
@@ -136,12 +189,18 @@ class RankTest(Printable):
             return f"{result} It shows no difference at level {self.alpha:g}."
         return f"{result} {self._finding()}"
 
-    def _table_of(self, header: Row, body: list[Row], *, last_is_prose: bool) -> list[TextTable]:
-        title = f"{self._measured.measure.title}: {self._omnibus} and {self._post_hoc} tests"
-        notes = [self.conclusion, *self._measured.rank_notes]
-        if self.explanation:
-            return [TextTable(title, notes=notes)]
-        return [TextTable(title, header, body, notes=notes, last_is_prose=last_is_prose)]
+    def _table_of(self, header: Row, body: list[Row], *, last_is_prose: bool) -> TextTable:
+        title = f"{self._omnibus} and {self._post_hoc} tests"
+        notes = [self.conclusion, *self._left_out()]
+        return TextTable(title, header, body, notes=notes, last_is_prose=last_is_prose)
+
+    def _in_words(self, reference: str) -> str:
+        omnibus, post_hoc = (name.replace("–", "-") for name in (self._omnibus, self._post_hoc))
+        control = f" with {reference} as the control" if hasattr(self, "reference") else ""
+        return (
+            f"the {self._omnibus} test{cite(omnibus)} followed by the {self._post_hoc} "
+            f"test{cite(post_hoc, 'ranks')}{control}, at level {self.alpha:g}"
+        )
 
 
 class FriedmanTest(RankTest):
@@ -208,7 +267,7 @@ class FriedmanTest(RankTest):
         columns = ["first", "second", "rank_difference", "p_value", "significant"]
         return pd.DataFrame(rows, columns=columns)
 
-    def _text_tables(self) -> list[TextTable]:
+    def _table(self) -> TextTable:
         names = list(self.average_ranks.index)
         body = [
             row_of(
@@ -269,11 +328,11 @@ class BonferroniDunnTest(RankTest):
         self.reference = reference
         super().__init__(measured, alpha)
 
-    def _obstacle(self, name: str = "") -> str | None:
-        if obstacle := super()._obstacle(f"{self._omnibus} or {self._post_hoc}"):
-            return obstacle
+    def _find_obstacle(self) -> Obstacle | None:
+        if obstacle := super()._find_obstacle():
+            return obstacle._replace(test=f"{self._omnibus} or {self._post_hoc}")
         if self.reference not in self.average_ranks:
-            return f"No {self._post_hoc} test: its control, {self.reference}, has no rank."
+            return Obstacle(self._post_hoc, f"its control, {self.reference}, has no rank")
         return None
 
     def _critical_value(self) -> float:
@@ -320,7 +379,7 @@ class BonferroniDunnTest(RankTest):
         columns = ["reference", "method", "rank_difference", "z", "p_value", "p_bonferroni"]
         return pd.DataFrame(rows, columns=[*columns, "significant"])
 
-    def _text_tables(self) -> list[TextTable]:
+    def _table(self) -> TextTable:
         results = {self.reference: ["–", "–", "control"]}
         for _, method, gap, _, _, adjusted, significant in self.to_frame().to_numpy():
             verdict = ("worse" if gap > 0 else "better") if significant else "neither"
@@ -331,141 +390,3 @@ class BonferroniDunnTest(RankTest):
         ]
         header = row_of("Method", "Average rank", "Difference", "Adjusted p", "Significantly")
         return self._table_of(header, body, last_is_prose=False)
-
-
-def _signed_rank_test(gaps: Floats, tolerance: float) -> tuple[float, float, float]:
-    """The rank sums of the positive and the negative gaps, and the exact two-sided p-value.
-
-    Zeros are dropped. The distribution over all choices of signs is built for the ranks as they
-    are, so it stays exact with ties, where tables and the normal approximation are not.
-    """
-    gaps = gaps[gaps != 0]
-    sizes = ranks(np.abs(gaps), tolerance)
-    positive, negative = float(sizes[gaps > 0].sum()), float(sizes[gaps < 0].sum())
-    # chances[s] is the probability of a rank sum of s / 2, as far as the smaller sum.
-    chances = np.zeros(round(2 * min(positive, negative)) + 1)
-    chances[0] = 1
-    for step in np.rint(2 * sizes).astype(int):
-        chances[step:] += chances[:-step].copy()
-        chances /= 2
-    return positive, negative, min(1.0, 2 * float(chances.sum()))
-
-
-def _holm(p_values: Floats) -> Floats:
-    """Holm's adjusted p-values. NaN stands for a test that was not made, and stays.
-
-    >>> _holm(np.array([0.04, np.nan, 0.01, 0.03]))
-    array([0.06,  nan, 0.03, 0.06])
-    """
-    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
-    adjusted = np.full(len(p_values), np.nan)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return adjusted.clip(max=1)
-
-
-def _datasets_needed(alpha: float) -> int:
-    """The fewest datasets n on which a clean sweep, with p = 2 / 2ⁿ, is significant."""
-    return math.ceil(math.log2(2 / alpha))
-
-
-class WilcoxonTests(Printable):
-    """Signed-rank tests on the means of pairs of methods. Made by `Analysis.wilcoxon`.
-
-    Where no pair can be tested, `explanation` says why; otherwise it is None.
-
-    Parameters
-    ----------
-    measured : MeasureValues
-        The values of one measure on every split.
-    pairs : list of (str, str)
-        The methods to compare. Holm's correction covers those pairs that can be tested.
-    alpha : float
-        The level of the tests.
-
-    References
-    ----------
-    Demšar (2006). Statistical comparisons of classifiers over multiple data sets. JMLR 7.
-    """
-
-    def __init__(
-        self, measured: MeasureValues, pairs: Sequence[tuple[str, str]], alpha: float
-    ) -> None:
-        self.metric = measured.measure.name
-        self.alpha = alpha
-        self._measured = measured
-        columns = ["first", "second", "datasets", "first_rank_sum", "second_rank_sum", "p_value"]
-        frame = pd.DataFrame([self._test(*pair) for pair in pairs], columns=columns)
-        frame["p_holm"] = _holm(frame["p_value"].to_numpy(dtype=float))
-        frame["significant"] = frame["p_holm"] <= alpha
-        self._frame = frame
-        self.explanation: str | None = None
-        if not pairs:
-            self.explanation = "No Wilcoxon test: it needs 2 methods."
-        elif frame["p_value"].isna().all():
-            self.explanation = (
-                f"No Wilcoxon test: it needs at least {_datasets_needed(alpha)} datasets to reach "
-                f"level {alpha:g}, and no pair of methods has results on more than "
-                f"{frame['datasets'].max()}."
-            )
-
-    def _test(self, first: str, second: str) -> tuple[str, str, int, float, float, float]:
-        ours, theirs = self._measured.means[[first, second]].dropna().to_numpy().T
-        if len(ours) < _datasets_needed(self.alpha):
-            return first, second, len(ours), np.nan, np.nan, np.nan
-        gaps = self._measured.measure.sign * differences(ours, theirs)
-        return first, second, len(ours), *_signed_rank_test(gaps, tie_tolerance(ours, theirs))
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each pair. A method's rank sum is over the datasets where it is better.
-
-        Returns
-        -------
-        DataFrame
-            Columns first, second, datasets, first_rank_sum, second_rank_sum, p_value, p_holm and
-            significant.
-        """
-        return self._frame.copy()
-
-    @property
-    def conclusion(self) -> str:
-        """The result in a sentence or two, or the explanation."""
-        if self.explanation:
-            return self.explanation
-        beaten = defaultdict(list)
-        for first, second, _, ours, theirs, *_, significant in self._frame.to_numpy():
-            if significant:
-                winner, loser = (first, second) if ours > theirs else (second, first)
-                beaten[winner].append(loser)
-        found = [f"{winner} beats {', '.join(losers)}" for winner, losers in beaten.items()]
-        tested = counted(self._frame["p_value"].notna().sum(), "pair")
-        result = "; ".join(found) or "no difference is shown"
-        text = f"Wilcoxon with Holm's correction for {tested}, at level {self.alpha:g}: {result}."
-        return " ".join([text, *self._caveats()])
-
-    def _caveats(self) -> list[str]:
-        tested = self._frame.dropna()
-        notes = []
-        if (self._frame["datasets"] < len(self._measured.datasets)).any():
-            notes.append("Each pair is compared only on the datasets where both have a result.")
-        if len(tested) < len(self._frame):
-            notes.append(f"A pair with fewer than {_datasets_needed(self.alpha)} is not tested.")
-        needed = _datasets_needed(self.alpha / len(tested))
-        if tested["datasets"].max() < needed:
-            notes.append(f"With so many pairs, none can be significant below {needed} datasets.")
-        return notes
-
-    def _text_tables(self) -> list[TextTable]:
-        title = f"{self._measured.measure.title}: Wilcoxon signed-rank tests"
-        if self.explanation:
-            return [TextTable(title, notes=[self.explanation])]
-        body = []
-        for first, second, size, ours, theirs, raw, adjusted, significant in self._frame.to_numpy():
-            results = ["–", "–", "–", "not tested"]
-            if not np.isnan(raw):
-                better = (first if ours > theirs else second) if significant else "neither"
-                p_values = [p_text(value, self.alpha) for value in (raw, adjusted)]
-                results = [f"{ours:g} : {theirs:g}", *p_values, better]
-            body.append(row_of(f"{first} vs {second}", str(size), *results))
-        header = row_of("Pair", "Datasets", "Rank sums", "p", "Holm's p", "Significantly better")
-        legend = f"Exact two-sided tests on the means. Holm's p decides, at level {self.alpha:g}."
-        return [TextTable(title, header, body, notes=[legend, *self._caveats()])]

@@ -1,10 +1,10 @@
 """The values of a comparison: checked, and gathered by measure into means and ranks."""
 
-import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from glebridge._arrays import Floats
-from glebridge._wording import joined
-from glebridge.errors import DataError, OptionError
+from glebridge.data import Statistics
+from glebridge.errors import DataError, Notice, OptionError
 from glebridge.metrics import Metric, get_metric
 
 KEY = ["dataset", "method", "repeat", "fold"]
@@ -35,76 +35,66 @@ CALIBRATION_NOTE = "Not every method calibrates its probabilities; some give onl
 SUMMARY_COLUMNS = ["dataset", "method", "metric", "mean", "std", "splits", "problem"]
 
 
-class Note(str):
-    """A sentence that knows which datasets and methods it is about, to leave when they do."""
-
-    datasets: tuple[str, ...] = ()
-    methods: tuple[str, ...] = ()
-    _template = ""
-
-    def about(self, datasets: Iterable[str] = (), methods: Iterable[str] = ()) -> "Note":
-        """It holds while all of these datasets, and any of these methods, are shown."""
-        note = Note(self)
-        note.datasets, note.methods = (tuple(dict.fromkeys(each)) for each in (datasets, methods))
-        return note
-
-    @staticmethod
-    def naming(template: str, datasets: Iterable[str] = (), methods: Iterable[str] = ()) -> "Note":
-        """One that holds for each of them, and lists those shown as {datasets} and {methods}."""
-        scope = Note().about(datasets, methods)
-        text = re.sub(r"\{(datasets|methods)\}", lambda at: joined(getattr(scope, at[1])), template)
-        note = Note(text).about(scope.datasets, scope.methods)
-        note._template = template
-        return note
+Metrics = str | Metric | Iterable[str | Metric] | None
+Remark = str | tuple[str, str | None, str | None]  # perhaps with its dataset and method
+# Given measures: each point's sweep and values of the options, and its `frame` and `cells`.
+Points = Callable[[list[Metric]], Iterable[tuple[Any, ...]]]
 
 
-def notes_about(
-    notes: Iterable[Note], datasets: Collection[str], methods: Collection[str]
-) -> tuple[Note, ...]:
-    kept = []
-    for note in notes:
-        where = [name for name in note.datasets if name in datasets]
-        who = [name for name in note.methods if name in methods]
-        if (note.methods and not who) or (note.datasets and not where):
-            continue
-        if note._template:
-            kept.append(Note.naming(note._template, where, who))
-        elif len(where) == len(note.datasets):
-            kept.append(note)
-    return tuple(kept)
+@dataclass(frozen=True)
+class StudyContext:
+    """What a study knows beyond its values. Texts may hold the marks of `cite`."""
 
-
-def _as_notes(
-    texts: Iterable[str], datasets: tuple[str, ...], methods: tuple[str, ...]
-) -> Iterator[Note]:
-    """One that starts with "DATASET: ", "METHOD: " or "METHOD on DATASET: " is about those."""
-    subjects: dict[str, tuple[list[str], list[str]]] = {f"{m}: ": ([], [m]) for m in methods}
-    subjects |= {f"{d}: ": ([d], []) for d in datasets}
-    subjects |= {f"{m} on {d}: ": ([d], [m]) for m in methods for d in datasets}
-    for text in texts:
-        start = max(filter(str(text).startswith, subjects), key=len, default="")
-        yield text if isinstance(text, Note) else Note(text).about(*subjects.get(start, ()))
+    statistics: Mapping[str, Statistics]  # by dataset
+    splits: Mapping[str, str]  # by dataset: what follows "We used"
+    methods: Mapping[str, str]  # by name: each with its sources and options
+    design: Sequence[str]  # sentences on the seed and the rows
+    fitting: Sequence[str]
+    scoring: Sequence[str]
+    versions: Mapping[tuple[str, str], Sequence[tuple[str, str]]]  # by dataset and method
+    # Given a measure, a dataset and a method: other libraries' means, by their titles.
+    library_means: Callable[[str, str, str], Mapping[str, float]]
 
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """`values` has a row for each cell and measure, and `cells` one for each planned cell."""
+    """All that an analysis knows. `values` has a row for each cell and measure."""
 
     values: pd.DataFrame
-    cells: pd.DataFrame
+    cells: pd.DataFrame  # a row for each planned cell
     datasets: tuple[str, ...]
     methods: tuple[str, ...]
     metrics: tuple[str, ...]
-    notes: tuple[Note, ...]
-    pooled: bool = False  # then `values` has a row for each repeat instead
+    custom_metrics: Mapping[str, Metric]
+    pooled: bool  # then `values` has a row for each repeat instead
+    notes: Sequence[str] = ()
+    bins: pd.DataFrame | None = None  # of the reliability diagram
+    study: StudyContext | None = None
+    points: Points | None = None
+    _collected: dict["Measure", "MeasureValues"] = field(default_factory=dict, init=False)
+
+    def of(self, metric: str | Metric) -> "MeasureValues":
+        measure = _find_measure(metric, self.metrics, self.custom_metrics)
+        if measure not in self._collected:
+            self._collected[measure] = _collect(self, measure)
+        return self._collected[measure]
+
+    def of_each(self, metrics: Metrics, default: Iterable[str]) -> list["MeasureValues"]:
+        if isinstance(metrics, str | Metric) or callable(metrics):
+            metrics = [metrics]
+        return list(dict.fromkeys(map(self.of, default if metrics is None else metrics)))
 
     def subset(self, datasets: tuple[str, ...], methods: tuple[str, ...]) -> "Records":
         def kept(rows: pd.DataFrame) -> pd.DataFrame:
             return rows[rows["dataset"].isin(datasets) & rows["method"].isin(methods)]
 
-        narrowed = replace(self, values=kept(self.values), cells=kept(self.cells))
-        notes = notes_about(self.notes, datasets, methods)
-        return replace(narrowed, datasets=datasets, methods=methods, notes=notes)
+        values, cells = kept(self.values), kept(self.cells)
+        return replace(self, values=values, cells=cells, datasets=datasets, methods=methods)
+
+    def concerning(self, notes: Iterable[str]) -> list[str]:
+        """What the notes say of these datasets and methods."""
+        kept = (Notice(note).within(self.datasets, self.methods) for note in notes)
+        return [note for note in kept if note is not None]
 
     def failures(self) -> pd.DataFrame:
         """The cells that failed or timed out."""
@@ -112,7 +102,16 @@ class Records:
         return rows[[*KEY, "status", "error"]].reset_index(drop=True)
 
 
-def read_records(frame: pd.DataFrame, cells: pd.DataFrame, notes: Iterable[str]) -> Records:
+def as_note(remark: Remark) -> str:
+    if not isinstance(remark, tuple):
+        return remark
+    text, dataset, method = remark
+    return Notice(text).about([dataset] if dataset else [], [method] if method else [])
+
+
+def read_records(
+    frame: pd.DataFrame, cells: pd.DataFrame, custom_metrics: Mapping[str, Metric], pooled: bool
+) -> Records:
     values = _typed(frame, "frame", [*KEY, "metric"], [], ["value"])
     texts = ["status", "error", *(name for name in ("split", "no_probabilities") if name in cells)]
     times = [name for name in CLOCKS if name in TIME_TITLES or name in cells]
@@ -120,7 +119,8 @@ def read_records(frame: pd.DataFrame, cells: pd.DataFrame, notes: Iterable[str])
     if cells.empty:
         raise DataError("cells is empty: there is nothing to analyse")
     for name in ("error", "no_probabilities"):
-        cells[name] = cells[name].astype(object).fillna("").astype(str) if name in cells else ""
+        said = cells[name].astype(object).fillna("") if name in cells else [""] * len(cells)
+        cells[name] = pd.Series(map(Notice, said), dtype=object)
     cells["status"] = cells["status"].astype(str)
     allowed = ["done", *STATUS_WORDS]
     _refuse(
@@ -144,8 +144,8 @@ def read_records(frame: pd.DataFrame, cells: pd.DataFrame, notes: Iterable[str])
         return tuple(dict.fromkeys([*values[column].unique(), *cells[column].unique()]))
 
     metrics = tuple(values["metric"].unique())
-    named = names("dataset"), names("method")
-    return Records(values, cells, *named, metrics, tuple(_as_notes(notes, *named)))
+    datasets, methods = names("dataset"), names("method")
+    return Records(values, cells, datasets, methods, metrics, custom_metrics, pooled)
 
 
 def _typed(
@@ -188,7 +188,7 @@ class Measure:
         return f"{self.title} ({'higher' if self.greater_is_better else 'lower'} is better)"
 
 
-def find_measure(
+def _find_measure(
     wanted: str | Metric, present: tuple[str, ...], custom: Mapping[str, Metric]
 ) -> Measure:
     """Look a measure up. Its direction is never guessed."""
@@ -347,7 +347,7 @@ class MeasureValues:
         return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
 
 
-def collect(records: Records, measure: Measure) -> MeasureValues:
+def _collect(records: Records, measure: Measure) -> MeasureValues:
     if measure.name in CLOCKS:
         rows = records.cells.assign(value=records.cells.get(measure.name, np.nan))
     else:
@@ -360,17 +360,18 @@ def collect(records: Records, measure: Measure) -> MeasureValues:
         rows["status"] = rows["status"].mask(lacking, "no probabilities")
         notes = [*probability_gaps(rows[lacking]), CALIBRATION_NOTE]
 
+    by_dataset = defaultdict(list)
+    for row in rows.itertuples():
+        by_dataset[row.dataset].append(row)
     samples, designs = {}, {}
     for dataset in records.datasets:
-        own = rows[rows["dataset"] == dataset]
-        splits = sorted(set(zip(own["repeat"], own["fold"], strict=True)))
-        cells = zip(own["method"], own["repeat"], own["fold"], strict=True)
-        found = dict(zip(cells, zip(own["status"], own["value"], strict=True), strict=True))
+        own: list[Any] = by_dataset[dataset]
+        splits = sorted({(row.repeat, row.fold) for row in own})
+        found = {(row.method, row.repeat, row.fold): (row.status, row.value) for row in own}
         for method in records.methods:
             outcomes = [found.get((method, *split), ("unplanned", np.nan)) for split in splits]
             samples[dataset, method] = _sample(outcomes)
-        ratio, is_pooled = _size_ratio(own[own["status"] == "done"]), any(own.get("is_pooled", ()))
-        designs[dataset] = SplitDesign(ratio, _divisions(own), is_pooled)
+        designs[dataset] = _design(own)
     return MeasureValues(measure, records.datasets, records.methods, samples, designs, tuple(notes))
 
 
@@ -401,11 +402,13 @@ def _sample(outcomes: list[tuple[str, float]]) -> SplitValues:
     return SplitValues(values, ", ".join(parts))
 
 
-def _divisions(cells: pd.DataFrame) -> NDArray[np.intp]:
-    splits = cells.drop_duplicates(["repeat", "fold"]).sort_values(["repeat", "fold"])
-    return pd.factorize(splits["split"])[0] if "split" in splits else np.arange(len(splits))
-
-
-def _size_ratio(done: pd.DataFrame) -> float:
-    known = done[(done["n_train"] > 0) & (done["n_test"] > 0)].drop_duplicates(["repeat", "fold"])
-    return float(known["n_test"].sum() / known["n_train"].sum()) if len(known) else np.nan
+def _design(cells: list[Any]) -> SplitDesign:
+    """From the rows of one dataset's cells, of which the first of each split speaks for it."""
+    ids = {(c.repeat, c.fold): getattr(c, "split", (c.repeat, c.fold)) for c in cells}
+    numbers: dict[object, int] = {}
+    divisions = [numbers.setdefault(ids[split], len(numbers)) for split in sorted(ids)]
+    known = (c for c in reversed(cells) if c.status == "done" and c.n_train > 0 and c.n_test > 0)
+    sized = {(c.repeat, c.fold): c for c in known}.values()
+    ratio = sum(c.n_test for c in sized) / sum(c.n_train for c in sized) if sized else np.nan
+    is_pooled = any(getattr(cell, "is_pooled", False) for cell in cells)
+    return SplitDesign(ratio, np.array(divisions, dtype=np.intp), is_pooled)

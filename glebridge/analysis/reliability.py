@@ -18,31 +18,35 @@ _MEANS = ["predicted", "observed"]
 _COLUMNS = [*KEY, "lower", "upper", "entries", "weight", *_MEANS]
 
 
-def checked_bins(bins: pd.DataFrame | None) -> pd.DataFrame:
-    if bins is None:
-        return pd.DataFrame(columns=_COLUMNS)
+def checked_bins(bins: pd.DataFrame | None) -> pd.DataFrame | None:
+    if bins is None or bins.empty:
+        return None
     if missing := [column for column in _COLUMNS if column not in bins]:
         raise DataError(f"reliability lacks the columns {', '.join(missing)}")
     return bins[_COLUMNS].astype({"dataset": str, "method": str})
 
 
-def pooled_bins(records: Records, bins: pd.DataFrame) -> Panels:
+def pooled_bins(records: Records) -> Panels:
     """Each method's bins over all splits of each dataset. As for a mean, none may be missing."""
-
-    def pooled(dataset: str, method: str) -> pd.DataFrame | str:
-        cells, own = (
-            rows[(rows["dataset"] == dataset) & (rows["method"] == method)]
-            for rows in (records.cells, bins)
-        )
-        if cells.empty or (cells["status"] != "done").any():
-            return "unfinished"
-        if len(own.drop_duplicates(KEY)) < len(cells):
-            return "no probabilities" if cells["no_probabilities"].any() else "undefined"
-        weighted = own.assign(**{name: own[name] * own["weight"] for name in _MEANS})
-        sums = weighted.groupby(["lower", "upper"])[["entries", "weight", *_MEANS]].sum()
-        return sums.assign(**{name: sums[name] / sums["weight"] for name in _MEANS}).reset_index()
-
-    return {d: {m: pooled(d, m) for m in records.methods} for d in records.datasets}
+    assert records.bins is not None
+    pair, bins = KEY[:2], records.bins
+    weighted = bins.assign(**{name: bins[name] * bins["weight"] for name in _MEANS})
+    sums = weighted.groupby([*pair, "lower", "upper"])[["entries", "weight", *_MEANS]].sum()
+    means = sums.assign(**{name: sums[name] / sums["weight"] for name in _MEANS})
+    counts = bins.drop_duplicates(KEY).groupby(pair).size()
+    panels: dict[str, dict[str, pd.DataFrame | str]] = {
+        dataset: dict.fromkeys(records.methods, "unfinished") for dataset in records.datasets
+    }
+    for place, cells in records.cells.groupby(pair):
+        dataset, method = map(str, place)
+        if (cells["status"] != "done").any():
+            continue
+        if counts.get(place, 0) < len(cells):
+            lacks = cells["no_probabilities"].any()
+            panels[dataset][method] = "no probabilities" if lacks else "undefined"
+        else:
+            panels[dataset][method] = pd.DataFrame(means.loc[place]).reset_index()
+    return panels
 
 
 def can_be_drawn(panels: Panels) -> bool:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from glebridge._tables import as_csv
 from glebridge._wording import counted
-from glebridge.analysis.comparison_values import ComparisonValues, Metrics
 from glebridge.analysis.dataset_table import DatasetTable
 from glebridge.analysis.description import describe
 from glebridge.analysis.findings import MeasureReport, Testing, means_by_library
@@ -18,12 +17,13 @@ from glebridge.analysis.records import (
     STATUS_WORDS,
     TIME_TITLES,
     MeasureValues,
+    Metrics,
     Records,
     headline,
 )
 from glebridge.analysis.reliability import can_be_drawn, pooled_bins, reliability_figure
 from glebridge.analysis.rendering import Picture, Section, as_markdown, as_report, picture
-from glebridge.analysis.sweeps import sweep_sections, sweeps_frame
+from glebridge.analysis.sweep_table import sweep_sections, sweep_tables, sweeps_frame
 from glebridge.analysis.text_table import TextTable, row_of
 
 
@@ -38,8 +38,8 @@ def overview(records: Records) -> str:
 
 
 def _cautions(records: Records) -> list[TextTable]:
-    notes = [TextTable("Notes", notes=records.notes)] if records.notes else []
-    return [*_failure_tables(records), *notes]
+    notes = records.concerning(records.notes)
+    return _failure_tables(records) + ([TextTable("Notes", notes=notes)] if notes else [])
 
 
 def _failure_tables(records: Records) -> list[TextTable]:
@@ -61,29 +61,26 @@ def _excerpt(error: str) -> str:
     return text if len(text) <= 240 else f"{text[:150]} … {text[-85:]}"
 
 
-def brief_tables(values: ComparisonValues, metrics: Metrics, how: Testing) -> list[TextTable]:
-    records = values.records
-    chosen = values.of_each(metrics, headline(records.metrics))
-    findings = [MeasureReport(each, how, library_tables(values, each)) for each in chosen]
+def brief_tables(records: Records, metrics: Metrics, how: Testing) -> list[TextTable]:
+    chosen = records.of_each(metrics, headline(records.metrics))
+    findings = [MeasureReport(each, how, library_tables(records, each)) for each in chosen]
     tables = [shown for found in findings for shown in (found.brief(), *found.of_libraries)]
-    tables += [shown for sweep in values.sweep_tables(chosen) for shown in sweep._text_tables()]
+    tables += [shown for sweep in sweep_tables(records, chosen) for shown in sweep._text_tables()]
     return [TextTable(overview(records)), *tables, *_cautions(records)]
 
 
-def library_tables(values: ComparisonValues, measured: MeasureValues) -> list[TextTable]:
+def library_tables(records: Records, measured: MeasureValues) -> list[TextTable]:
     """What MEKA and scikit-learn would report, where that differs."""
-    return means_by_library(measured, values.study.library_means) if values.study else []
+    return means_by_library(measured, records.study.library_means) if records.study else []
 
 
-def reliability_pictures(values: ComparisonValues) -> list[Picture]:
-    if values.bins.empty or not can_be_drawn(panels := pooled_bins(values.records, values.bins)):
+def reliability_pictures(records: Records) -> list[Picture]:
+    if records.bins is None or not can_be_drawn(panels := pooled_bins(records)):
         return []
     return [picture("Reliability diagram", reliability_figure(panels), CALIBRATION_NOTE)]
 
 
-def _pictures(
-    values: ComparisonValues, measured: MeasureValues, found: MeasureReport
-) -> list[Picture]:
+def _pictures(records: Records, measured: MeasureValues, found: MeasureReport) -> list[Picture]:
     from glebridge.analysis import figures
 
     if measured.means.isna().all(axis=None):
@@ -94,26 +91,25 @@ def _pictures(
             caption = f"Critical differences ({test._omnibus}, then {test._post_hoc})"
             drawn[caption] = figures.critical_difference(test, measured)
     drawn["Spread over the splits"] = figures.spread(measured)
-    times = map(values.of, TIME_TITLES)
+    times = map(records.of, TIME_TITLES)
     drawn["Quality against time"] = figures.quality_against_time(measured, *times)
     return [picture(caption, figure) for caption, figure in drawn.items()]
 
 
-def report_files(values: ComparisonValues, metrics: Metrics, how: Testing) -> dict[str, bytes]:
+def report_files(records: Records, metrics: Metrics, how: Testing) -> dict[str, bytes]:
     """The content of each file, by its name."""
-    records = values.records
-    chosen = values.of_each(metrics, records.metrics)
-    plotted = values.of_each(None, headline(records.metrics)) if metrics is None else chosen
+    chosen = records.of_each(metrics, records.metrics)
+    plotted = records.of_each(None, headline(records.metrics)) if metrics is None else chosen
     findings = {
-        each: MeasureReport(each, how, library_tables(values, each))
+        each: MeasureReport(each, how, library_tables(records, each))
         for each in dict.fromkeys([*plotted, *chosen])
     }
     cautions = _cautions(records)
     sections = [Section("Read first", cautions)] if cautions else []
     extras = {}
-    if values.study is not None:
-        datasets = DatasetTable({name: values.study.statistics[name] for name in records.datasets})
-        description = describe(records, values.study, [*findings.values()])
+    if records.study is not None:
+        datasets = DatasetTable({name: records.study.statistics[name] for name in records.datasets})
+        description = describe(records, records.study, [*findings.values()])
         bibtex = description.to_bibtex()
         sections.append(Section("The study", datasets._text_tables(), (), str(description), bibtex))
         extras = {
@@ -123,12 +119,12 @@ def report_files(values: ComparisonValues, metrics: Metrics, how: Testing) -> di
         }
     # A rope that suits the measures says nothing about seconds.
     how = replace(how, over_datasets=tuple(t for t in how.over_datasets if t != "bayesian"))
-    times = [each for each in map(values.of, TIME_TITLES) if each not in findings]
+    times = [each for each in map(records.of, TIME_TITLES) if each not in findings]
     findings |= {each: MeasureReport(each, how) for each in times}
     for each, found in findings.items():
-        pictures = _pictures(values, each, found) if each in plotted else []
+        pictures = _pictures(records, each, found) if each in plotted else []
         sections.append(Section(found.title, found.in_full(), pictures))
-    sweeps, reliability = values.sweep_tables(plotted), reliability_pictures(values)
+    sweeps, reliability = sweep_tables(records, plotted), reliability_pictures(records)
     sections += sweep_sections(sweeps)
     sections += [Section("Probabilities", [], reliability)] if reliability else []
     tables = [shown for section in sections for shown in section.tables]

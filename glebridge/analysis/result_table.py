@@ -241,14 +241,16 @@ class ResultTable(_Results):
                 cells.append(TableCell(sample.problem, style="gap"))
                 continue
             verdict = self._verdicts.get((dataset, method))
-            parts = [
-                "" if np.isnan(sample.std) or not with_std else f"± {sample.std:.{places}f}",
-                f"({ranks[method]:g})" if method in ranks and with_ranks else "",
-                _MARKS.get(verdict.outcome, "") if verdict and self.test != "none" else "",
-            ]
             best = method in ranks and ranks[method] == min(ranks.values())
-            text, suffix = f"{sample.mean:z.{places}f}", " ".join(filter(None, parts))
-            cells.append(TableCell(text, suffix, "best" if best else "plain"))
+            cells.append(
+                TableCell(
+                    f"{sample.mean:z.{places}f}",
+                    "best" if best else "plain",
+                    "" if np.isnan(sample.std) or not with_std else f"{sample.std:.{places}f}",
+                    f"({ranks[method]:g})" if method in ranks and with_ranks else "",
+                    _MARKS.get(verdict.outcome, "") if verdict and self.test != "none" else "",
+                )
+            )
         return cells
 
     def _rounding_hides_a_difference(self, body: list[Row]) -> bool:

@@ -10,11 +10,17 @@ from glebridge._tables import column_widths
 
 @dataclass(frozen=True)
 class TableCell:
-    """`style` applies to `text`, and not to the `suffix` that follows it."""
+    """`style` applies to `text`, and not to what follows a result."""
 
     text: str
-    suffix: str = ""
     style: Literal["plain", "best", "gap"] = "plain"
+    spread: str = ""
+    rank: str = ""
+    mark: str = ""
+
+    @property
+    def suffix(self) -> str:
+        return " ".join(filter(None, [self.spread and f"± {self.spread}", self.rank, self.mark]))
 
     def __str__(self) -> str:
         return f"{self.text} {self.suffix}".strip()

@@ -13,8 +13,8 @@ import typer
 from glebridge._study_options import STUDY_FLAGS
 from glebridge._wording import counted
 from glebridge.cli.arguments import Folder, Reading, reading_flags
-from glebridge.cli.console import progress_bars, say
-from glebridge.cli.outputs import Overwrite, check_results_folder
+from glebridge.cli.console import as_flag, progress_bars, say
+from glebridge.cli.outputs import Overwrite, check_predictions_folder
 from glebridge.errors import OptionError
 
 if TYPE_CHECKING:
@@ -147,20 +147,17 @@ def compare(
     The same command again goes on from the fits that FOLDER holds.
     """
     from glebridge._checks import choice
-    from glebridge.analysis import REPORT_FILES, check_report_names, chosen_tests
+    from glebridge.analysis import chosen_tests
     from glebridge.experiments import Results
 
     testing = _given(alpha=alpha, rope=rope)
     if (source := context.get_parameter_source("test")) and source.name != "DEFAULT":
         testing["test"] = test.split(",")  # only then does it replace the study's
-    try:
-        chosen_tests([""], **testing)  # before any work
-    except OptionError as error:
-        raise OptionError(f"--{error}") from None
+    chosen_tests([""], **testing)  # before any work
     methods = [*_with_cost(method or [], cost), *map(_imported, imports or [])]
     options = _study_options(flags)
     chosen = options.get("metrics")
-    is_stored = len(data) == 1 and Path(data[0], "store", "study.json").is_file()
+    is_stored = len(data) == 1 and Results.exists(data[0])
     if is_stored and not (methods or export_folds):
         scoring = {name: options[name] for name in options if name in _RULES_OF_SCORING}
         design = {name: options[name] for name in options if name not in (*scoring, "metrics")}
@@ -176,14 +173,12 @@ def compare(
             _say_written(study.export_folds(folder, style=style, overwrite=overwrite), folder)
             if not study.methods:
                 return
-        check_results_folder(output, predictions=export_predictions)
-        has_sweeps = "sweep" in options or "learning_curve" in options
-        names = [name for name in REPORT_FILES if name != "sweeps.csv" or has_sweeps]
-        names += ["per-label.csv"] if per_label else []
-        check_report_names(output, names, overwrite=overwrite)
+        study.check_reports(output, per_label=per_label, overwrite=overwrite)
+        if export_predictions:
+            check_predictions_folder(output / "predictions")
         results = _run(study, output, jobs, scheduler)
     testing = results.report_options | testing | _given(reference=reference)
-    typer.echo(results.analysis(chosen).text(chosen, **testing))
+    typer.echo(results.analysis(chosen).worded(as_flag).text(chosen, **testing))
     written = results.write_reports(
         output, chosen, per_label=per_label, overwrite=overwrite, **testing
     )

@@ -39,7 +39,7 @@ def describe(error: Exception) -> str:
 
 def say(message: str) -> None:
     """Print a remark. Results go to standard output, and all else to standard error."""
-    print(Notice(message).worded(_as_flag), file=sys.stderr)
+    print(Notice(message).worded(as_flag), file=sys.stderr)
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def plain_messages() -> Iterator[None]:
             raise SystemExit(1) from None
 
 
-def _as_flag(option: Option) -> str:
+def as_flag(option: Option) -> str:
     """An option as it is typed for the command that is running, if that has a flag for it."""
     flags, word = offered_flags.get(), option.name.replace("_", "-")
     value = literal_eval(option.value) if option.value else None

@@ -92,7 +92,7 @@ def _tabulate(path: Path, reading: Reading, form: str) -> None:
     if form != "json":
         choice("--table", form, ("text", "latex", "csv", "markdown", "html"))
     faults: list[str] = []
-    if (path / "store" / "study.json").is_file():
+    if Results.exists(path):
         results = Results.load(path)
         found = {name: results.dataset(name).statistics() for name in results.datasets}
     else:

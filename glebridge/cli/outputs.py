@@ -109,12 +109,8 @@ def check_output(
     try_writing(path)
 
 
-def check_results_folder(folder: Path, *, predictions: bool) -> None:
-    """Refuse a folder that would not take a study's reports, before any cell is run."""
-    from glebridge.analysis import REPORT_FILES
-
-    for place in [folder, *[folder / "predictions"] * predictions]:
-        if place.exists() and not place.is_dir():
-            raise OptionError(f"{place} is a file, but this command needs a folder of that name")
-    for name in [*REPORT_FILES, *["predictions/new.arff"] * predictions]:
-        try_writing(folder / name)
+def check_predictions_folder(folder: Path) -> None:
+    """Refuse a folder that would not take a study's predictions, before any cell is run."""
+    if folder.exists() and not folder.is_dir():
+        raise OptionError(f"{folder} is a file, but this command needs a folder of that name")
+    try_writing(folder / "new.arff")

@@ -31,26 +31,14 @@ from glebridge.experiments.names import (
 )
 from glebridge.experiments.plain import plain as plain
 from glebridge.experiments.refitting import Refit
-from glebridge.experiments.results import (
-    Results,
-    stored_study as stored_study,
-)
+from glebridge.experiments.results import Results
 from glebridge.experiments.revising import (
     methods_of as methods_of,
-    plan_revision as plan_revision,
     restored_spec as restored_spec,
     spec_of as spec_of,
-    what_is_hidden as what_is_hidden,
 )
 from glebridge.experiments.run import (
     Run,
-    has_ended as has_ended,
-    raise_any_error as raise_any_error,
-)
-from glebridge.experiments.scoring import (
-    MetricChoice as MetricChoice,
-    is_named as is_named,
-    named_metrics as named_metrics,
 )
 from glebridge.experiments.spec import (
     STORED_SPLIT as STORED_SPLIT,
@@ -60,13 +48,11 @@ from glebridge.experiments.spec import (
     plain_dataset as plain_dataset,
     plain_method as plain_method,
 )
-from glebridge.experiments.store import (
-    Manifest as Manifest,
-    Store as Store,
-)
-from glebridge.experiments.study import Study, compare, start_run as start_run
+from glebridge.experiments.study import Study, compare
 from glebridge.experiments.study_file import read_study
+from glebridge.experiments.study_folder import StudyFolder as StudyFolder
 from glebridge.experiments.sweeps import Sweep, parse_values as parse_values
+from glebridge.experiments.value_text import as_python as as_python
 
 __all__ = [
     "CellOutput",

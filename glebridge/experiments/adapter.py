@@ -12,6 +12,7 @@ from glebridge._checks import known_rows
 from glebridge._wording import warn
 from glebridge.data import Dataset
 from glebridge.errors import DataError, GlebridgeError, OptionError
+from glebridge.experiments.estimator_input import vocabularies_for
 from glebridge.experiments.fitting import (
     fitted,
     pairs_for,
@@ -19,7 +20,6 @@ from glebridge.experiments.fitting import (
     unknown_labels_of,
     without_labels,
 )
-from glebridge.experiments.inputs import vocabularies_for
 from glebridge.experiments.store import Outcome
 from glebridge.learners import MultiLabelLearner, TrainingSet, take_groups, with_words
 

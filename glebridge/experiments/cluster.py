@@ -5,6 +5,7 @@ import queue
 import secrets
 import threading
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -17,6 +18,8 @@ from glebridge.experiments.store import Outcome
 from glebridge.experiments.workers import POLL_SECONDS, Worker
 
 _IDLE_SECONDS = 60.0  # after which a process ends, in case its run cannot say that it is over
+_MOST_LOSSES = 4  # of workers while a fit runs, as Dask itself allows
+_MOST_SUBMISSIONS = 100  # an end, in case it is the data that kills every worker
 
 # In a Dask worker: the processes that wait for the next cell of their run, and their timers.
 _idle: dict[Worker, tuple[str, threading.Timer]] = {}
@@ -55,38 +58,70 @@ def run_on_dask(
     *,
     client: Any,
 ) -> None:
-    # Dask estimates a task's time from those whose keys start with the same words. If it took a fit
-    # to be as quick as sending the data, it would not move it to an idle worker.
-    run = secrets.token_hex(8)
-    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    sent: dict[int, Any] = {}
-    waiting: dict[Any, Job] = {}
+    tasks = _Tasks(client)
     warnings.filterwarnings("ignore", "Sending large graph", UserWarning, "distributed")
     try:
         for position, job in enumerate(jobs):
             if cancelled.is_set():
                 return
-            if id(job.data) not in sent:
-                # As a task and not scattered, so that the scheduler can replace a lost copy.
-                content, key = pickle.dumps(job.data), f"glebridge-data-{run}-{position}"
-                sent[id(job.data)] = client.submit(bytes, content, key=key)
-            work = replace(job, data=cast(Any, None)), sent[id(job.data)], run  # rows go once
-            key = f"glebridge-fit-{run}-{position}"
-            future = client.submit(_run_cell, *work, key=key, priority=-position, retries=1)
-            future.add_done_callback(finished.put)
-            waiting[future] = job
-        while waiting and not cancelled.is_set():
+            tasks.submit(position, job)
+        while tasks.waiting and not cancelled.is_set():
             if client.status != "running":
                 raise GlebridgeError("the connection to the Dask scheduler was lost")
             with suppress(queue.Empty):
-                future = finished.get(timeout=POLL_SECONDS)
-                finish(waiting.pop(future), _outcome_of(future))
+                future = tasks.finished.get(timeout=POLL_SECONDS)
+                position = tasks.waiting.pop(future)
+                if tasks.deserves_another_try(position, future):
+                    tasks.submit(position, jobs[position])
+                else:
+                    finish(jobs[position], _outcome_of(future))
                 future.release()
     finally:
         if client.status == "running":
-            client.cancel([*waiting, *sent.values()])
-            with suppress(OSError):
-                client.run(_end_idle, run, on_error="ignore")
+            tasks.close()
+
+
+class _Tasks:
+    """A run's tasks. Dask blames all that were queued on a lost worker, so we count the starts.
+
+    It estimates a task's time from those whose keys start with the same words. If it took a fit to
+    be as quick as sending the data, it would not move it to an idle worker.
+    """
+
+    def __init__(self, client: Any) -> None:
+        self.finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self.waiting: dict[Any, int] = {}  # each future's position among the jobs
+        self._client, self._run = client, secrets.token_hex(8)
+        self._sent: dict[int, Any] = {}
+        self._starts: Counter[int] = Counter()
+        self._submissions: Counter[int] = Counter()
+        client.subscribe_topic(self._run, lambda event: self._starts.update([event[1]]))
+
+    def submit(self, position: int, job: Job) -> None:
+        self._submissions[position] += 1
+        name, rows = f"{self._run}-{position}-{self._submissions[position]}", id(job.data)
+        if rows not in self._sent or self._sent[rows].status == "error":
+            # As a task and not scattered, so that the scheduler can replace a lost copy.
+            content = pickle.dumps(job.data)
+            self._sent[rows] = self._client.submit(bytes, content, key=f"glebridge-data-{name}")
+        work = replace(job, data=cast(Any, None)), self._sent[rows], self._run, position
+        key = f"glebridge-fit-{name}"
+        future = self._client.submit(_run_cell, *work, key=key, priority=-position, retries=1)
+        future.add_done_callback(self.finished.put)
+        self.waiting[future] = position
+
+    def deserves_another_try(self, position: int, future: Any) -> bool:
+        from distributed import KilledWorker
+
+        is_lost = future.status == "error" and isinstance(future.exception(), KilledWorker)
+        is_suspect = self._starts[position] >= _MOST_LOSSES
+        return is_lost and not is_suspect and self._submissions[position] < _MOST_SUBMISSIONS
+
+    def close(self) -> None:
+        self._client.cancel([*self.waiting, *self._sent.values()])
+        with suppress(OSError):
+            self._client.unsubscribe_topic(self._run)
+            self._client.run(_end_idle, self._run, on_error="ignore")
 
 
 def _outcome_of(future: Any) -> Outcome:
@@ -97,12 +132,13 @@ def _outcome_of(future: Any) -> Outcome:
     return outcome
 
 
-def _run_cell(job: Job, data: bytes, run: str) -> Outcome:
+def _run_cell(job: Job, data: bytes, run: str, position: int) -> Outcome:
     """The task. It runs the cell in another process, which cannot harm Dask's worker."""
     from distributed import get_worker
 
     host = get_worker()
     key = host.get_current_task()
+    host.log_event(run, position)
 
     def is_cancelled() -> bool:  # Dask only marks a running task that is no longer wanted
         return bool(getattr(host.state.tasks.get(key), "state", "cancelled") == "cancelled")

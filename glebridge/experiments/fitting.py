@@ -7,6 +7,7 @@ import sys
 import time
 import traceback
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -24,14 +25,14 @@ from glebridge._arrays import Bools, Floats, Ints
 from glebridge._checks import as_columns, as_labels, as_probabilities, as_scores, known_rows
 from glebridge._wording import warn
 from glebridge.data import Dataset
-from glebridge.errors import DataError, GlebridgeError
-from glebridge.experiments.inputs import input_for, vocabularies_for, warn_of_unseen_text
+from glebridge.errors import DataError, GlebridgeError, Notice
+from glebridge.experiments.estimator_input import input_for, vocabularies_for, warn_of_unseen_text
 from glebridge.experiments.plain import as_plain
 from glebridge.experiments.resampling import inner_folds, rows_to_copy
 from glebridge.experiments.settings import fitted_settings
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Outcome
-from glebridge.experiments.thresholds import TunedCut, best_cut
+from glebridge.experiments.tuned_cut import TunedCut, best_cut
 from glebridge.java import JavaEstimator
 from glebridge.learners import (
     MultiLabelLearner,
@@ -54,6 +55,7 @@ from glebridge.metrics import (
 
 _SEARCHES = (GridSearchCV, RandomizedSearchCV)
 _ALWAYS = ("glebridge", "numpy", "scipy", "sklearn")
+_ONLY_WARN = ("warnings", "_py_warnings", "glebridge._wording")
 _distributions = cache(metadata.packages_distributions)
 
 
@@ -84,7 +86,16 @@ def run_cell(
 ) -> Outcome:
     """Call `on_start` when the method's own time begins. An exception becomes a failure."""
     versions: dict[str, str] = {}
-    with warnings.catch_warnings(record=True) as caught:
+    kinds: dict[str, str] = {}  # by warning
+    counts: Counter[str] = Counter()
+
+    def keep(message: Warning | str, *_: Any, **__: Any) -> None:
+        if (notice := Notice(message)) not in kinds:
+            counts[origin := _origin_of_warning()] += 1
+            kinds[notice] = f"{origin}, number {counts[origin]}"
+
+    with warnings.catch_warnings():
+        warnings.showwarning = keep
         try:
             search = load()
             versions = _library_versions(search)
@@ -93,12 +104,19 @@ def run_cell(
         except Exception as error:
             trace = traceback.format_exc() + getattr(error, "java_trace", "")
             outcome = Outcome("failed", error=_cause(error), trace=trace)
-    remarks = list(dict.fromkeys(str(each.message) for each in caught))
-    return replace(outcome, versions=versions, warnings=remarks)
+    return replace(outcome, versions=versions, warnings=[*kinds], warning_kinds=[*kinds.values()])
+
+
+def _origin_of_warning() -> str:
+    """The module and line that gave the warning that is being shown."""
+    callers = traceback.walk_stack(sys._getframe(2))
+    places = ((frame.f_globals.get("__name__"), line) for frame, line in callers)
+    module, line = next(place for place in places if place[0] not in _ONLY_WARN)
+    return f"{module}:{line}"
 
 
 def _cause(error: Exception) -> str:
-    return str(error) if isinstance(error, GlebridgeError) else f"{type(error).__name__}: {error}"
+    return Notice("" if isinstance(error, GlebridgeError) else f"{type(error).__name__}: ", error)
 
 
 class SplitFit(NamedTuple):
@@ -147,22 +165,9 @@ def _with_unseen(outputs: Outcome, count: int) -> Outcome:
     tables = {kind: getattr(outputs, kind) for kind in _OUTPUTS}
     for kind, table in tables.items():
         if table is not None and count:
-            lowest = _unseen_score(table) if kind == "scores" else 0
+            lowest = min(table.min() - 1, -1) if kind == "scores" else 0
             tables[kind] = np.pad(table, [(0, 0), (0, count)], constant_values=lowest)
     return replace(outputs, **tables)
-
-
-def _unseen_score(scores: Floats) -> float:
-    return float(min(scores.min() - 1, -1))
-
-
-def count_unseen(outputs: Outcome) -> int:
-    """How many columns `_with_unseen` added. A store knows that only by their scores."""
-    if (scores := outputs.scores) is None:
-        return 0
-    varied = np.flatnonzero((scores != scores.min()).any(axis=0))
-    seen = scores[:, : varied[-1] + 1] if len(varied) else scores
-    return scores.shape[1] - seen.shape[1] if scores.min() == _unseen_score(seen) else 0
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from glebridge._arrays import Bools, Floats
 from glebridge._checks import as_names, choice, number, whole
 from glebridge._own_modules import beside, is_own_name
 from glebridge.data import Dataset
-from glebridge.errors import DataError, Option, OptionError
+from glebridge.errors import DataError, Notice, Option, OptionError
 from glebridge.experiments.fitting import Candidate, Search, searches_in
 from glebridge.experiments.names import check_distinct, check_name, file_name
 from glebridge.experiments.splits import Split
@@ -115,7 +115,7 @@ def read_imported(method: Imported, files: dict[str, Path], test: Dataset) -> Ou
             raise DataError(f"{path}: a score is missing, but each must be a number")
         chances, doubts = _probabilities(files.get("probabilities"), test, guessed)
     except DataError as error:
-        return Outcome("failed", error=str(error))
+        return Outcome("failed", error=Notice(error))
     except OSError as error:
         return Outcome("failed", error=f"{error.filename}: {error.strerror}")
     if np.array_equal(predictions, test.Y):

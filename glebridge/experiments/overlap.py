@@ -14,9 +14,8 @@ from scipy.special import bdtrc
 
 from glebridge._arrays import Ints, Matrix, row_groups
 from glebridge._wording import counted, warn
-from glebridge.analysis import Note
 from glebridge.data import Dataset
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice
 
 Divisions = Sequence[tuple[Ints, Ints]]  # each split's training and test rows
 _Keys = NDArray[np.uint64]
@@ -121,7 +120,7 @@ def _has_same_label_sets(small: Dataset, large: Dataset) -> bool:
     return len(set(ours)) > _FEW_VALUES and bool(matched >= 0.99 * len(large))
 
 
-def overlaps(datasets: Sequence[Dataset], *, by_labels: bool = False) -> Iterator[Note]:
+def overlaps(datasets: Sequence[Dataset], *, by_labels: bool = False) -> Iterator[Notice]:
     """Say of each dataset that has most of its rows in another, which is no smaller, how many.
 
     `by_labels` also finds copies with other features. It would mistake stratified folds for those.
@@ -129,18 +128,20 @@ def overlaps(datasets: Sequence[Dataset], *, by_labels: bool = False) -> Iterato
     rows = sorted(map(_Rows, reversed(datasets)), key=lambda each: len(each.data))
     told = set()
     for small, large in combinations(rows, 2):
-        if small not in told and (found := _shared(small, large)):
-            told.add(small)
-            yield Note(
-                f"{found} of the {counted(len(small.data), 'row')} of {small.data.name} are also "
-                f"in {large.data.name}"
-            ).about([small.data.name, large.data.name])
-        elif small not in told and by_labels and _has_same_label_sets(small.data, large.data):
-            told.add(small)
-            yield Note(
-                f"{small.data.name} has the label sets of {large.data.name} equally often, so it "
-                "seems to be the same rows with other features"
-            ).about([small.data.name, large.data.name])
+        one, other = small.data.name, large.data.name
+        if small in told:
+            continue
+        if found := _shared(small, large):
+            text = f"{found} of the {counted(len(small.data), 'row')} of {one} are also in {other}"
+        elif by_labels and _has_same_label_sets(small.data, large.data):
+            text = (
+                f"{one} has the label sets of {other} equally often, so it seems to be the same "
+                "rows with other features"
+            )
+        else:
+            continue
+        told.add(small)
+        yield Notice(text).about([one]).about([other])  # while both are shown
 
 
 def fold_positions(rows: Dataset, folds: Sequence[Sequence[Dataset]]) -> Divisions:

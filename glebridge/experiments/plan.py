@@ -13,10 +13,11 @@ from glebridge._checks import as_names, known_rows
 from glebridge._wording import counted
 from glebridge.analysis import TRAIN_SIZE
 from glebridge.data import Dataset
-from glebridge.errors import OptionError
+from glebridge.errors import Notice, OptionError
 from glebridge.experiments.data import LoadedData
-from glebridge.experiments.facts import data_in_words, method_in_words
+from glebridge.experiments.description import data_in_words, method_in_words
 from glebridge.experiments.keys import SerializedMethod, serialize
+from glebridge.experiments.measures import metrics_for, stored_metrics
 from glebridge.experiments.methods import (
     Imported,
     KeptMethod,
@@ -30,7 +31,6 @@ from glebridge.experiments.methods import (
     skipped_by,
 )
 from glebridge.experiments.names import check_known, located
-from glebridge.experiments.scoring import metrics_for, stored_metrics
 from glebridge.experiments.spec import StudySpec
 from glebridge.experiments.splits import Split, is_divided
 from glebridge.experiments.store import (
@@ -88,7 +88,7 @@ def make_plan(spec: StudySpec) -> Plan:
         methods=list(named),
         cells=[],
         spec=spec.as_run(datasets).to_plain(),
-        setup={"words": words},
+        descriptions=words,
     )
     plan = Plan(spec, manifest)
     _check_names([data.name for data in datasets], methods, sweeps)
@@ -105,7 +105,7 @@ def make_plan(spec: StudySpec) -> Plan:
         splits = list(splitting.splits(data))
         words["datasets"][data.name] = data_in_words(data, splitting)
         for doubt in splitting.doubts(data, splits):
-            _note(plan, doubt)
+            _note(plan, data, doubt)
         taken = {name: each for name, each in named.items() if data.name not in skipped_by(each)}
         add = partial(_add_cells, plan, data, rows, time_limit)
         add(plan.manifest.cells, taken, splits)
@@ -166,9 +166,9 @@ def _check_names(
             check_known(f"dataset for the sweep of {sweep.name} named", name, datasets)
 
 
-def _note(plan: Plan, text: str) -> None:
+def _note(plan: Plan, data: LoadedData, text: str) -> None:
     if text not in plan.manifest.notes:
-        plan.manifest.notes.append(text)
+        plan.manifest.notes.append(Notice(text).about([data.name]))
 
 
 def _sized(plan: Plan, data: LoadedData, splits: list[Split], size: float | None) -> list[Split]:
@@ -176,7 +176,9 @@ def _sized(plan: Plan, data: LoadedData, splits: list[Split], size: float | None
     if size is not None and size > (least := min(len(split.train) for split in splits)):
         rows = counted(least, "training row")
         _note(
-            plan, f"{data.name}: the learning curve has no point at {size}, as a split has {rows}"
+            plan,
+            data,
+            f"{data.name}: the learning curve has no point at {size}, as a split has {rows}",
         )
         return []
     return splits if size is None else [split.shrunk(size) for split in splits]
@@ -209,7 +211,7 @@ def _add_cells(
                 key = cell_key(place, serialized[name].checksum)
                 plan.jobs.append(Job(key, serialized[name], data.rows, split, limit))
             where = data.name, name, split.repeat, split.fold
-            cells.append(Cell(*where, key, division, split.seed, *sizes, limit))
+            cells.append(Cell(*where, key, division, split.seed, *sizes, limit, split.n_unseen))
 
 
 def _entry(data: LoadedData, rows: str) -> DataEntry:

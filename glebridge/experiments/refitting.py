@@ -11,7 +11,7 @@ import numpy as np
 from glebridge._arrays import Ints
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
-from glebridge.experiments.fitting import count_unseen, fit_split, java_parts
+from glebridge.experiments.fitting import fit_split, java_parts
 from glebridge.experiments.methods import MethodSpec, names_own_code, search_for
 from glebridge.experiments.spec import StudySpec, method_from_plain
 from glebridge.experiments.splits import Split
@@ -43,10 +43,9 @@ class Refit:
     is_same: bool
 
 
-def stored_method(manifest: Manifest, dataset: str, name: str) -> MethodSpec:
+def stored_method(manifest: Manifest, dataset: str, name: str, point: dict[str, Any]) -> MethodSpec:
     """The method as the study fitted it, if that needs no module or Java class that it names."""
     method = method_from_plain(name, manifest.spec["methods"].get(name))
-    point = _swept_values(manifest)
     if isinstance(method, MethodSpec) and not names_own_code(point):
         method = at_point(method, dataset, point)
         if not java_parts(search_for(method, dataset)):
@@ -57,13 +56,18 @@ def stored_method(manifest: Manifest, dataset: str, name: str) -> MethodSpec:
     )
 
 
-def _swept_values(manifest: Manifest) -> dict[str, Any]:
-    """A point is stored as it is shown. The values themselves are in the spec, if it holds them."""
-    if not (shown := dict(manifest.setup.get("point", ()))):
+def swept_values(manifest: Manifest, asked: dict[str, Any]) -> dict[str, Any]:
+    """A point is stored as it is shown. Its values are the spec's, or else those asked for."""
+    if not manifest.at_point:
         return {}
     spec = StudySpec.from_plain(manifest.spec | {"datasets": {}, "methods": {}}, lambda name: None)
     points = (point for sweep in spec.sweeps for point in points_of(sweep))
-    return next((point for point in points if as_shown(point) == shown), shown)
+    if found := next((point for point in points if as_shown(point) == manifest.at_point), asked):
+        return found
+    raise OptionError(
+        f"the store cannot make the values {manifest.at_point} again; give the values themselves "
+        "to `at` of the whole study"
+    )
 
 
 def stored_split(store: Store, manifest: Manifest, cell: Cell) -> Split:
@@ -78,7 +82,7 @@ def stored_split(store: Store, manifest: Manifest, cell: Cell) -> Split:
         cell.seed,
         hidden=rows.get("hidden"),
         groups=None if groups is None else groups[rows["train"]],
-        n_unseen=count_unseen(store.read_outcome(cell.key, arrays=True)),
+        n_unseen=cell.n_unseen,
     )
 
 

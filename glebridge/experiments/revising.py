@@ -10,10 +10,11 @@ from glebridge.errors import OptionError
 from glebridge.experiments.data_spec import StoredRows
 from glebridge.experiments.methods import KeptMethod, MethodSpec
 from glebridge.experiments.plan import Plan, cell_key, make_plan
-from glebridge.experiments.results import Results, stored_study
+from glebridge.experiments.results import Results
 from glebridge.experiments.spec import STORED_SPLIT, StudySpec, method_from_plain
 from glebridge.experiments.splitters import RowLists
 from glebridge.experiments.store import Cell, Manifest, Outcome
+from glebridge.experiments.stored_fits import stored_study
 
 _CANNOT_FIT = "only its results are stored, so it cannot be fitted to other rows or splits"
 
@@ -101,8 +102,8 @@ def _keep_methods(plan: Plan, stored: Results) -> None:
                 plan.imported[cell.key] = Outcome("failed", error=_CANNOT_FIT)
                 whole.discard((planned.dataset, name))
             new.cells.append(replace(cell, dataset=planned.dataset))
-    described = old.setup.get("words", {}).get("methods", {})
-    new.setup["words"]["methods"] |= {name: described.get(name) for name in kept}
+    described = old.descriptions.get("methods", {})
+    new.descriptions["methods"] |= {name: described.get(name) for name in kept}
     new.methods.extend(name for name in kept if any(c.method == name for c in new.cells))
     new.methods.sort(key=plan.spec.method_names.index)
     for point in (each for each in old.points if each.sweep in sweeps):

@@ -33,6 +33,8 @@ class Run:
     ----------
     results : Results
         They grow as fits finish.
+    error : exception or None
+        What ended the run early, if anything did. A failed fit does not.
     """
 
     def __init__(
@@ -51,7 +53,7 @@ class Run:
             store, plan.manifest, self._outcomes, metrics=plan.spec.measures, inputs=plan.inputs
         )
         self._cancelled, self._ended = threading.Event(), threading.Event()
-        self._error: BaseException | None = None
+        self.error: BaseException | None = None
         work = backend, _unfinished(plan.jobs, self._outcomes), resources.pop_all()
         threading.Thread(target=self._work, args=work, name="glebridge-run", daemon=True).start()
 
@@ -69,6 +71,21 @@ class Run:
     def cancel(self) -> None:
         """Stop the fits, without waiting. Finished fits are kept, and the others stay pending."""
         self._cancelled.set()
+
+    def join(self, timeout: float | None = None) -> bool:
+        """Wait for the end as `wait` does, but raise nothing and warn of nothing.
+
+        Parameters
+        ----------
+        timeout : float, optional
+            The most seconds to wait.
+
+        Returns
+        -------
+        bool
+            Whether the run has ended.
+        """
+        return self._ended.wait(timeout)
 
     def wait(self, timeout: float | None = None) -> Results:
         """Wait for the end, and warn of failed fits and of rows left out. Ctrl-C cancels the run.
@@ -92,7 +109,8 @@ class Run:
             raise
         if self.running:
             raise TimeoutError(f"the run has not ended after {timeout:g} s")
-        raise_any_error(self)
+        if self.error is not None:
+            raise self.error
         failures = note_on_failures(self.results._snapshot())
         for note in [*self.results.notes(only_warnings=True), *failures]:
             warn(note)
@@ -111,7 +129,7 @@ class Run:
                 if jobs:
                     backend(jobs, self._finish, self._cancelled)
         except BaseException as error:
-            self._error = error
+            self.error = error
         finally:
             self._ended.set()
 
@@ -121,17 +139,6 @@ class Run:
             self._outcomes[job.key] = outcome.without_arrays()
             if self._on_cell is not None:
                 self._on_cell(self)
-
-
-def has_ended(run: Run, timeout: float | None = None) -> bool:
-    """Wait for the end as `Run.wait` does, but raise nothing and warn of nothing."""
-    return run._ended.wait(timeout)
-
-
-def raise_any_error(run: Run) -> None:
-    """Raise the exception that ended the run, if one did."""
-    if run._error is not None:
-        raise run._error
 
 
 def _prepare(store: Store, plan: Plan, inspect: Inspection) -> dict[str, Outcome]:

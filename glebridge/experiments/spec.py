@@ -16,6 +16,7 @@ from glebridge.analysis import chosen_tests
 from glebridge.errors import GlebridgeError, OptionError
 from glebridge.experiments.data import LoadedData, load_datasets
 from glebridge.experiments.data_spec import FETCH, DataSpec
+from glebridge.experiments.measures import is_named, named_metrics, scoring_rules
 from glebridge.experiments.methods import (
     Imported,
     KeptMethod,
@@ -26,7 +27,6 @@ from glebridge.experiments.methods import (
 )
 from glebridge.experiments.names import check_known, located
 from glebridge.experiments.plain import as_plain, from_plain, is_plain, plain
-from glebridge.experiments.scoring import is_named, named_metrics, scoring_rules
 from glebridge.experiments.splits import KINDS, Splitting, with_own_split
 from glebridge.experiments.sweeps import Sweep, as_sweeps
 from glebridge.methods import METHODS, parse_options, split_words

@@ -34,10 +34,9 @@ from scipy import sparse
 from glebridge._arrays import Bools, Floats
 from glebridge._atomic import atomic_write, written_together
 from glebridge.data import Dataset, Header
-from glebridge.errors import DataError, GlebridgeError, OptionError
+from glebridge.errors import DataError, GlebridgeError, Notice, OptionError
 from glebridge.experiments.upgrade import (
     VERSION,
-    upgraded_controls,
     upgraded_outcome,
     upgraded_study,
 )
@@ -77,6 +76,7 @@ class Outcome:
     tuning: list[dict[str, Any]] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    warning_kinds: list[str] = field(default_factory=list)  # equal for like ones of other fits
     unknown_labels: str | None = None  # what became of partly known training rows, if any
     copies: int | None = None  # the rows that oversampling added, if it was asked for
     cpu_seconds: float | None = None  # of all that `total_seconds` covers
@@ -133,6 +133,7 @@ class Cell:
     n_train: int
     n_test: int
     time_limit: float | None
+    n_unseen: int = 0  # the last labels, which are tags that only the test file has
 
 
 @dataclass(frozen=True)
@@ -155,8 +156,10 @@ class Manifest:
     cells: list[Cell]
     _: KW_ONLY
     spec: dict[str, Any] = field(default_factory=dict, compare=False)  # see `StudySpec.to_plain`
-    # What is only shown: "words" for its description, and the workbench's "rows".
-    setup: dict[str, Any] = field(default_factory=dict, compare=False)
+    # For the study's paragraph: the words for its "methods" and "datasets", by name.
+    descriptions: dict[str, Any] = field(default_factory=dict, compare=False)
+    workbench_rows: list[Any] = field(default_factory=list, compare=False)  # as they were typed
+    at_point: dict[str, Any] = field(default_factory=dict, compare=False)  # if it is a sweep's
     points: list[Point] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # doubts about the splits
     # The checksum that it was read with. A changed copy, as `replace` makes it, has none.
@@ -188,6 +191,13 @@ class Manifest:
         return self if splitting == self.splitting else replace(self, splitting=splitting)
 
     @property
+    def skipped(self) -> list[tuple[str, str]]:
+        """Each dataset and method that the study leaves out."""
+        planned = {(cell.dataset, cell.method) for cell in self.cells}
+        pairs = itertools.product((entry.name for entry in self.datasets), self.methods)
+        return [pair for pair in pairs if pair not in planned]
+
+    @property
     def all_cells(self) -> list[Cell]:
         """Those of the comparison, and then those of its sweeps."""
         return [*self.cells, *(cell for point in self.points for cell in point.cells)]
@@ -198,7 +208,6 @@ class Store:
         self.folder = folder.expanduser().absolute()
         self._root = self.folder / "store"
         self._manifest = self._root / "study.json"
-        self._controls, self.uploads = self._root / "workbench.json", self._root / "uploads"
 
     @classmethod
     def temporary(cls) -> Self:
@@ -239,23 +248,11 @@ class Store:
             with atomic_write(kept) as stream:
                 stream.write(self._manifest.read_bytes())
         content = asdict(manifest) | {"stored_checksum": manifest.checksum}
-        content |= self._relative_paths({"spec": manifest.spec, "setup": manifest.setup})
-        _write_json(self._manifest, {"format": _FORMAT, "version": VERSION} | content)
-
-    def replaced(self) -> list[Path]:
-        """The files of the studies that others have replaced, for `read_manifest`. Latest first."""
-        files = self._root.glob("replaced/[!.]*.json")
-        return sorted(files, key=lambda file: -file.stat().st_mtime_ns)
-
-    def write_controls(self, controls: dict[str, Any]) -> None:
-        self._root.mkdir(parents=True, exist_ok=True)
-        _write_json(self._controls, {"version": VERSION} | self._relative_paths(controls))
-
-    def read_controls(self) -> Any:
-        if not self._controls.is_file():
-            return None
-        with _reading(self._controls, "the controls are set as the stored study has them"):
-            return self._absolute_paths(upgraded_controls(json.loads(self._controls.read_bytes())))
+        content |= {
+            name: self._relative_paths(content[name]) for name in ("spec", "workbench_rows")
+        }
+        content["notes"] = [Notice(note).to_plain() for note in manifest.notes]
+        write_json(self._manifest, {"format": _FORMAT, "version": VERSION} | content)
 
     def _relative_paths(self, content: Any) -> Any:
         """A project's folder can then move, and a shared store does not tell where it was."""
@@ -274,7 +271,7 @@ class Store:
         if not self.exists():
             raise DataError(f"{self.folder} holds no results: it has no store/study.json")
         file = file or self._manifest
-        with _reading(file, "delete it and run the study again"):
+        with reading(file, "delete it and run the study again"):
             stored = json.loads(file.read_bytes())
             if stored["format"] != _FORMAT:
                 raise ValueError("not glebridge's")
@@ -290,12 +287,14 @@ class Store:
                 stored["methods"],
                 [Cell(**cell) for cell in stored["cells"]],
                 spec=dict(self._absolute_paths(stored["spec"])),
-                setup=dict(self._absolute_paths(stored["setup"])),
+                descriptions=dict(stored["descriptions"]),
+                workbench_rows=list(self._absolute_paths(stored["workbench_rows"])),
+                at_point=dict(stored["at_point"]),
                 points=[
                     Point(**point | {"cells": [Cell(**cell) for cell in point["cells"]]})
                     for point in stored["points"]
                 ],
-                notes=stored["notes"],
+                notes=list(map(Notice.from_plain, stored["notes"])),
             )
             object.__setattr__(manifest, "stored_checksum", stored["stored_checksum"])
             datasets = {entry.name for entry in manifest.datasets}
@@ -317,18 +316,22 @@ class Store:
         arrays = _packed(outcome.arrays())
         content = {name: getattr(outcome, name) for name in _JSON_FIELDS}
         content["files"] = self._relative_paths(outcome.files)
+        content["error"] = Notice(outcome.error).to_plain()
+        content["warnings"] = [Notice(each).to_plain() for each in outcome.warnings]
         with written_together():
             if arrays:
                 _write_arrays(self._path("cells", key, "npz"), arrays)
-            _write_json(self._path("cells", key, "json"), content | {"checksum": checksum(arrays)})
+            write_json(self._path("cells", key, "json"), content | {"checksum": checksum(arrays)})
 
     def read_outcome(self, key: str, *, arrays: bool) -> Outcome:
         path = self._path("cells", key, "json")
         if not path.is_file():
             return PENDING
-        with _reading(path, "run the study again to mend it"):
+        with reading(path, "run the study again to mend it"):
             stored = upgraded_outcome(json.loads(path.read_bytes()))
             stored["files"] = self._absolute_paths(stored["files"])
+            stored["error"] = Notice.from_plain(stored["error"])
+            stored["warnings"] = list(map(Notice.from_plain, stored["warnings"]))
             outcome = Outcome(**{name: stored[name] for name in _JSON_FIELDS})
             if not (arrays and outcome.status == "done"):
                 return outcome
@@ -403,13 +406,13 @@ def _unpacked_probabilities(arrays: Arrays) -> Floats | None:
     return arrays.get("probabilities")
 
 
-def _write_json(path: Path, content: dict[str, Any]) -> None:
+def write_json(path: Path, content: dict[str, Any]) -> None:
     with atomic_write(path) as stream:
         stream.write(json.dumps(content, indent=1, allow_nan=False).encode() + b"\n")
 
 
 @contextmanager
-def _reading(path: Path, advice: str) -> Iterator[None]:
+def reading(path: Path, advice: str) -> Iterator[None]:
     try:
         yield
     except DataError:

@@ -11,6 +11,7 @@ from glebridge._atomic import own_outputs
 from glebridge._checks import check_n_jobs
 from glebridge._study_options import STUDY_DOCS, StudyOptions
 from glebridge._wording import shared_docs, warn
+from glebridge.analysis import ReportFolder
 from glebridge.arff import write_arff
 from glebridge.errors import OptionError
 from glebridge.experiments.cluster import connected, inspect_on_dask, run_on_dask
@@ -170,6 +171,21 @@ class Study:
                 write_arff(path, rows(), style=style)
         warn_of_other_splits(Path(folder), splits)
         return list(parts)
+
+    def check_reports(
+        self, folder: StrPath, *, per_label: bool = False, overwrite: bool = False
+    ) -> None:
+        """Raise now, before any fit, what `Results.write_reports` would raise about a folder.
+
+        Parameters
+        ----------
+        folder : path
+            Where the reports will go. Nothing is written.
+        per_label, overwrite : bool, default=False
+            As for `Results.write_reports`.
+        """
+        optional = {"sweeps.csv": bool(self._spec.sweeps), "per-label.csv": per_label}
+        ReportFolder(Path(folder), overwrite).check(filter(optional.get, optional))
 
     def _load(self) -> list[LoadedData]:
         with located(self._origin):

@@ -5,19 +5,23 @@ Version 1 is that of 0.2.0, and version 2 that of 0.3.0.
 
 import hashlib
 import json
+import re
 from typing import Any
 
+from glebridge.errors import Notice
 from glebridge.experiments.plain import plain
 
 VERSION = 3
 NOT_KEPT = "glebridge 0.2.0 stored none"
-_NOW_IN_THE_SPEC = {"datasets", "methods", "options", "report", "sweeps"}
 _Json = dict[str, Any]
 
 
 def upgraded_outcome(stored: _Json) -> _Json:
     """A cell's file has no version, and lacks what its release did not record."""
     unrecorded = dict.fromkeys(["unknown_labels", "copies", "cpu_seconds", "settings"])
+    if "warning_kinds" not in stored:  # only their texts were kept, of which the numbers vary
+        kinds = [re.sub(r"(?<!\S)\d[\d,.]*(?!\S)", "", text) for text in stored["warnings"]]
+        stored = stored | {"warning_kinds": kinds}
     return unrecorded | {"no_probabilities": NOT_KEPT, "files": []} | stored
 
 
@@ -34,9 +38,19 @@ def upgraded_study(stored: _Json) -> _Json:
         splitting["convention"] = "glebridge-0.3"
     lacking = {"has_costs": False, "parts": [], "is_divided": splitting["kind"] == "given"}
     stored["datasets"] = [lacking | entry for entry in stored["datasets"]]
-    setup = stored["setup"]
-    stored["setup"] = {key: setup[key] for key in setup.keys() - _NOW_IN_THE_SPEC}
-    return stored
+    setup, names = stored.pop("setup"), [entry["name"] for entry in stored["datasets"]]
+    return stored | {
+        "descriptions": setup.get("words", {}),
+        "workbench_rows": setup.get("rows", []),
+        "at_point": dict(setup.get("point", ())),
+        "notes": [_about_its_dataset(note, names) for note in stored["notes"]],
+    }
+
+
+def _about_its_dataset(note: str, datasets: list[str]) -> list[Any]:
+    """Versions 1 and 2 kept only a note's text, which starts with its dataset's name."""
+    named = sorted((name for name in datasets if note.startswith(f"{name}: ")), key=len)
+    return Notice(note).about(named[-1:]).to_plain()
 
 
 def _checksum(stored: _Json) -> str:

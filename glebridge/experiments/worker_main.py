@@ -60,12 +60,12 @@ def _answer(content: bytes, send: Callable[[tuple[str, Any]], None]) -> None:
     """Make the call of `call_in_worker`."""
     import cloudpickle
 
-    from glebridge.errors import GlebridgeError
+    from glebridge.errors import GlebridgeError, Notice
     from glebridge.progress import listen
 
     def pass_on(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
         if issubclass(category, UserWarning):
-            send(("warning", str(message)))
+            send(("warning", Notice(message)))
 
     try:
         function = pickle.loads(content)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeVar
 import ipywidgets as w
 
 from glebridge.data import Dataset
-from glebridge.experiments import call_in_worker, file_name
+from glebridge.experiments import as_python, call_in_worker, file_name
 from glebridge.learners import CLEMS, MultiLabelLearner
 from glebridge.progress import listen
 from glebridge.widgets import parts
@@ -19,7 +19,7 @@ from glebridge.widgets.parts import block, field, row, set_visible, stack
 from glebridge.widgets.state import clems_embedding
 from glebridge.widgets.state.clems_embedding import EmbeddedSets
 from glebridge.widgets.state.datasets import name_of
-from glebridge.widgets.state.methods import call_text, seeded_copy
+from glebridge.widgets.state.methods import seeded_copy
 from glebridge.widgets.state.sliding import Source, TrainingRows, training_rows
 from glebridge.widgets.state.text import shortened
 from glebridge.widgets.view import View, message
@@ -82,7 +82,7 @@ class InsideView(View):
                 name = name_of(data)
                 self._data, self._model = data, seeded_copy(model, self._kind)
                 self._adopt()
-                description = f"{call_text(self._model)} on {name}. {self._purpose}"
+                description = f"{as_python(self._model)} on {name}. {self._purpose}"
                 self._description.value = block(description, "hint")
                 self._show_page(True)
 

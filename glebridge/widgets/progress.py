@@ -6,6 +6,7 @@ from html import escape
 
 from glebridge._tables import html_table
 from glebridge._wording import counted
+from glebridge.errors import Notice
 from glebridge.experiments import Results
 from glebridge.widgets.parts import block
 from glebridge.widgets.view import message
@@ -55,15 +56,15 @@ def troubles_html(results: Results, notes: Sequence[str]) -> str:
     shown = [
         message(
             f"{method} has no result for {counted(len(group), 'split')} of "
-            f"{', '.join(dict.fromkeys(group['dataset']))}: {error}",
+            f"{', '.join(dict.fromkeys(group['dataset']))}: " + group["error"].iloc[0],
             "error",
         )
-        for (method, error), group in bad.groupby(["method", "error"], sort=False)
+        for (method, _), group in bad.groupby(["method", "error"], sort=False)
     ]
     if (more := len(shown) - _MOST_FAILURES) > 0:
         shown[_MOST_FAILURES:] = [block(f"The report lists {more} more failures.", "hint")]
     if notes:
-        shown.append(message("\n".join(notes), "warning"))
+        shown.append(message(Notice("\n").join(notes), "warning"))
     return "".join(shown)
 
 

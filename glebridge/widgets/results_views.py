@@ -15,7 +15,7 @@ from glebridge._tables import html_table
 from glebridge._wording import counted, listed
 from glebridge.analysis import chosen_tests
 from glebridge.errors import DataError, OptionError
-from glebridge.experiments import Results, Store, file_name
+from glebridge.experiments import Results, file_name
 from glebridge.formats import folders_below
 from glebridge.metrics import ScoringRules
 from glebridge.widgets import parts
@@ -332,7 +332,7 @@ def _stored_nearby() -> list[str]:
     found = []
     with suppress(DataError, OSError):  # these are only suggestions
         for folder in folders_below(Path()):
-            if Store(folder).exists():
+            if Results.exists(folder):
                 found.append(folder.as_posix())
     return found
 

@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,8 @@ import ipywidgets as w
 
 from glebridge._wording import counted, listed
 from glebridge.errors import OptionError
-from glebridge.experiments import (
-    MetricChoice,
-    Results,
-    StudySpec,
-    named_metrics,
-    plain_dataset,
-)
+from glebridge.experiments import Results, StudySpec, plain_dataset
+from glebridge.metrics import Metric
 from glebridge.widgets import parts
 from glebridge.widgets.data_view import DataView
 from glebridge.widgets.method_list import MethodList
@@ -28,7 +24,7 @@ from glebridge.widgets.state.controls import CellArguments, Controls
 from glebridge.widgets.state.datasets import DatasetList, nearby
 from glebridge.widgets.state.methods import MethodEntry, entries_for
 from glebridge.widgets.state.running import Running, WouldReplace, run_under_way
-from glebridge.widgets.state.workspace import Workspace, finished_fits, summary
+from glebridge.widgets.state.workspace import Workspace, finished_fits
 from glebridge.widgets.view import Question, View
 
 _POLL_SECONDS = 0.2
@@ -58,7 +54,7 @@ class RunView(View):
         methods: Any = None,
         *,
         folder: str | os.PathLike[str] | None = None,
-        metrics: MetricChoice = None,
+        metrics: str | Metric | Iterable[str | Metric] | None = None,
     ) -> None:
         super().__init__()
         self._data = datasets if isinstance(datasets, DataView) else None
@@ -75,7 +71,7 @@ class RunView(View):
             if datasets is not None and not self._data:
                 self._available.add(datasets)
         with self._messages.catching():
-            self._metrics = named_metrics(metrics)
+            self._metrics = StudySpec(metrics=metrics).measures
         if methods is not None:
             self._given_methods = []
             with self._messages.catching():
@@ -198,7 +194,7 @@ class RunView(View):
                 self._say(f"All is now kept in {folder}." if folder else "Nothing more is kept.")
                 return
             store = workspace.store
-            holds = f": {summary(store.read_manifest())}" if store.exists() else ""
+            holds = f": {store.summary()}" if store.exists() else ""
         except Exception:
             self._show_folder()
             raise
@@ -216,7 +212,7 @@ class RunView(View):
         file: Path = self._earlier.value
 
         def bring_back() -> None:
-            results = self._workspace.bring_back(self._workspace.store.read_manifest(file))
+            results = self._workspace.bring_back(file)
             assert results is not None
             self._set(Controls.of(results).offering_all_of(self._controls()), results)
             self._save()
@@ -280,7 +276,7 @@ class RunView(View):
 
     def _show_results(self, results: Results | None) -> None:
         self._results = results
-        earlier = self._earlier.options = self._workspace.earlier(results)
+        earlier = self._earlier.options = self._workspace.store.earlier(results)
         self._earlier.index = 0 if earlier else None
         parts.set_visible(self._history, bool(earlier))
         self._notify()

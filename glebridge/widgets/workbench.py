@@ -2,14 +2,16 @@
 
 import os
 import threading
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as w
 
 from glebridge.data import Dataset
-from glebridge.experiments import MetricChoice, Results, Store
+from glebridge.experiments import Results
 from glebridge.formats import datasets_in
+from glebridge.metrics import Metric
 from glebridge.widgets import parts
 from glebridge.widgets.data_view import DataView
 from glebridge.widgets.inside_views import InsideCLEMS, InsideView
@@ -52,7 +54,7 @@ class Workbench(View):
         datasets: Any = None,
         methods: Any = None,
         *,
-        metrics: MetricChoice = None,
+        metrics: str | Metric | Iterable[str | Metric] | None = None,
         results: ResultsOrFolder | None = None,
         folder: str | os.PathLike[str] | None = None,
         uploads: str | os.PathLike[str] = "uploads",
@@ -172,7 +174,7 @@ class Workbench(View):
 
 def _is_experiment(given: object) -> bool:
     if isinstance(given, str | os.PathLike):
-        return Store(Path(given)).exists()
+        return Results.exists(given)
     return isinstance(given, Results)
 
 

@@ -241,10 +241,11 @@ def test_twelve_methods_differ_by_shape_and_pyplot_holds_no_figure():
 
 def test_notes_leave_with_what_they_are_about():
     results = {name: {"a": [0.5], "b": [0.4]} for name in ("d", "d: e")}
-    notes = ["d: rare", "d: e: rare", "b on d: warned", "b: slow", "for all"]
+    notes = [("rare", "d", None), ("odd", "d: e", None), ("warned", "d", "b"), ("slow", None, "b")]
+    notes.append("b: for all")
     analysis = Analysis(*frames(results), notes=notes)
-    assert analysis.select(datasets="d: e").notes == ["d: e: rare", "b: slow", "for all"]
-    assert analysis.select(datasets="d", methods="a").notes == ["d: rare", "for all"]
+    assert analysis.select(datasets="d: e").notes == ["odd", "slow", "b: for all"]
+    assert analysis.select(datasets="d", methods="a").notes == ["rare", "b: for all"]
 
 
 def eight_methods(length, datasets=6):

@@ -16,7 +16,8 @@ import glebridge
 from glebridge import GLE, Dataset, GlebridgeWarning, compare, read_arff
 from glebridge.arff import read_scores
 from glebridge.errors import DataError, OptionError
-from glebridge.experiments import Results, Study, stored_study
+from glebridge.experiments import Results, Study
+from glebridge.experiments.stored_fits import stored_study
 from glebridge.metrics import Metric
 
 pytestmark = pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning")

@@ -1,6 +1,8 @@
 """A real scheduler with worker processes of its own, on this machine's loopback address."""
 
+import os
 import threading
+from contextlib import contextmanager
 from dataclasses import replace
 
 import dask
@@ -15,14 +17,14 @@ from glebridge.errors import OptionError
 from glebridge.experiments import MethodSpec, Study, cluster
 
 
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
+@contextmanager
+def local_client(folder, n_workers, settings):
     place = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
     no_pages = {f"distributed.{part}.http.routes": [] for part in ("scheduler", "worker")}
     with (
-        dask.config.set(no_pages | {"temporary-directory": str(tmp_path_factory.mktemp("dask"))}),
+        dask.config.set(no_pages | settings | {"temporary-directory": str(folder / "dask")}),
         LocalCluster(
-            n_workers=2,
+            n_workers=n_workers,
             threads_per_worker=1,
             scheduler_kwargs={"dashboard": False},
             worker_dashboard_address="127.0.0.1:0",
@@ -33,6 +35,12 @@ def client(tmp_path_factory):
         family = [psutil.Process(), *psutil.Process().children(recursive=True)]
         sockets = [socket for process in family for socket in process.net_connections()]
         assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with local_client(tmp_path_factory.mktemp("cluster"), 2, {}) as client:
         yield client
 
 
@@ -55,6 +63,22 @@ def test_a_killed_worker_changes_no_result(client, data, tmp_path):
         ours, theirs = results.output("toy", method), serial.output("toy", method)
         assert np.array_equal(ours.scores, theirs.scores)
     wait_until(lambda: all(map(is_gone, noted_pids(tmp_path))))
+
+
+@pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning")
+def test_lost_workers_fail_only_a_fit_that_was_running_at_several(data, tmp_path, monkeypatch):
+    """One thread, so that the others are only queued. Dask gives up on them all at each loss."""
+    monkeypatch.setattr(cluster, "_MOST_LOSSES", 2)
+    methods = {"hang": Unruly("hang", tmp_path), "queued": "all-labels", "too": "frequent-set"}
+    with local_client(tmp_path, 1, {"distributed.scheduler.allowed-failures": 0}) as client:
+        run = Study([data], methods, split="holdout").start(scheduler=client)
+        for losses in (1, 2):
+            wait_until(lambda count=2 * losses: len(noted_pids(tmp_path)) == count)
+            assert run.progress == (0, 3)
+            (pid,) = client.run(os.getpid).values()
+            psutil.Process(pid).kill()
+        results = run.wait()
+    assert statuses(results) == {"hang": ["failed"], "queued": ["done"], "too": ["done"]}
 
 
 @pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning")

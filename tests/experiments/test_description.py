@@ -20,7 +20,7 @@ from glebridge.analysis import cite
 from glebridge.cli import app
 from glebridge.errors import OptionError
 from glebridge.experiments import MethodSpec, Results, Study, dataset_table, read_study
-from glebridge.experiments.facts import method_in_words
+from glebridge.experiments.description import method_in_words
 from glebridge.java import SHORT_NAMES
 from glebridge.methods import METHODS, make_method
 

@@ -16,8 +16,8 @@ from glebridge import Dataset, compare, write_data
 from glebridge.cli import app
 from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, Imported, MethodSpec, Results, Study, read_study
+from glebridge.experiments.estimator_input import input_for
 from glebridge.experiments.fitting import run_cell
-from glebridge.experiments.inputs import input_for
 from glebridge.experiments.notes import on_repeated_rows
 from glebridge.formats import write_predictions
 

@@ -17,7 +17,7 @@ from glebridge.errors import OptionError
 from glebridge.experiments import MethodSpec, Results, Sweep, read_study
 from glebridge.experiments.data import load_datasets
 from glebridge.experiments.data_spec import as_specs
-from glebridge.experiments.facts import method_in_words
+from glebridge.experiments.description import method_in_words
 from glebridge.experiments.fitting import run_cell
 from glebridge.experiments.methods import as_methods, search_for
 from glebridge.experiments.resampling import inner_folds

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from glebridge import compare
-from glebridge.experiments import Results, stored_study
+from glebridge.experiments import Results
 
 STORED = Path(__file__).parent / "stored-rare-labels"  # a workbench's folder, written by 0.3.0
 MORE = ["macro_precision", "macro_recall", "retrieval_f_at_truth"]
@@ -74,7 +74,7 @@ def test_an_earlier_workbench_keeps_its_rule_its_controls_and_its_code(tmp_path)
     for zero_division in (1, 0):  # its own figure, and scikit-learn's
         assert f"{np.mean(f1_by_fold(results, 'mlknn', zero_division)):.4f}" in shown
     assert [entry.title for entry in workspace.controls(results).rows] == results.methods
-    assert "compare(" in workspace.store.read_code(stored_study(results)[1])
+    assert "compare(" in workspace.latest().script
 
 
 def test_reports_give_the_figures_of_meka_and_scikit_learn(tmp_path):

@@ -5,6 +5,8 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from toy_data import make_problem
 
@@ -104,12 +106,36 @@ def test_no_module_that_a_stored_sweep_names_is_imported(tmp_path, monkeypatch):
     assert "never_imported" not in sys.modules
 
 
+class WithoutScores(BaseEstimator):
+    def fit(self, X, Y):
+        self.n_labels_ = Y.shape[1]
+        return self
+
+    def predict(self, X):
+        return np.ones((X.shape[0], self.n_labels_), int)
+
+
 def test_tags_that_only_the_test_file_has_stay_out_of_the_fit(tmp_path):
     for part, rows, extra in [("train", range(40), []), ("test", range(40, 60), ["new"])]:
         tags = [[*(f"t{k}" for k in np.flatnonzero(Y[row])), *extra] for row in rows]
         lines = [f"{X[r, 0]},{X[r, 1]},{';'.join(t)}" for r, t in zip(rows, tags, strict=True)]
         (tmp_path / f"d-{part}.csv").write_text("\n".join(["a,b,tags", *lines]))
-    results = compare([DataSpec(tmp_path, tags="tags")], ["br-kernel"], n_jobs=1)
+    results = compare([DataSpec(tmp_path, tags="tags")], ["br-kernel", WithoutScores()])
+    assert results.refit("d", WithoutScores()).model.n_labels_ == Y.shape[1]
     fit = results.refit("d", "br-kernel")
     assert fit.is_same
     assert "new" in {*results.dataset("d").label_names} - {*fit.model.label_names_}
+
+
+def test_a_point_that_is_another_librarys_object_is_fitted_again(tmp_path):
+    parts = [KNeighborsClassifier(3), KNeighborsClassifier(7)]
+    mine = MethodSpec(OneVsRestClassifier(KNeighborsClassifier()), name="mine")
+    compare([DATA], ["br", mine], folds=2, sweep={"estimator": parts}, folder=tmp_path)
+    point = Results.load(tmp_path).at({"estimator": parts[1]})
+    for method in ("br", mine):
+        fit = point.refit("d", method)
+        assert fit.is_same
+        assert fit.model.estimator.n_neighbors == 7
+    point.save(tmp_path / "point")
+    with pytest.raises(OptionError, match="n_neighbors=7"):
+        Results.load(tmp_path / "point").refit("d", "br")

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 from toy_data import make_problem
 
 from glebridge import GLE, Dataset, LeastCost, write_arff
-from glebridge.experiments import DataSpec, MethodSpec, Results, Store, Study, revising
+from glebridge.experiments import DataSpec, MethodSpec, Results, Study, StudyFolder, revising
 from glebridge.experiments.data_spec import StoredRows
 from glebridge.experiments.methods import KeptMethod
 from glebridge.experiments.plain import from_plain, plain
@@ -88,11 +88,14 @@ def test_rows_in_memory_keep_their_own_split_or_their_random_folds():
 
 
 def test_a_replaced_study_stays_in_the_store(project, tmp_path):
-    results, store = Results.load(project / "out"), Store(tmp_path)
+    results, store = Results.load(project / "out"), StudyFolder(tmp_path)
     results.save(tmp_path)
-    assert store.replaced() == []
+    assert store.earlier(None) == []
     store.write_manifest(set_up_again(results, seed=4)[0])
-    assert [store.read_manifest(file) for file in store.replaced()] == [results._manifest]
+    ((_, file),) = store.earlier(None)
+    assert Results.load(tmp_path).checksum != results.checksum
+    store.bring_back(file)
+    assert Results.load(tmp_path).checksum == results.checksum
 
 
 @pytest.mark.parametrize(

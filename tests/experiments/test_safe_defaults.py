@@ -11,15 +11,9 @@ from typer.testing import CliRunner
 from glebridge import GLE, compare, write_arff
 from glebridge.cli import app
 from glebridge.errors import DataError, OptionError
-from glebridge.experiments import (
-    Imported,
-    MethodSpec,
-    Results,
-    Study,
-    plan_revision,
-    spec_of,
-    stored_study,
-)
+from glebridge.experiments import Imported, MethodSpec, Results, Study, spec_of
+from glebridge.experiments.revising import plan_revision
+from glebridge.experiments.stored_fits import stored_study
 from glebridge.metrics import Metric, get_scorer, ranking_loss
 
 pytestmark = pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning")

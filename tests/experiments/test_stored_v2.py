@@ -1,5 +1,7 @@
 """A stored study of version 2, with groups, a sweep, a curve, tuning and rules of scoring."""
 
+import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +9,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
-from glebridge.experiments import Results, spec_of, stored_study
-from glebridge.experiments.notes import on_warnings
+from glebridge.experiments import Results, spec_of
 
 STORED = Path(__file__).parent / "stored-v2"
 
@@ -65,11 +66,15 @@ def test_it_says_how_it_was_made(results):
     assert "overlap" not in " ".join(results.analysis(pooled=False).notes)
 
 
-def test_warnings_that_differ_only_in_numbers_make_one_note(results):
-    cell = stored_study(results)[1].cells[0]
-    texts = ["3 of 9 rows", "'y1' is rare", "14 of 20 rows", "3 of 9 rows", "'y2' is rare"]
-    assert list(on_warnings((cell, text) for text in texts)) == [
-        "mlknn on toy: 3 of 9 rows (and 1 like this, with other numbers)",
-        "mlknn on toy: 'y1' is rare",
-        "mlknn on toy: 'y2' is rare",
+def test_stored_warnings_that_differ_only_in_numbers_make_one_note(results, tmp_path):
+    shutil.copytree(results.folder, tmp_path / "copy")
+    for file in (tmp_path / "copy/store/cells").glob("*.json"):
+        texts = ["3 of 9 rows", "'y1' is rare", "14 of 20 rows", "'y2' is rare"]
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"warnings": texts}))
+    notes = Results.load(tmp_path / "copy").analysis().select(methods="mlknn").notes
+    assert [sum(fact in note for note in notes) for fact in ("3 of 9", "14 of", "y1", "y2")] == [
+        1,
+        0,
+        1,
+        1,
     ]

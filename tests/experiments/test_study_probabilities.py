@@ -16,9 +16,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from glebridge import GLE, compare
 from glebridge.arff import write_scores
 from glebridge.errors import DataError, GlebridgeWarning
-from glebridge.experiments import Imported, MethodSpec, Results, Store
+from glebridge.experiments import Imported, MethodSpec, Results
 from glebridge.experiments.fitting import fitted
-from glebridge.experiments.store import Outcome
+from glebridge.experiments.store import Outcome, Store
 from glebridge.metrics import get_scorer, reliability_bins
 
 pytestmark = pytest.mark.usefixtures("fits_here")

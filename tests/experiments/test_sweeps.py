@@ -12,16 +12,10 @@ from glebridge import GLE
 from glebridge.cli import app
 from glebridge.cli.compare import _sweep, _with_skips
 from glebridge.errors import OptionError
-from glebridge.experiments import (
-    MethodSpec,
-    Results,
-    Sweep,
-    parse_values,
-    plan_revision,
-    spec_of,
-    stored_study,
-)
+from glebridge.experiments import MethodSpec, Results, Sweep, parse_values, spec_of
 from glebridge.experiments.methods import search_for
+from glebridge.experiments.revising import plan_revision
+from glebridge.experiments.stored_fits import stored_study
 from glebridge.experiments.sweeps import at_point
 
 pytestmark = [

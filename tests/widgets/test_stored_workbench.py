@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 from widgets.driving import text_of
 
-from glebridge.experiments import MethodSpec, Results, stored_study
+from glebridge.experiments import MethodSpec, Results
+from glebridge.experiments.stored_fits import stored_study
 from glebridge.metrics import Prices
 from glebridge.widgets import RunView
 from glebridge.widgets.state.methods import MethodEntry
@@ -109,4 +110,4 @@ def test_its_earlier_study_comes_back_and_no_row_is_lost():
     view._bring.click()
     view._question.yes.click()
     assert_values(view.results, "values.csv")
-    assert len(Workspace("study").earlier(view.results)) == 1
+    assert len(Workspace("study").store.earlier(view.results)) == 1

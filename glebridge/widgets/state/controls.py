@@ -19,7 +19,6 @@ from glebridge.experiments import (
     plain_dataset,
     restored_spec,
     spec_of,
-    stored_study,
 )
 from glebridge.widgets.state.datasets import has_reading_options, resolved_files, unused_name
 from glebridge.widgets.state.methods import MethodEntry, method_specs
@@ -54,7 +53,7 @@ class Controls:
     @classmethod
     def of(cls, results: Results) -> Self:
         """Those that would run the study again."""
-        spec, typed = spec_of(results), stored_study(results)[1].setup.get("rows")
+        spec, typed = spec_of(results), results.workbench_rows
         rows = _rows(typed, results) if typed else list(map(MethodEntry.of, spec.methods))
         return cls(replace(_sweeps_in_form(spec, results), methods=()), results.datasets, rows)
 
@@ -260,18 +259,18 @@ def _is_same_data(offered: DataSpec, known: DataSpec) -> bool:
 def _sweeps_in_form(spec: StudySpec, results: Results) -> StudySpec:
     """The form has room for the learning curve and one sweep. The others name their methods."""
     fitted = {each.name for each in spec.methods if isinstance(each, MethodSpec)}
-    points, curve = stored_study(results)[1].points, None
+    curve = None
     in_form: list[Any] = []
     others = []
     for sweep in spec.sweeps:
-        swept = {c.method: None for p in points if p.sweep == sweep.name for c in p.cells}
-        is_usual = sweep == Sweep(sweep.values) and swept.keys() & fitted
+        swept = results.swept_methods.get(str(sweep.name), [])
+        is_usual = sweep == Sweep(sweep.values) and fitted.intersection(swept)
         if is_usual and [*sweep.values] == [TRAIN_SIZE]:
             curve = sweep.values[TRAIN_SIZE]
         elif is_usual and not in_form:
             in_form.append(sweep.values)
         elif swept:
-            others.append(replace(sweep, methods=list(swept)))
+            others.append(replace(sweep, methods=swept))
     return replace(spec, sweep=in_form + others or None, learning_curve=curve)
 
 

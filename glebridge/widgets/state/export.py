@@ -1,27 +1,17 @@
 """What can be taken away from a study: the code that repeats it, predictions and reports."""
 
-import ast
 import io
-import os
 import tempfile
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import MISSING, fields
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 from glebridge.analysis import TIME_TITLES
 from glebridge.data import Dataset
-from glebridge.experiments import (
-    DataSpec,
-    MethodSpec,
-    Results,
-    StudySpec,
-    file_name,
-    is_named,
-)
-from glebridge.metrics import Metric
+from glebridge.experiments import DataSpec, MethodSpec, Results, StudySpec, as_python, file_name
 from glebridge.widgets.state.comparison import AnalysisSettings
 from glebridge.widgets.state.datasets import nearby
 
@@ -81,7 +71,7 @@ def code_for(results: Results, settings: AnalysisSettings) -> str:
         alpha,
     ]
     measure = "" if settings.metric in TIME_TITLES else metric
-    if any(each.name == settings.metric and not is_named(each) for each in results.metrics):
+    if any(each.name == settings.metric and as_python(each) != metric for each in results.metrics):
         start += f"\nyour_measure = ...  # put your Metric {metric} here"
         measure = "your_measure"
     lines = [
@@ -144,25 +134,7 @@ def _call(start: str, arguments: list[str], indent: str = "") -> str:
 
 
 def _literal(value: Any) -> str:
-    r"""Python for a value.
-
-    >>> print(_literal({"a": [1e999, ("x",)], 'say "b"': Path("c/d\n")}))
-    {"a": [1e309, ("x",)], 'say "b"': "c/d\n"}
-    """
-    if isinstance(value, os.PathLike):
-        value = PurePath(value).as_posix()
-    if isinstance(value, str):
-        return repr(value) if '"' in value or "'" in value else f'"{repr(value)[1:-1]}"'
-    if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{_literal(k)}: {_literal(v)}' for k, v in value.items())}}}"
-    if isinstance(value, list | tuple):
-        items = ", ".join(map(_literal, value))
-        return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
-    if isinstance(value, Metric) and is_named(value):
-        return _literal(value.name)
-    if not isinstance(value, int | float | None):
-        raise TypeError(f"{type(value).__name__} has no literal")
-    return ast.unparse(ast.Constant(value))
+    return as_python(value, needs_no_import=True)
 
 
 def splits_of(results: Results) -> dict[str, tuple[int, int | str]]:

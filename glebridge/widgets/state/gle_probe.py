@@ -14,9 +14,10 @@ from glebridge._figure_style import BLUE, ORANGE
 from glebridge._tables import html_table
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
+from glebridge.experiments import as_python
 from glebridge.learners import GLE, CostSensitiveGLE, KeptVotes
 from glebridge.metrics import Metric, get_metric
-from glebridge.widgets.state.methods import call_text, seeded_copy
+from glebridge.widgets.state.methods import seeded_copy
 from glebridge.widgets.state.sliding import ROUND, Table, changes, clear_chart, one_two_five
 from glebridge.widgets.state.text import few_of, shortened
 
@@ -115,7 +116,7 @@ class GLEProbe:
         fixed: dict[str, Any] = setting._asdict() | {"keep_top": bool(self.model.keep_top_)}
         if isinstance(self.model, CostSensitiveGLE):
             fixed["cost_power"] = self.model.cost_power_
-        return call_text(clone(self.model).set_params(**fixed))
+        return as_python(clone(self.model).set_params(**fixed))
 
     def _weigh(self, gamma: float, nu: float) -> SettingResult:
         """The part of `at` that does not depend on the threshold."""

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
-import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from glebridge.errors import OptionError
@@ -17,6 +16,7 @@ from glebridge.experiments import (
     KeptMethod,
     MethodSpec,
     as_methods,
+    as_python,
     check_distinct,
     is_built_in,
     located,
@@ -42,7 +42,7 @@ from glebridge.methods import (
     parse_options,
     split_words,
 )
-from glebridge.metrics import COSTS, METRICS, Metric, Prices, bound_cost, get_metric
+from glebridge.metrics import COSTS, METRICS, Prices, bound_cost, get_metric
 from glebridge.widgets.state.text import shortened
 
 _WEKA = [f"weka:{name}" for name in SHORT_NAMES["Weka"]]
@@ -230,7 +230,7 @@ class MethodEntry:
     def description(self) -> str:
         """Of one that is `given`."""
         if isinstance(spec := self.given, MethodSpec):
-            text = spec.method if isinstance(spec.method, str) else call_text(spec.method)
+            text = spec.method if isinstance(spec.method, str) else as_python(spec.method)
             extras = [*spec.options, *["a grid"] * bool(spec.grid)]
             extras += ["options for single datasets"] * bool(spec.per_dataset)
             return shortened(text, 120) + f", with {', '.join(extras)}" * bool(extras)
@@ -273,7 +273,7 @@ class MethodEntry:
             if isinstance(spec := self.spec(), MethodSpec):
                 search = search_for(spec, None)
                 if search.tunes or search.candidates[0].oversample:
-                    return call_text(self.learner())
+                    return as_python(self.learner())
         return self.title
 
     def _typed(self) -> list[tuple[str, str]]:
@@ -370,25 +370,3 @@ def seeded_copy(model: Any, kind: type[_Learner]) -> _Learner:
     if copy.random_state is None:
         copy.set_params(random_state=0)
     return copy
-
-
-def call_text(value: Any) -> str:
-    """Unlike scikit-learn's `repr`, it leaves nothing out and does not depend on `set_config`.
-
-    >>> from glebridge import GLE, SharedSVM
-    >>> call_text(GLE(SharedSVM(C=2), gamma=np.float64(10)))
-    'GLE(estimator=SharedSVM(C=2), gamma=10.0)'
-    """
-    if isinstance(value, BaseEstimator):
-        given = value.get_params(deep=False)
-        options = [
-            f"{name}={call_text(given[name])}"
-            for name, parameter in inspect.signature(type(value)).parameters.items()
-            if name in given and call_text(given[name]) != call_text(parameter.default)
-        ]
-        return f"{type(value).__name__}({', '.join(options)})"
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, Metric) and METRICS.get(value.name) == value:
-        value = value.name
-    return value.__name__ if inspect.isfunction(value) else repr(value)

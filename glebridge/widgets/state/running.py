@@ -8,18 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from glebridge.errors import GlebridgeError
-from glebridge.experiments import (
-    Results,
-    Run,
-    StudySpec,
-    call_in_worker,
-    has_ended,
-    plan_revision,
-    raise_any_error,
-    start_run,
-    stored_study,
-    what_is_hidden,
-)
+from glebridge.experiments import Results, Run, StudySpec, call_in_worker
 from glebridge.java import fetch_jars
 from glebridge.widgets.state.controls import Controls
 from glebridge.widgets.state.export import script_of
@@ -81,14 +70,14 @@ class Running:
     def _run(self, spec: StudySpec, *, may_replace: bool) -> None:
         self.workspace.take_over(self.results)
         self._fetch_any_jars()
-        plan = plan_revision(spec, self.results)
-        plan.manifest.setup["rows"] = [row.plain() for row in self.controls.rows]
+        store = self.workspace.store
+        plan = store.plan(spec, self.results, (row.plain() for row in self.controls.rows))
         if self.stopping.is_set():
             return
         before = self.workspace.latest()
-        if not may_replace and before and (loss := what_is_hidden(before, plan.manifest)):
+        if not may_replace and before and (loss := store.loss(before, plan)):
             raise WouldReplace(f"{loss} “Earlier studies” can bring them back.")
-        run = start_run(plan, self.workspace.store.folder, n_jobs=self.controls.jobs)
+        run = store.start(plan, self.controls.jobs)
         self._see_through(run, plan.spec)
         self._put_back(before)
 
@@ -103,20 +92,20 @@ class Running:
         try:
             self.results, self.run = run.results, run
             run.results.script = script_of(spec)
-            while not (has_ended(run, _POLL_SECONDS) or self.stopping.is_set()):
+            while not (run.join(_POLL_SECONDS) or self.stopping.is_set()):
                 pass
         finally:
             run.cancel()
-            has_ended(run)
-        raise_any_error(run)
+            run.join()
+        if run.error is not None:
+            raise run.error
 
     def _put_back(self, before: Results | None) -> None:
         if before is None or self.run is None or len(set(self.run.progress)) == 1:
             return
-        manifest = stored_study(before)[1]
-        is_other = manifest != stored_study(self.run.results)[1]
+        is_other = before.checksum != self.run.results.checksum
         if is_other and finished_fits(before) >= max(finished_fits(self.results), 1):
-            self.results = self.workspace.bring_back(manifest)
+            self.results = self.workspace.bring_back(before)
 
 
 def run_under_way(folder: str, arguments: Any = None) -> Running | None:

@@ -4,7 +4,6 @@
 a stored study is described without making any of them. The rest is what the fits recorded.
 """
 
-import inspect
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -12,28 +11,24 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from glebridge._own_modules import without_folder
 from glebridge._wording import counted, joined
-from glebridge.analysis import TRAIN_SIZE, Note, StudyFacts, cite
+from glebridge.analysis import TRAIN_SIZE, StudyContext, cite
 from glebridge.data import Statistics, telling_apart
-from glebridge.errors import GlebridgeError
+from glebridge.errors import GlebridgeError, Names, Notice
 from glebridge.experiments.data import LoadedData
-from glebridge.experiments.fit_scores import FitScores
+from glebridge.experiments.fit_scores import FitScores, Outcomes
 from glebridge.experiments.methods import Imported, MethodSpec, as_options, search_for
-from glebridge.experiments.plain import as_plain
 from glebridge.experiments.splits import MIXED, Splitting, is_divided
 from glebridge.experiments.splitters import Splitter
-from glebridge.experiments.store import Cell, Manifest, Outcome
+from glebridge.experiments.store import Manifest
+from glebridge.experiments.value_text import LONGEST_LIST, changed_options, in_words, is_estimator
 from glebridge.java import SHORT_NAMES, JavaEstimator
 from glebridge.methods import METHODS, make_method, parse_cost, parse_options, split_words
 from glebridge.metrics import get_metric
 
-_State = Mapping[Cell, Outcome]
 _PROGRAMS = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn"}
 _CHECKSUM = re.compile(r"[0-9a-f]{32,}")
-_LONGEST_LIST = 12
 _FATES = {
     "drop": "were left out for",
     "absent": "had those labels read as absent by",
@@ -53,7 +48,7 @@ def method_in_words(method: MethodSpec | Imported) -> dict[str, Any]:
         options |= as_options("options", parse_options(settings))
     else:
         kind = type(method.method).__name__
-        own = _changed(method.method)
+        own = changed_options(method.method)
         options = {key: own[key] for key in own if key not in grid} | options
     options |= {key: grid.pop(key)[0] for key in list(grid) if len(grid[key]) == 1}
     own_options = {name: as_options("per_dataset", own) for name, own in method.per_dataset.items()}
@@ -110,7 +105,7 @@ def _sources(part: Any) -> Iterator[str]:
         yield _keyword(part)
     elif isinstance(part, list | tuple):
         yield from (name for each in part if not _is_word(each) for name in _sources(each))
-    elif _is_estimator(part):
+    elif is_estimator(part):
         if isinstance(part, JavaEstimator):
             yield _keyword(f"{getattr(part, '_library', 'Weka')}:{vars(part).get('name')}")
         for name, method in METHODS.items():
@@ -128,57 +123,26 @@ def _keyword(name: str) -> str:
     return f"{library}:{own.rpartition('.')[2]}"
 
 
-def _is_estimator(value: object) -> bool:
-    return hasattr(value, "get_params") and not isinstance(value, type)
-
-
-def _changed(estimator: Any) -> dict[str, Any]:
-    """Its options that are not at their defaults."""
-    declared = inspect.signature(type(estimator).__init__).parameters
-    return {
-        key: value
-        for key, value in estimator.get_params(deep=False).items()
-        if key not in declared or _text(value) != _text(declared[key].default)
-    }
-
-
-def _text(value: Any) -> str:
-    value = without_folder(value) if isinstance(value, str) else value
-    if _is_estimator(value):
-        return f"{type(value).__name__}({', '.join(_settings(_changed(value)))})"
-    if isinstance(value, np.ndarray | range):
-        value = np.asarray(value).tolist()
-    if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{key}: {_text(each)}' for key, each in value.items())}}}"
-    if isinstance(value, list | tuple):
-        if len(value) > _LONGEST_LIST:
-            return f"[{_text(value[0])}, {_text(value[1])}, …, {_text(value[-1])}]"
-        ends = "[]" if isinstance(value, list) else "()"
-        return ends[0] + ", ".join(map(_text, value)) + ends[1]
-    value = as_plain(value)
-    return str(float(f"{value:.10g}") if isinstance(value, float) else value)
-
-
 def _dotted(key: str) -> str:
     return key.replace("__", ".")
 
 
 def _settings(options: Mapping[str, Any]) -> list[str]:
-    return [f"{_dotted(key)}={_text(value)}" for key, value in options.items()]
+    return [f"{_dotted(key)}={in_words(value)}" for key, value in options.items()]
 
 
 def _among(values: Any) -> str:
-    texts = list(dict.fromkeys(map(_text, values)))
-    if len(texts) > _LONGEST_LIST:
+    texts = list(dict.fromkeys(map(in_words, values)))
+    if len(texts) > LONGEST_LIST:
         return f"{len(texts)} values ({texts[0]}, {texts[1]}, …, {texts[-1]})"
     return f"{{{', '.join(texts)}}}"
 
 
-def study_facts(
-    manifest: Manifest, state: _State, scores: FitScores, statistics: Mapping[str, Statistics]
-) -> StudyFacts:
+def study_context(
+    manifest: Manifest, state: Outcomes, scores: FitScores, statistics: Mapping[str, Statistics]
+) -> StudyContext:
     done = {cell: outcome for cell, outcome in state.items() if outcome.status == "done"}
-    words = manifest.setup.get("words", {})
+    words = manifest.descriptions
     methods = {
         name: words.get("methods", {}).get(name) or _guessed(name, done)
         for name in manifest.methods
@@ -191,7 +155,7 @@ def study_facts(
             for program, version in outcome.versions.items()
             if not _CHECKSUM.fullmatch(version)
         ]
-    return StudyFacts(
+    return StudyContext(
         statistics,
         {name: _splits(manifest, scores, name, datasets[name]) for name in datasets},
         {name: _method(name, methods[name]) for name in methods},
@@ -203,7 +167,7 @@ def study_facts(
     )
 
 
-def _guessed(name: str, done: _State) -> dict[str, Any]:
+def _guessed(name: str, done: Outcomes) -> dict[str, Any]:
     """A method of a 0.2.0 store. Its name is believed only if its stored options bear it out."""
     own = [outcome for cell, outcome in done.items() if cell.method == name]
     stored = {key for outcome in own for key in outcome.options if "__" not in key}
@@ -268,76 +232,76 @@ def _method(name: str, words: Mapping[str, Any]) -> str:
 
 def _on_rows(
     manifest: Manifest, datasets: Mapping[str, Any], statistics: Mapping[str, Statistics]
-) -> Iterator[Note]:
-    yield Note(
+) -> Iterator[str]:
+    yield Notice(
         "All methods had the same splits, and every random choice without a seed of its "
         f"own was derived from the seed {manifest.splitting['seed']}."
     )
     for name in (name for name in datasets if datasets[name].get("some_labels")):
         kept = counted(statistics[name].labels, "label")
-        yield Note(f"Of {name} we used a selection of {kept}.").about([name])
+        yield Notice(f"Of {name} we used a selection of {kept}.").about([name])
     if shares := manifest.splitting.get("hide_labels"):
         each = shares if isinstance(shares, dict) else {"each label": shares}
         parts = [f"{100 * share:g}% of the known entries of {name}" for name, share in each.items()]
-        yield Note(
+        yield Notice(
             f"In each split's training rows we hid {joined(parts)} at random, the same for every "
             "method; no test label was hidden."
         )
 
 
-def _on_options(methods: Mapping[str, Any], done: _State) -> Iterator[Note]:
+def _on_options(methods: Mapping[str, Any], done: Outcomes) -> Iterator[str]:
     for name, words in methods.items():
         if grid := words.get("grid"):
             text = f"For {name}, we chose {joined(grid)} by {words['tuning']}."
-            yield Note(text).about((), [name])
+            yield Notice(text).about((), [name])
         for dataset, own in words.get("per_dataset", {}).items():
             if own:
                 text = f"On {dataset}, {name} had {joined(own)} instead."
-                yield Note(text).about([dataset], [name])
+                yield Notice(text).about([dataset], [name])
         if any(cell.method == name and o.copies is not None for cell, o in done.items()):
             share = words.get("oversample")
             amount = f", by up to {100 * share:g}%" if share else ""
-            yield Note(
+            yield Notice(
                 f"For {name}, training rows with rare labels were randomly oversampled"
                 f"{cite('oversample')}{amount}{'' if share else ', as its option oversample says'}."
             ).about((), [name])
     fitted = {name: words for name, words in methods.items() if words["kind"] is not None}
     if unknown := [name for name in fitted if fitted[name]["options"] is None]:
         for name in unknown if len(unknown) < len(fitted) else ():
-            yield Note(f"The options of {name} are stored with its results.").about((), [name])
+            yield Notice(f"The options of {name} are stored with its results.").about((), [name])
         if len(unknown) == len(fitted):
-            yield Note("The methods' options are stored with their results.").about((), unknown)
+            yield Notice("The methods' options are stored with their results.").about((), unknown)
     elif fitted:
-        yield Note("Options that are not named here had their default values.").about((), fitted)
+        yield Notice("Options that are not named here had their default values.").about((), fitted)
 
 
-def _on_fits(manifest: Manifest, done: _State) -> Iterator[Note]:
-    planned = {(cell.dataset, cell.method) for cell in manifest.cells}
-    for entry in manifest.datasets:
-        for method in (each for each in manifest.methods if (entry.name, each) not in planned):
-            yield Note(f"We did not run {method} on {entry.name}.").about([entry.name], [method])
+def _on_fits(manifest: Manifest, done: Outcomes) -> Iterator[str]:
+    for dataset, method in manifest.skipped:
+        yield Notice(f"We did not run {method} on {dataset}.").about([dataset], [method])
     fates: dict[str, dict[str, None]] = defaultdict(dict)
     for cell, outcome in done.items():
         if outcome.unknown_labels:
             fates[outcome.unknown_labels][cell.method] = None
     for option, names in fates.items():
-        text = f"Any training rows with unknown labels {_FATES[option]} {{methods}}."
-        yield Note.naming(text, methods=names)
+        start = f"Any training rows with unknown labels {_FATES[option]} "
+        yield Notice(start, Names("methods", names), ".")
     limits: dict[float, dict[str, None]] = defaultdict(dict)
     for cell in manifest.cells:
         if cell.time_limit is not None:
             limits[cell.time_limit][cell.method] = None
     for limit, names in limits.items():
-        which = "" if len(names) == len(manifest.methods) else " of {methods}"
-        yield Note.naming(f"Each fit{which} had a time limit of {limit:g} s.", methods=names)
+        which = (
+            "" if len(names) == len(manifest.methods) else Notice(" of ", Names("methods", names))
+        )
+        yield Notice("Each fit", which, f" had a time limit of {limit:g} s.")
 
 
-def _on_sweeps(manifest: Manifest) -> Iterator[Note]:
-    for key, value in manifest.setup.get("point", ()):
+def _on_sweeps(manifest: Manifest) -> Iterator[str]:
+    for key, value in manifest.at_point.items():
         if key == TRAIN_SIZE:
-            yield Note(f"These fits used a random {_size(value)} of each split's training rows.")
+            yield Notice(f"These fits used a random {_size(value)} of each split's training rows.")
         else:
-            yield Note(f"In these fits, whatever is said above, {_settings({key: value})[0]}.")
+            yield Notice(f"In these fits, whatever is said above, {_settings({key: value})[0]}.")
     for name in dict.fromkeys(point.sweep for point in manifest.points):
         points = [point for point in manifest.points if point.sweep == name]
         steps = [
@@ -350,10 +314,11 @@ def _on_sweeps(manifest: Manifest) -> Iterator[Note]:
         cells = [cell for point in points for cell in point.cells]
         datasets, methods = ([getattr(c, key) for c in cells] for key in ("dataset", "method"))
         is_full = len({(c.dataset, p.sweep, str(p.values)) for p in points for c in p.cells})
-        where = "" if len(set(datasets)) == len(manifest.datasets) else " on {datasets}"
-        text = f"On the same splits we also fitted {{methods}}{where} {joined(steps)}"
+        text = Notice("On the same splits we also fitted ", Names("methods", methods))
+        if len(set(datasets)) < len(manifest.datasets):
+            text = Notice(text, " on ", Names("datasets", datasets))
         enough = "" if is_full == len(points) * len(set(datasets)) else ", where it had so many"
-        yield Note.naming(f"{text}{enough}.", datasets, methods)
+        yield Notice(text, f" {joined(steps)}{enough}.")
 
 
 def _size(size: float) -> str:
@@ -362,37 +327,37 @@ def _size(size: float) -> str:
 
 def _on_scoring(
     manifest: Manifest, scores: FitScores, statistics: Mapping[str, Statistics]
-) -> Iterator[Note]:
+) -> Iterator[str]:
     folded = [cell.dataset for cell in manifest.cells if cell.fold]
     repeated = any(cell.repeat for cell in manifest.cells)
     if scores.pooled and folded:
-        yield Note.naming(
-            f"The test rows of all folds{' of a repeat' * repeated} were scored together"
-            f"{', and the repeats averaged' * repeated}.",
-            folded,
-        )
+        yield Notice(
+            "The test rows of all folds of a repeat were scored together, and the repeats averaged."
+            if repeated
+            else "The test rows of all folds were scored together."
+        ).about(folded)
         if twice := [name for name in statistics if scores.pools_a_row_twice(name)]:
-            text = "In {datasets}, a row counted once for each fold that tested it."
-            yield Note.naming(text, twice)
+            text = ", a row counted once for each fold that tested it."
+            yield Notice("In ", Names("datasets", twice), text)
     elif folded or repeated:
         text = "Each split was scored by itself, and the values were averaged."
-        yield Note.naming(text, () if repeated else folded)
+        yield Notice(text).about(() if repeated else folded)
     if scores.rules.library is not None:
         title = scores.rules.library.title
-        yield Note(
+        yield Notice(
             f"Ties and empty label sets were scored by the rules of {title}{cite(title)}, except "
             "in any tuning."
         )
     else:
         fate = "counted 1 in" if scores.rules.counts_unused_labels else "was left out of"
-        yield Note(f"A label that was neither true nor predicted {fate} any mean over labels.")
+        yield Notice(f"A label that was neither true nor predicted {fate} any mean over labels.")
     if partly := [name for name in statistics if statistics[name].rows_with_unknown_labels]:
         fate = "scored on their known labels"
         if manifest.unknown_labels == "drop":
             fate = "not scored"
-        yield Note.naming(
-            f"In {{datasets}}, any test rows with unknown labels were {fate}.", partly
+        yield Notice(
+            "In ", Names("datasets", partly), f", any test rows with unknown labels were {fate}."
         )
     if weighted := [entry.name for entry in manifest.datasets if entry.has_weights]:
         use = "used" if scores.rules.takes_weights else "ignored"
-        yield Note.naming(f"Scoring {use} the instance weights of {{datasets}}.", weighted)
+        yield Notice(f"Scoring {use} the instance weights of ", Names("datasets", weighted), ".")

@@ -1,14 +1,20 @@
 """One measure along a sweep of one or two options, or along a learning curve."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from glebridge._tables import decimals_for
-from glebridge.analysis.records import TRAIN_SIZE, MeasureValues, tie_tolerance
+from glebridge.analysis.records import (
+    TRAIN_SIZE,
+    MeasureValues,
+    Records,
+    read_records,
+    tie_tolerance,
+)
 from glebridge.analysis.rendering import Printable, Section, picture
 from glebridge.analysis.text_table import Row, TableCell, TextTable, row_of
 
@@ -82,16 +88,6 @@ class SweepTable(Printable):
         draw = sweep_figures.heat_maps if is_map else sweep_figures.curves
         return draw(self._labelled(), self.options, self._measure)
 
-    def _within(self, datasets: Sequence[str], methods: Sequence[str]) -> "SweepTable | None":
-        """Its part on these datasets and methods, if it has one."""
-        points = []
-        for values, measured, sizes in self._points:
-            kept = {
-                k: v for k, v in measured.samples.items() if k[0] in datasets and k[1] in methods
-            }
-            points += [(values, replace(measured, samples=kept), sizes)] * bool(kept)
-        return SweepTable(self.name, points) if points else None
-
     @property
     def _is_curve(self) -> bool:
         return self.options[0] == TRAIN_SIZE
@@ -141,9 +137,9 @@ class SweepTable(Printable):
                 cells[first] = TableCell(problem, style="gap")
                 continue
             is_best = best - self._measure.sign * mean <= tie_tolerance(np.array(best))
-            spread = "" if np.isnan(std) else f"± {std:.{places}f}"
+            spread = "" if np.isnan(std) else f"{std:.{places}f}"
             style: Any = "best" if is_best and not self._is_curve else "plain"
-            cells[first] = TableCell(f"{mean:z.{places}f}", spread, style)
+            cells[first] = TableCell(f"{mean:z.{places}f}", style, spread)
         return list(cells.values())
 
     def _notes(self, results: pd.DataFrame) -> list[str]:
@@ -167,6 +163,26 @@ class SweepTable(Printable):
 
 def _text(value: object) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def sweep_tables(records: Records, chosen: Sequence[MeasureValues]) -> list[SweepTable]:
+    """A table for each sweep and measure, on the datasets and methods of the records."""
+    if records.points is None:
+        return []
+    custom, names = records.custom_metrics, [each.measure.name for each in chosen]
+    by_sweep = defaultdict(list)
+    for sweep, values, frame, cells in records.points([custom[n] for n in names if n in custom]):
+        point = read_records(frame, cells, custom, records.pooled)
+        datasets = tuple(name for name in records.datasets if name in point.datasets)
+        methods = tuple(name for name in records.methods if name in point.methods)
+        if datasets and methods:
+            sizes = dict(cells.groupby("dataset")["n_train"].mean())
+            by_sweep[sweep].append((values, point.subset(datasets, methods), sizes))
+    return [
+        SweepTable(sweep, [(values, point.of(name), sizes) for values, point, sizes in points])
+        for sweep, points in by_sweep.items()
+        for name in names
+    ]
 
 
 def sweep_sections(tables: Sequence[SweepTable]) -> list[Section]:
