@@ -8,9 +8,8 @@ import pytest
 from experiments.support import load, toy
 
 from glebridge import Dataset, compare, read_data, write_data
-from glebridge.analysis import REPORT_FILES
-from glebridge.errors import DataError
-from glebridge.experiments import DataSpec, Results
+from glebridge.errors import DataError, OptionError
+from glebridge.experiments import DataSpec, Results, Study
 from glebridge.experiments.overlap import overlaps
 from glebridge.widgets.state.datasets import DatasetList
 
@@ -182,8 +181,12 @@ def test_shared_rows_are_in_the_notes_and_reports(tmp_path, data):
     stored = Results.load(tmp_path)
     assert stored.notes()[0].startswith(words)
     written = stored.write_reports(tmp_path, "hamming_loss")
-    assert {path.name for path in written} <= set(REPORT_FILES)  # which `compare` tries beforehand
     assert words in (tmp_path / "report.html").read_text("utf-8")
+    for number, path in enumerate(written):  # each would be refused before any fit
+        (other := tmp_path / f"other{number}").mkdir()
+        (other / path.name).write_text("mine")
+        with pytest.raises(OptionError, match=path.name):
+            Study([data], "br").check_reports(other)
 
 
 @pytest.mark.parametrize("given", [False, True])
