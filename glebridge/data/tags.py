@@ -28,7 +28,7 @@ def split_tags(
     if separator == "":
         raise OptionError(Notice.naming("{tag_separator} must not be empty"))
     text = table.column_as_text(table.positions[name]).tolist()
-    cells = [cell for cell in dict.fromkeys(text) if cell is not None]
+    cells = [cell for cell in dict.fromkeys(text) if isinstance(cell, str)]
     known = () if training is None else training.label_names
     gaps = [cell for cell in cells if cell.strip() in _GAPS and cell.strip() not in known]
     tags = _python_lists([cell for cell in cells if cell not in gaps])
@@ -49,6 +49,7 @@ def split_tags(
             tags[cell] = []
     if blank == "unknown":  # but `[]` says that there are none
         tags = {cell: each for cell, each in tags.items() if any(each) or cell.startswith("[")}
+    tags |= {cell: list(cell) for cell in set(text) if isinstance(cell, tuple)}
     taken = set(table.positions) - {name}
     labels = {
         cell: {f"{name}={tag}" if tag in taken else tag for tag in map(str.strip, each) if tag}
@@ -99,7 +100,7 @@ def _separator(
     table: Table, name: str, text: list[str | None], known: Collection[str]
 ) -> str | None:
     """Return the one mark that can separate the tags, or None if each cell is a single tag."""
-    cells = {cell.strip() for cell in set(text) if cell} - set(known)
+    cells = {cell.strip() for cell in set(text) if isinstance(cell, str)} - set(known)
     joined = "".join(cells)
     found = [mark for mark in _SEPARATORS if mark in joined]
     if len(found) == 1:
