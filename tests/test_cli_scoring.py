@@ -50,7 +50,7 @@ def test_the_truth_beside_the_predictions_in_arff(run):
     columns = "".join(f"@attribute {name} {{0,1}}\n" for name in ["a", "b", "p.a", "p.b"])
     text = f"@relation 'r: -C 2'\n{columns}@attribute x numeric\n@data\n1,0,1,1,5\n0,1,0,1,6\n"
     save(f_arff=text, g_arff=text)
-    assert "--prefix 'p.'" in refusal(run, "f.arff g.arff")
+    assert "--prefix p." in refusal(run, "f.arff g.arff")
     assert measured(run, "f.arff g.arff --prefix p.") == 0.25
 
 

@@ -19,15 +19,15 @@ from glebridge.cli.console import say
 from glebridge.cli.inputs import for_test_file, read
 from glebridge.cli.outputs import (
     Overwrite,
-    Target,
     check_output,
     format_of,
     identities,
     is_one_file,
     renumbering,
     usual_ending,
+    writable_formats,
 )
-from glebridge.errors import DataError, OptionError
+from glebridge.errors import DataError, Option, OptionError
 
 if TYPE_CHECKING:
     from glebridge.data import Dataset, Header
@@ -37,11 +37,11 @@ if TYPE_CHECKING:
 def convert(
     files: Files,
     to: Annotated[
-        Target,
+        str,
         typer.Option(
-            case_sensitive=False,
-            help="The format. meka and mulan are ARFF that runs there: the labels first with -C, "
-            "or last with an XML file.",
+            metavar="FORMAT",
+            help="A format such as csv, parquet or arff. meka and mulan are ARFF that runs there: "
+            "the labels first with -C, or last with an XML file.",
         ),
     ],
     output: FileOrFolder,
@@ -56,16 +56,19 @@ def convert(
     reading: Reading,
 ) -> None:
     """Rewrite files in another format, or in MEKA's or MULAN's style."""
+    from glebridge._checks import choice
     from glebridge.formats import data_parts, data_stem, name_and_role, write_data
 
+    to = choice(Option("to"), to.lower(), ["meka", "mulan", *writable_formats()])
+    style: Any = to if to in ("meka", "mulan") else None
+    format = "arff" if style else to
     if isinstance(reading.counts, Path) and (len(files) > 1 or files[0].is_dir()):
         raise OptionError("a counts file belongs to one data file; convert that file by itself")
     if is_single := is_one_file(output, files):
         check_output(output, identities([*files, *reading.files]))
-        format_of(output, to.file_format)  # refuses the ending of another format
+        format_of(output, format)  # refuses the ending of another format
     batch = Batch(output, "converted data", overwrite, reading.files)
-    folder, format = batch.folder(files), to.file_format
-    style: Any = to.value if to in (Target.meka, Target.mulan) else None
+    folder = batch.folder(files)
 
     def parts(source: Path) -> Sequence[Any]:
         return (reading.part is None and data_parts(source, format=reading.format)) or [

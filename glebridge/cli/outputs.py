@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container, Iterable, Sequence
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +14,6 @@ from glebridge.errors import OptionError
 if TYPE_CHECKING:
     from glebridge.data import Dataset
 
-TABLES = ("csv", "tsv")
 Overwrite = Annotated[
     bool,
     typer.Option(
@@ -24,21 +22,17 @@ Overwrite = Annotated[
 ]
 
 
-class Target(StrEnum):
-    """What --to takes: a format, or ARFF in the style of one program."""
+def is_table(format: str | None) -> bool:
+    """Whether one file of this format can hold labels, scores and probabilities."""
+    from glebridge.formats import FORMATS
 
-    meka = "meka"
-    mulan = "mulan"
-    arff = "arff"
-    csv = "csv"
-    tsv = "tsv"
-    libsvm = "libsvm"
-    xc = "xc"
-    mat = "mat"
+    return format is not None and FORMATS[format].write_table is not None
 
-    @property
-    def file_format(self) -> str:
-        return "arff" if self in (Target.meka, Target.mulan) else self.value
+
+def writable_formats() -> list[str]:
+    from glebridge.formats import FORMATS
+
+    return [name for name, entry in FORMATS.items() if entry.write is not None]
 
 
 def usual_ending(format: str) -> str:
@@ -53,13 +47,13 @@ def format_of(path: Path, named: str | None = None) -> str:
 
     ending = ending_of(path)
     for entry in FORMATS.values():
-        if ending in entry.endings:
+        if ending in entry.endings and entry.write is not None:
             if named not in (None, entry.name):
                 raise OptionError(f"{path}: the ending is that of {entry.title}, not of {named}")
             return entry.name
     if not ending or (named and ending in (".txt", ".dat")):
         return named or "arff"
-    usual = ", ".join(map(usual_ending, FORMATS))
+    usual = ", ".join(map(usual_ending, writable_formats()))
     raise OptionError(f"{path}: {ending} does not say which format to write; use one of {usual}")
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from glebridge._atomic import file_identity, rehearsal, written_together
+from glebridge._atomic import file_identity, rehearsal
 from glebridge._wording import listed
 from glebridge.cli.arguments import (
     FileOrFolder,
@@ -37,14 +37,15 @@ from glebridge.cli.models import (
     stored_learner,
 )
 from glebridge.cli.outputs import (
-    TABLES,
     Overwrite,
     check_output,
     format_of,
     identities,
     is_one_file,
+    is_table,
     renumbering,
     usual_ending,
+    writable_formats,
 )
 from glebridge.errors import DataError, Option, OptionError
 
@@ -55,7 +56,7 @@ _To = Annotated[
     str | None,
     typer.Option(
         metavar="FORMAT",
-        help="csv, tsv, arff, libsvm, xc or mat. By default, ARFF for ARFF and otherwise CSV.",
+        help="csv, jsonl, parquet, arff or another. By default, ARFF for ARFF and otherwise CSV.",
     ),
 ]
 
@@ -65,16 +66,24 @@ def _planned(
 ) -> dict[Path, list[str]]:
     """Check the outputs, and return what each file is to hold. Only a table holds several kinds."""
     plan: dict[Path, list[str]] = {}
-    for kind, path in {"labels": output, "scores": scores, "probabilities": probabilities}.items():
+    for kind, path in {
+        "predictions": output,
+        "scores": scores,
+        "probabilities": probabilities,
+    }.items():
         if path is None:
             continue
         format = format_of(path) if path.suffix.lower() != ".xml" and not path.is_dir() else None
         check_output(path, identities(inputs))
-        if kind != "labels" and format not in ("arff", *TABLES):
-            raise OptionError(f"{path}: {kind} are written as .arff, .csv or .tsv")
+        if kind != "predictions" and format != "arff" and not is_table(format):
+            raise OptionError(
+                f"{path}: {kind} are written as .arff, .csv, .tsv, .jsonl or .parquet"
+            )
         same = next((each for each in plan if file_identity(each) == file_identity(path)), path)
-        if same in plan and format not in TABLES:
-            raise OptionError(f"{path} is named for two different outputs, which only CSV can hold")
+        if same in plan and not is_table(format):
+            raise OptionError(
+                f"{path} is named for two different outputs, which only a table holds"
+            )
         plan.setdefault(same, []).append(kind)
     return plan
 
@@ -90,14 +99,14 @@ def _write_predictions(
     wanted = {kind for kinds in plan.values() for kind in kinds}
     values = {}
     if "scores" in wanted:
-        labels, values["scores"] = predict_with_scores(model, rows)
+        values["predictions"], values["scores"] = predict_with_scores(model, rows)
     else:
-        labels = model.predict(rows)
+        values["predictions"] = model.predict(rows)
     if "probabilities" in wanted:
         if (chances := estimator_output(model, rows, "probabilities", data.Y.shape)) is None:
             raise OptionError(f"a {type(model).__name__} gives no probabilities")
         values["probabilities"] = as_probabilities(chances, data.Y.shape)
-    _write(plan, data, getattr(model, "header_", None), labels, values, ids)
+    _write(plan, data, getattr(model, "header_", None), values, ids)
 
 
 def _rehearse(
@@ -108,34 +117,24 @@ def _rehearse(
 
     some = data[:2]
     zeros = np.zeros(some.Y.shape, dtype=int)
-    values = {kind: zeros for kinds in plan.values() for kind in kinds if kind != "labels"}
+    values = {kind: zeros for kinds in plan.values() for kind in kinds}
     with warnings.catch_warnings(action="ignore"), rehearsal():
-        _write(plan, some, header, zeros, values, ids)
+        _write(plan, some, header, values, ids)
 
 
 def _write(
     plan: dict[Path, list[str]],
     data: "Dataset",
     header: "Header | None",
-    labels: Any,
     values: dict[str, Any],
     ids: Sequence[str],
 ) -> None:
-    from glebridge.arff import write_scores
-    from glebridge.formats import write_data, write_predictions
+    from glebridge.formats import write_outputs
 
     if header is not None:  # text to learn from is no ID
         learned = tuple(name for name in header.text_features if name in data.text)
         data = replace(data, header=replace(data.header, text_features=learned))
-    with written_together():
-        for path, kinds in plan.items():
-            if (format := format_of(path)) in TABLES:
-                more: dict[str, Any] = {kind: values[kind] for kind in kinds if kind in values}
-                write_predictions(path, data, labels, ids=ids or None, **more)
-            elif kinds == ["labels"]:
-                write_data(path, data.with_labels(labels), format=format)
-            else:
-                write_scores(path, data, values[kinds[0]])
+    write_outputs(plan, data, values, ids)
 
 
 def _to_be_labelled(path: Path, reading: Reading, training: "Header | None") -> "Dataset":
@@ -304,12 +303,12 @@ def _predict_pairs(
 
     def targets_of(train: Path) -> list[Path]:
         stem, format = pairs[train].stem, to or _usual_format(pairs[train].test or train, reading)
-        ending = usual_ending(format if format in TABLES else "arff")
+        ending = usual_ending(format if is_table(format) else "arff")
         graded = [place / f"{stem}-{kind}{ending}" for kind, place in places.items()]
         return [output / f"{stem}{usual_ending(format)}", *graded]
 
     def work(train: Path, targets: list[Path]) -> None:
-        plan = {path: [kind] for path, kind in zip(targets, ["labels", *places], strict=True)}
+        plan = {path: [kind] for path, kind in zip(targets, ["predictions", *places], strict=True)}
         _learn_and_predict(make_learner(), train, pairs[train].test or train, plan, groups, reading)
 
     batch.run(list(pairs), targets_of, work, jobs or 1)
@@ -317,9 +316,8 @@ def _predict_pairs(
 
 def _format_named(to: str | None) -> str | None:
     from glebridge._checks import choice
-    from glebridge.formats import FORMATS
 
-    return to and choice(Option("to"), to.lower(), list(FORMATS))
+    return to and choice(Option("to"), to.lower(), writable_formats())
 
 
 def _usual_format(source: Path, reading: Reading) -> str:
@@ -365,12 +363,16 @@ def apply(
         format = to or _usual_format(source, reading)
         stem = data_stem(output if is_single else source)
         first = output if is_single else folder / f"{stem}{usual_ending(format)}"
-        return [first, *(folder / f"{stem}-{kind}.arff" for kind in kinds if format not in TABLES)]
+        return [first, *(folder / f"{stem}-{kind}.arff" for kind in kinds if not is_table(format))]
 
     def work(source: Path, targets: list[Path]) -> None:
         data = _to_be_labelled(source, reading, getattr(learner, "header_", None))
         _check_numbering(targets[0], data)
-        held = [["labels", *kinds]] if len(targets) == 1 else [[k] for k in ("labels", *kinds)]
+        held = (
+            [["predictions", *kinds]]
+            if len(targets) == 1
+            else [[k] for k in ("predictions", *kinds)]
+        )
         _write_predictions(learner, data, dict(zip(targets, held, strict=True)), reading.id)
 
     batch.run(batch.files_in(files, targets_of), targets_of, work)

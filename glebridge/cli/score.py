@@ -94,33 +94,17 @@ def _read_outputs(
     """The true rows with the labels of both files, and each output in those labels' order."""
     import numpy as np
 
-    from glebridge.formats import (
-        checked_probabilities,
-        named_scores,
-        read_predictions,
-        with_predicted_label_set,
-    )
+    from glebridge.formats import read_outputs
 
-    files = {kind: file for kind, file in graded.items() if file is not None}
-    # What glebridge writes is UTF-8, whatever the input was.
-    occurring = set(actual.label_names)
-    actual = with_predicted_label_set(actual, predicted, prefix, columns, [*files.values()])
-    if added := [name for name in actual.label_names if name not in occurring]:
+    files = {"predictions": predicted} | {kind: file for kind, file in graded.items() if file}
+    widened, outputs, doubts = read_outputs(actual, files, prefix=prefix, columns=columns)
+    if added := widened.label_names[len(actual.label_names) :]:
         say(f"Labels of {predicted} that no row of {truth} has, scored too: {listed(added)}")
-    predictions, labels = read_predictions(
-        predicted, actual, str(truth), prefix=prefix, columns=columns
-    )
-    outputs: dict[str, Any] = {"predictions": labels}
-    if prefix is None and columns is None and np.array_equal(outputs["predictions"], actual.Y):
+    if prefix is None and columns is None and np.array_equal(outputs["predictions"], widened.Y):
         say(f"Every label in {predicted} is right, as it would be in a copy of {truth}")
-    doubts: list[str] = []
-    for kind, file in files.items():
-        table, more = named_scores(file, actual, str(truth), kind, predictions=predictions)
-        outputs[kind] = table if kind == "scores" else checked_probabilities(file, table, actual)
-        doubts += more
-    for doubt in dict.fromkeys(doubts):
+    for doubt in doubts:
         say(f"warning: {doubt}")
-    return actual, outputs
+    return widened, outputs
 
 
 def _show_values(values: dict[str, float], labels: dict[Any, Any], as_json: bool) -> None:

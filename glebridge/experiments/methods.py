@@ -12,7 +12,6 @@ from typing import Any, cast
 import numpy as np
 from sklearn.base import clone
 
-from glebridge._arrays import Bools, Floats
 from glebridge._checks import as_names, choice, number, whole
 from glebridge._own_modules import beside, is_own_name
 from glebridge.data import Dataset
@@ -21,7 +20,7 @@ from glebridge.experiments.fitting import Candidate, Search, searches_in
 from glebridge.experiments.names import check_distinct, check_name, file_name
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Outcome
-from glebridge.formats import checked_probabilities, meka_scores, named_scores, read_predictions
+from glebridge.formats import read_outputs
 from glebridge.learners import MultiLabelLearner
 from glebridge.methods import (
     COST_OPTIONS,
@@ -36,7 +35,6 @@ from glebridge.methods import (
 from glebridge.metrics import PRICES_PREFIX, Metric, check_uses_order, get_metric
 
 MOST_VALUES = 10_000
-_FOLD = "the fold"
 
 
 @dataclass(frozen=True)
@@ -100,62 +98,18 @@ def files_of(method: Imported, dataset: str, split: Split) -> dict[str, Path]:
 def read_imported(method: Imported, files: dict[str, Path], test: Dataset) -> Outcome:
     """A file that is missing or does not fit fails its cell."""
     try:
-        scores, guessed = meka_scores(files["predictions"], test, _FOLD), None
-        if scores is None:
-            guessed, predictions, remarks = _read_labels(
-                files["predictions"], test, method.threshold
-            )
-        else:
-            predictions, remarks = _cut(files["predictions"], scores, method.threshold), []
-        if "scores" in files:
-            scores, doubts = named_scores(files["scores"], test, _FOLD, predictions=guessed)
-            remarks += doubts
-        if scores is not None and np.isnan(scores).any():
-            path = files.get("scores", files["predictions"])
-            raise DataError(f"{path}: a score is missing, but each must be a number")
-        chances, doubts = _probabilities(files.get("probabilities"), test, guessed)
+        _, values, remarks = read_outputs(test, files, of_fold=True, threshold=method.threshold)
     except DataError as error:
         return Outcome("failed", error=Notice(error))
     except OSError as error:
         return Outcome("failed", error=f"{error.filename}: {error.strerror}")
+    predictions = values["predictions"] == 1
+    scores, chances = values.get("scores"), values.get("probabilities")
     if np.array_equal(predictions, test.Y):
         remarks.append("the predictions equal the true labels; is this the test file itself?")
     options = {"files": [file.name for file in files.values()], "threshold": method.threshold}
     why = "no file of them was imported" if chances is None else ""
-    remarks += doubts
     return Outcome("done", predictions, scores, chances, why, options=options, warnings=remarks)
-
-
-def _probabilities(
-    path: Path | None, test: Dataset, guessed: Dataset | None
-) -> tuple[Floats | None, list[str]]:
-    if path is None:
-        return None, []
-    if (mekas := meka_scores(path, test, _FOLD)) is not None:
-        return checked_probabilities(path, mekas, test), []
-    try:
-        values, doubts = named_scores(path, test, _FOLD, "probabilities", predictions=guessed)
-    except DataError:  # the user says that its scores are probabilities
-        values, doubts = named_scores(path, test, _FOLD, predictions=guessed)
-    return checked_probabilities(path, values, test), doubts
-
-
-def _cut(path: Path, scores: Floats, threshold: float | None) -> Bools:
-    if threshold is None and ((scores < 0) | (scores > 1 + 1e-9)).any():
-        raise DataError(f"{path}: the scores are not between 0 and 1, so give a threshold")
-    return scores >= (0.5 if threshold is None else threshold)
-
-
-def _read_labels(
-    path: Path, test: Dataset, threshold: float | None
-) -> tuple[Dataset, Bools, list[str]]:
-    if threshold is not None:
-        raise DataError(f"{path} holds labels and not MEKA's scores, so it takes no threshold")
-    guessed, labels = read_predictions(path, test, _FOLD)
-    remarks = []
-    if not set(guessed.feature_names) & set(test.feature_names):
-        remarks = ["the files have no features, so the order of their rows is not checked"]
-    return guessed, labels == 1, remarks
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ import pandas as pd
 from glebridge._arrays import Ints
 from glebridge._atomic import check_replaceable, own_outputs
 from glebridge._wording import counted, shared_docs, warn
-from glebridge.arff import write_arff, write_scores
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments.data_spec import StrPath
@@ -44,6 +43,7 @@ from glebridge.experiments.store import (
 )
 from glebridge.experiments.sweeps import at_point
 from glebridge.experiments.upgrade import NOT_KEPT
+from glebridge.formats import write_outputs
 
 OVERWRITE_DOCS = """
     overwrite : bool, default=False
@@ -452,14 +452,12 @@ class StoredFits:
 
 def _write_output(output: CellOutput, paths: list[Path], kinds: list[str]) -> list[Path]:
     """Together, or a fault would leave new labels beside old scores."""
-    labels, *others = paths
-    labels.parent.mkdir(parents=True, exist_ok=True)
+    values = {kind: getattr(output, kind) for kind in ["predictions", *kinds]}
+    plan = {path: [k] for path, k in zip(paths, values, strict=True) if values[k] is not None}
+    paths[0].parent.mkdir(parents=True, exist_ok=True)
     with own_outputs(paths, "predictions", overwrite=True):
-        written = write_arff(labels, output.test.with_labels(output.predictions))[:1]
-        for kind, path in zip(kinds, others, strict=True):
-            if (values := getattr(output, kind)) is not None:
-                written.append(write_scores(path, output.test, values))
-    return written
+        write_outputs(plan, output.test, values)
+    return list(plan)
 
 
 def cell_table(state: Outcomes) -> pd.DataFrame:

@@ -21,14 +21,8 @@ from glebridge.formats.folders import (
     group_files as group_files,
     name_and_role as name_and_role,
 )
-from glebridge.formats.predictions import (
-    checked_probabilities as checked_probabilities,
-    meka_scores as meka_scores,
-    named_scores as named_scores,
-    read_predictions as read_predictions,
-    with_predicted_label_set as with_predicted_label_set,
-    write_predictions,
-)
+from glebridge.formats.prediction_reading import read_outputs as read_outputs
+from glebridge.formats.prediction_writing import write_outputs as write_outputs, write_predictions
 from glebridge.formats.prices import read_prices as read_prices
 from glebridge.formats.reading import (
     counts_file as counts_file,

@@ -16,7 +16,7 @@ from glebridge.errors import DataError, Notice
 from glebridge.formats.arff.rows import read_table
 from glebridge.formats.arff.writing import write_arff
 from glebridge.formats.csv_rows import refuse_workbook
-from glebridge.formats.delimited import read_delimited, write_delimited
+from glebridge.formats.delimited import read_delimited, write_delimited, write_table
 from glebridge.formats.fasttext import read_fasttext, write_fasttext
 from glebridge.formats.libsvm import read_libsvm, write_libsvm
 from glebridge.formats.matlab import matlab_parts, read_matlab, write_matlab
@@ -33,7 +33,8 @@ class Format:
 
     The first of `endings` is the usual one. Other files have the `loose_endings` too, so there the
     first line that is no remark must match `start`. `keeps` has the keys of `writing._LOSSES` that
-    do not apply. `write` returns any files that it wrote beside the main one.
+    do not apply. `write` returns any files that it wrote beside the main one. A format that has
+    `write_table` is a table of any columns, so one file can hold labels, scores and chances.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Format:
     loose_endings: tuple[str, ...] = ()
     start: str | None = None
     parts: Callable[[Path], tuple[str, ...]] | None = None
+    write_table: Callable[[Path, Table], None] | None = None
     is_text: bool = False  # its first column is text to learn from
 
 
@@ -70,6 +72,7 @@ FORMATS = {
             read_delimited,
             lambda path, data, _: write_delimited(path, data_stem(path), data, ","),
             _CSV_KEEPS,
+            write_table=lambda path, table: write_table(path, table, ","),
         ),
         Format(
             "libsvm",
@@ -108,6 +111,7 @@ FORMATS = {
             lambda path, data, _: write_delimited(path, data_stem(path), data, "\t"),
             _CSV_KEEPS,
             start=r".*\t",
+            write_table=lambda path, table: write_table(path, table, "\t"),
         ),
         Format(
             "mat",
@@ -145,6 +149,10 @@ def data_stem(path: StrPath) -> str:
         `yeast.v2-train` for `data/yeast.v2-train.csv.gz`.
     """
     return _split_name(path)[0]
+
+
+def has_data_ending(path: StrPath) -> bool:
+    return bool(_split_name(path)[1])
 
 
 def format_to_write(path: StrPath, name: str | None = None) -> Format:

@@ -4,7 +4,7 @@ import pytest
 
 from glebridge import read_data
 from glebridge.errors import DataError
-from glebridge.formats import named_scores, read_predictions, write_predictions
+from glebridge.formats import read_outputs, write_predictions
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -18,7 +18,12 @@ def truth(request, save):
 
 
 def labels_in(path, truth, **options):
-    return read_predictions(path, truth, "t", **options)[1].tolist()
+    return read_outputs(truth, {"predictions": path}, **options).values["predictions"].tolist()
+
+
+def graded_in(path, truth, kind="scores"):
+    found = read_outputs(truth, {"predictions": path, kind: path})
+    return found.values[kind], found.doubts
 
 
 def test_predictions_read_back(truth, tmp_path):
@@ -29,10 +34,10 @@ def test_predictions_read_back(truth, tmp_path):
     assert rows[0].split(",")[0] == ("'=a" if first == "id" else "1")
     assert labels_in(path, truth) == GUESS
     for kind, expected in [("scores", SCORES), ("probabilities", CHANCES)]:
-        values, doubts = named_scores(path, truth, "t", kind)
+        values, doubts = graded_in(path, truth, kind)
         assert (values.tolist(), doubts) == (expected, [])
     path.write_text("\n".join([heading, *rows[::-1]]))
-    for read in labels_in, lambda path, truth: named_scores(path, truth, "t"):
+    for read in labels_in, graded_in:
         with pytest.raises(DataError, match=r"line 2: .*not the same rows in the same order"):
             read(path, truth)
 
@@ -40,13 +45,13 @@ def test_predictions_read_back(truth, tmp_path):
 def test_scores_do_not_stand_in_for_probabilities(truth, tmp_path):
     path = write_predictions(tmp_path / "p.tsv", truth, GUESS, scores=CHANCES)
     with pytest.raises(DataError, match="has no probabilities"):
-        named_scores(path, truth, "t", "probabilities")
+        graded_in(path, truth, "probabilities")
 
 
 def test_a_shared_prefix(truth, save):
     path = save("ph,p.rye,p.oats,s.oats,s.rye\n6.5,TRUE,FALSE,0,.5\n7,TRUE,TRUE,1,.75\n", "p.csv")
     assert labels_in(path, truth) == GUESS
-    assert named_scores(path, truth, "t")[0].tolist() == CHANCES
+    assert graded_in(path, truth)[0].tolist() == CHANCES
 
 
 def test_the_truth_beside_the_predictions_is_not_taken_for_them(truth, save):

@@ -1,14 +1,14 @@
-"""Predictions as a table for people, and predictions and scores from files of any format."""
+"""Reading predicted labels, scores and probabilities from files of any format."""
 
 import filecmp
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
-from typing import Any, Literal
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,11 +17,9 @@ from glebridge._arrays import Floats
 from glebridge._atomic import file_identity
 from glebridge._checks import (
     PROBABILITY_RULE,
-    as_names,
     first_bad_label,
     first_cell,
     is_probability,
-    per_label,
 )
 from glebridge._wording import counted, folded, listed, nearest_hint, shown
 from glebridge.data import (
@@ -38,114 +36,90 @@ from glebridge.data import (
     parse_number,
     split_tags,
 )
-from glebridge.errors import DataError, Notice, OptionError
+from glebridge.errors import DataError, Notice, Option, OptionError
 from glebridge.formats.arff.scores import is_scores_file, read_scores, scores_in
-from glebridge.formats.arff.writing import check_writable
-from glebridge.formats.delimited import write_table
+from glebridge.formats.prediction_writing import PREFIXES, ROW
 from glebridge.formats.reading import as_dataset
-from glebridge.formats.side_files import StrPath, find_xml
-from glebridge.formats.table import data_stem, format_to_read, format_to_write
+from glebridge.formats.side_files import find_xml
+from glebridge.formats.table import data_stem, format_to_read
 
-_ROW = "row"
-_PREFIXES = {"scores": "score_", "probabilities": "probability_"}
 _TRUE = re.compile(
     r"\A(y_)?(true|truth|actual|gold)[_. -]|[_. -](true|truth|actual|gold)\Z", re.IGNORECASE
 )
-_DELIMITERS = {"csv": ",", "tsv": "\t"}
 
 
-def write_predictions(
-    path: StrPath,
-    dataset: Dataset,
-    predicted: Any,
-    *,
-    scores: Any = None,
-    probabilities: Any = None,
-    ids: Sequence[str] | None = None,
-    format: str | None = None,
-) -> Path:
-    """Write each row's ID and predicted labels as CSV or TSV, which `glebridge score` reads.
+class Outputs(NamedTuple):
+    """`values` has what the files hold, in the order of the labels of `truth`."""
 
-    Parameters
-    ----------
-    path : str or Path
-        The file, ending in `.csv` or `.tsv`.
-    dataset : Dataset
-        The rows that were predicted.
-    predicted : array or DataFrame of shape (N, K)
-        0 and 1, in the order of `dataset.label_names`; a DataFrame is matched by name.
-    scores, probabilities : array or DataFrame of shape (N, K), default=None
-        Further columns, named `score_LABEL` and `probability_LABEL`.
-    ids : list of names, default=None
-        The dataset's columns to put first. By default, its string and date columns that are not
-        text features, and features that are IDs. If there are none, `row` counts from 1.
-    format : {"csv", "tsv"}, default=None
-        The format, whatever the ending.
-
-    Returns
-    -------
-    Path
-
-    Examples
-    --------
-    >>> from tempfile import TemporaryDirectory
-    >>> rows = Dataset.from_arrays([[2.5]], label_names=["cat"])
-    >>> with TemporaryDirectory() as folder:
-    ...     print(write_predictions(f"{folder}/p.csv", rows, [[1]], scores=[[0.4]]).read_text())
-    row,cat,score_cat
-    1,1,0.4
-    <BLANKLINE>
-    """
-    path, labels = Path(path), dataset.label_names
-    entry = format_to_write(path, format)
-    if entry.name not in _DELIMITERS:
-        raise OptionError(
-            f"{path}: a table of predictions is CSV or TSV; for {entry.title}, give write_data the "
-            "dataset with_labels"
-        )
-    check_writable(path, dataset)
-    source = dataset_to_table(dataset)
-    ids = _id_columns(source, dataset) if ids is None else as_names(ids)
-    source.check_named(ids, "the choice of ID columns")
-    text = {name: source.column_as_text(source.positions[name]) for name in ids}
-    if not text and _ROW not in source.positions:
-        text[_ROW] = np.arange(1, len(dataset) + 1).astype(str).astype(object)
-    columns = tuple(Attribute(name, "string") for name in text)
-    table = Table("predictions", columns, np.zeros((len(dataset), len(text))), text, origin=path)
-    table = table.extended(map(Attribute, labels), dataset.with_labels(predicted).Y)
-    for (kind, prefix), values in zip(_PREFIXES.items(), (scores, probabilities), strict=True):
-        if values is not None:
-            cells = per_label(values, kind, dataset.Y.shape, labels)
-            table = table.extended((Attribute(prefix + name) for name in labels), cells)
-    write_table(path, table, _DELIMITERS[entry.name])
-    return path
+    truth: Dataset
+    values: dict[str, Floats]
+    doubts: list[str]  # about whether the files have the truth's rows
 
 
-def _id_columns(table: Table, dataset: Dataset) -> Sequence[str]:
-    def is_id(column: int) -> bool:
-        attribute = table.attributes[column]
-        if attribute.is_text:
-            return attribute.name not in dataset.header.text_features
-        may_be = is_id_name(attribute.name) or len(attribute.values) >= max(3, len(table))
-        return may_be and len(np.unique(table.column(column))) == len(table)
-
-    return [table.attributes[c].name for c in dataset.header.feature_columns if is_id(c)]
-
-
-def read_predictions(
-    path: Path,
+def read_outputs(
     truth: Dataset,
-    truth_name: str,
+    files: Mapping[str, Path],
     *,
     prefix: str | None = None,
     columns: str | None = None,
-) -> tuple[Dataset, Floats]:
-    """Read a file of predictions: its rows, and their labels in the truth's order.
+    of_fold: bool = False,
+    threshold: float | None = None,
+) -> Outputs:
+    """Read the files of "predictions" and of any "scores" and "probabilities" for these rows.
 
-    The columns are named as the labels, or all with one `prefix`, such as "Prediction ". Or
-    `columns` names them, with * for the label, or names one column of tags. A true tag that has
-    no column is never predicted.
+    The predicted columns are named as the labels, or all with one `prefix`, such as "Prediction ".
+    Or `columns` names them, with * for the label, or names one column of tags. A true tag that has
+    no column is never predicted, and tags that only the files show are added to the truth.
+
+    The rows `of_fold` in a study keep their labels. Their files may be those of MEKA's -x-out-dir,
+    whose scores are cut at `threshold`.
     """
+    name, path = "the fold" if of_fold else str(truth.source), files["predictions"]
+    graded = {kind: file for kind, file in files.items() if kind != "predictions"}
+    doubts: list[str] = []
+    if of_fold and (scores := _meka_scores(path, truth, name)) is not None:
+        guessed, values = None, {"predictions": _cut(path, scores, threshold), "scores": scores}
+    elif threshold is not None:
+        raise DataError(f"{path} holds labels and not MEKA's scores, so it takes no threshold")
+    else:
+        if not of_fold:
+            truth = _with_predicted_labels(truth, path, prefix, columns, [*graded.values()])
+        guessed = _read_predictions(path, truth, prefix, columns)
+        values = {"predictions": _in_label_order(guessed, truth, name)}
+        if of_fold and not set(guessed.feature_names) & set(truth.feature_names):
+            doubts.append("the files have no features, so the order of their rows is not checked")
+    for kind, file in graded.items():
+        is_imported = of_fold and kind == "probabilities"
+        read = _imported_probabilities if is_imported else _named_scores
+        cells, more = read(file, truth, name, kind, guessed)
+        values[kind] = cells if kind == "scores" else _checked_probabilities(file, cells, truth)
+        doubts += more
+    if "scores" in values and np.isnan(values["scores"]).any():
+        source = graded.get("scores", path)
+        raise DataError(f"{source}: a score is missing, but each must be a number")
+    return Outputs(truth, values, list(dict.fromkeys(doubts)))
+
+
+def _cut(path: Path, scores: Floats, threshold: float | None) -> Floats:
+    if threshold is None and ((scores < 0) | (scores > 1 + 1e-9)).any():
+        raise DataError(f"{path}: the scores are not between 0 and 1, so give a threshold")
+    return (scores >= (0.5 if threshold is None else threshold)).astype(float)
+
+
+def _imported_probabilities(
+    path: Path, truth: Dataset, truth_name: str, kind: str, predictions: Dataset | None
+) -> tuple[Floats, list[str]]:
+    if (mekas := _meka_scores(path, truth, truth_name)) is not None:
+        return mekas, []
+    try:
+        return _named_scores(path, truth, truth_name, kind, predictions)
+    except DataError:  # the user says that its scores are probabilities
+        return _named_scores(path, truth, truth_name, "scores", predictions)
+
+
+def _read_predictions(
+    path: Path, truth: Dataset, prefix: str | None, columns: str | None
+) -> Dataset:
     whole, table, is_arff = _read_labels(path, truth, prefix, columns)
     if table.labels is not None or not is_arff:
         table = _with_labels_of(table, truth)
@@ -154,19 +128,15 @@ def read_predictions(
         if not all(name in table.positions and name not in table.text for name in features):
             _check_ids(table, truth, "the truth")
             table = table.without(truth.feature_names)
-        table = table.without({_ROW} - {*truth.feature_names, *truth.label_names})
+        table = table.without({ROW} - {*truth.feature_names, *truth.label_names})
     guessed = _as_predictions(table, path, truth)
     if prefix is None and columns is None:
         _check_not_the_truth(whole, guessed, truth)
-    return guessed, _in_label_order(guessed, truth, truth_name)
+    return guessed
 
 
-def with_predicted_label_set(
-    truth: Dataset,
-    path: Path,
-    prefix: str | None = None,
-    columns: str | None = None,
-    scores: Sequence[Path] = (),
+def _with_predicted_labels(
+    truth: Dataset, path: Path, prefix: str | None, columns: str | None, scores: Sequence[Path]
 ) -> Dataset:
     """Add the labels of the predictions, and of their `scores`, that the truth does not show.
 
@@ -207,11 +177,12 @@ def _read_labels(
 ) -> tuple[Table, Table, bool]:
     """Return the file, the same with its predictions as `labels`, and whether it is ARFF."""
     if prefix is not None and columns is not None:
-        raise OptionError("give --prefix or --columns, not both")
+        raise OptionError(Notice.naming("give {prefix} or {columns}, not both"))
     tags = columns if columns is not None and "*" not in columns else None
     whole, is_arff = _read(path, truth, tags)
-    if prefix is None and columns is None and truth.header.background.tag_column in whole.positions:
-        tags = truth.header.background.tag_column
+    if prefix is None and columns is None:
+        usual = (truth.header.background.tag_column, whole.background.tag_column)
+        tags = next((name for name in usual if name in whole.positions), None)
     if tags is not None:
         return whole, _with_tags_as_labels(whole, truth, tags), is_arff
     if prefix is None and columns is None:
@@ -226,9 +197,9 @@ def _read_labels(
 
 
 def _with_tags_as_labels(table: Table, truth: Dataset, column: str) -> Table:
-    table.check_named([column], "--columns")
+    table.check_named([column], "columns")
     background, features = truth.header.background, set(truth.feature_names)
-    table = table.without(set(table.positions) - {column, *features, _ROW})
+    table = table.without(set(table.positions) - {column, *features, ROW})
     table = split_tags(table, column, background.tag_separator, truth.header)
     tags = _as_labels({name: name.removeprefix(f"{column}=") for name in table.labels or ()}, truth)
     if tags and column != background.tag_column and {*tags.values()}.isdisjoint(truth.label_names):
@@ -261,9 +232,9 @@ def _with_likely_labels(table: Table, truth: Dataset, marked: list[str]) -> Tabl
         prefixes = [p for p in ends if ends[p] == most and (most > 1 or not p[-1:].isalnum())]
     else:
         families = _families(table, truth)
-        prefixes = [p for p in families if p not in _PREFIXES.values()]
+        prefixes = [p for p in families if p not in PREFIXES.values()]
         prefixes = [p for p in prefixes if _are_labels(table, families[p])] or prefixes
-    prefix = _only_prefix([p for p in prefixes if p not in _PREFIXES.values()], table)
+    prefix = _only_prefix([p for p in prefixes if p not in PREFIXES.values()], table)
     if not prefix and labels & set(marked) and (prefix is not None or _has_tags(truth.header)):
         others = set(truth.feature_names)
         names = [name for name in table.positions if name in labels or name in marked]
@@ -280,11 +251,11 @@ def _with_likely_labels(table: Table, truth: Dataset, marked: list[str]) -> Tabl
 
 def _further_labels(table: Table, truth: Dataset, prefix: str) -> list[str]:
     """Name the columns that may be labels which the truth lacks, rather than features or IDs."""
-    known = {*truth.label_names, *truth.feature_names, *truth.header.background.dropped, _ROW}
+    known = {*truth.label_names, *truth.feature_names, *truth.header.background.dropped, ROW}
     names = [
         name
         for name, column in table.positions.items()
-        if name.startswith(prefix) and not name.startswith(tuple(_PREFIXES.values()))
+        if name.startswith(prefix) and not name.startswith(tuple(PREFIXES.values()))
         if known.isdisjoint([name, name.removeprefix(prefix)])
         if not (table.attributes[column].is_text or is_id_name(name))
     ]
@@ -293,7 +264,7 @@ def _further_labels(table: Table, truth: Dataset, prefix: str) -> list[str]:
 
 def _unexplained(table: Table, truth: Dataset) -> list[str]:
     """Name the columns of 0 and 1 that are not among the truth's other columns."""
-    others = {*truth.feature_names, *truth.header.background.dropped, _ROW} - {*truth.label_names}
+    others = {*truth.feature_names, *truth.header.background.dropped, ROW} - {*truth.label_names}
     return [name for name in table.positions if name not in others and _is_binary(table, name)]
 
 
@@ -323,7 +294,7 @@ def _with_labels_named(table: Table, truth: Dataset, before: str, after: str) ->
             for name in free
             if name.startswith(before) and name.endswith(after) and _is_binary(table, name)
         }
-        graded = {prefix + name for prefix in _PREFIXES.values() for name in tags}
+        graded = {prefix + name for prefix in PREFIXES.values() for name in tags}
         names = _as_labels({n: tag for n, tag in tags.items() if n not in graded}, truth) | names
     return _with_labels_from(table, {n: names[n] for n in table.positions if n in names})
 
@@ -348,17 +319,21 @@ def _with_labels_of(table: Table, truth: Dataset) -> Table:
     ]:
         raise DataError(
             f"{table.origin}: it seems to predict {listed(used)}, but the true labels are only "
-            f"{listed(truth.label_names)}. Remove those columns, or choose: in `score`, --columns "
-            "'*' counts them as false alarms, and --prefix '' leaves them out. Put any prefix of "
-            "the columns between the quotes"
+            f"{listed(truth.label_names)}. Remove those columns, or choose: in `score`, "
+            + Notice.naming(
+                "{columns='*'} counts them as false alarms, and {prefix=''} leaves them out. Put "
+                "any prefix of the columns between the quotes"
+            )
         )
     lacking = [name for name in truth.label_names if name not in table.positions]
     if table.labels and lacking and not (_has_tags(truth.header) or _has_tags(table)):
         raise DataError(
             f"{table.origin}: it lacks {listed(lacking)}{nearest_hint(lacking[0], table.positions)}"
-            ". If they were never predicted, --columns '*' of `score` counts them as misses"
+            + Notice.naming(
+                ". If they were never predicted, {columns='*'} of `score` counts them as misses"
+            )
         )
-    table = table.without(set(table.positions) - {*labels, *truth.feature_names, _ROW})
+    table = table.without(set(table.positions) - {*labels, *truth.feature_names, ROW})
     if table.labels and not _has_tags(table):
         table = table.extended(map(Attribute, lacking), np.zeros((len(table), len(lacking))))
     return table if _has_tags(table) else replace(table, labels=tuple(truth.label_names))
@@ -374,23 +349,21 @@ def _check_not_the_truth(table: Table, guessed: Dataset, truth: Dataset) -> None
         return
     start = f"{table.origin}: the labels that were read from it are the true ones"
     tags = truth.header.background.tag_column
-    own = f"--columns {tags}" if tags in table.positions else "--prefix ''"
+    own = Option("columns", repr(tags)) if tags in table.positions else Option("prefix", "''")
     stems = list(compress(_stems(truth), occurring))
     if others := _other_labels(table, stems, true) or _other_tags(table, stems, tags):
-        raise DataError(
-            f"{start}, and it has other columns that look like predictions. Remove one or the "
-            f"other, or choose: {others} scores those, and {own} these"
+        cause = ", and it has other columns that look like predictions. Remove one or the other"
+        choices = Notice(", or choose: ", others, " scores those, and ", own, " these")
+        raise DataError(Notice(start, cause, choices))
+    if truth.source and file_identity(truth.source) == file_identity(Path(table.origin)):
+        cause = Notice.naming(
+            ", as it is the same file. Give the file of predictions, or say with {prefix} or "
+            "{columns} which of its columns they are; "
         )
-    if truth.source is not None and file_identity(truth.source) == file_identity(
-        Path(table.origin)
-    ):
-        raise DataError(
-            f"{start}, as it is the same file. Give the file of predictions, or say with --prefix "
-            f"or --columns which of its columns they are; {own} scores the truth against itself"
-        )
+        raise DataError(Notice(start, cause, own, " scores the truth against itself"))
 
 
-def _other_labels(table: Table, stems: list[str], true: Floats) -> str | None:
+def _other_labels(table: Table, stems: list[str], true: Floats) -> Option | None:
     """Return the option that picks a column of 0 and 1 for each label, if those are not `true`."""
     for name in table.positions if stems else ():
         before, found, after = name.rpartition(stems[0])
@@ -399,11 +372,12 @@ def _other_labels(table: Table, stems: list[str], true: Floats) -> str | None:
             cells = dense_columns(table, [table.positions[each] for each in names])
             is_same = np.array_equal(cells == 1, true == 1) or np.array_equal(cells == 0, true == 1)
             if not is_same:  # nominal values may be declared in either order
-                return f"--columns '{before}*{after}'" if after else f"--prefix '{before}'"
+                pattern = Option("columns", repr(f"{before}*{after}"))
+                return pattern if after else Option("prefix", repr(before))
     return None
 
 
-def _other_tags(table: Table, stems: list[str], tag_column: str | None) -> str | None:
+def _other_tags(table: Table, stems: list[str], tag_column: str | None) -> Option | None:
     """Return the option that picks a further column in which most cells list true tags."""
     for name, column in table.positions.items():
         attribute = table.attributes[column]
@@ -412,18 +386,16 @@ def _other_tags(table: Table, stems: list[str], tag_column: str | None) -> str |
             cells -= {None, "", "0", "1"}
             lists = [re.split(r"\s*[,;|\[\]'\"]\s*", cell) for cell in cells]
             if 2 * sum(not set(stems).isdisjoint(each) for each in lists) > len(lists):
-                return f"--columns '{name}'"
+                return Option("columns", repr(name))
     return None
 
 
-def named_scores(
+def _named_scores(
     path: Path,
     truth: Dataset,
     truth_name: str,
-    kind: Literal["scores", "probabilities"] = "scores",
-    *,
-    predictions: Dataset | None = None,
-    prefix: str | None = None,
+    kind: str,
+    predictions: Dataset | None,
 ) -> tuple[Floats, list[str]]:
     """The scores in a file, in the truth's label order, and any doubts about their rows.
 
@@ -434,16 +406,15 @@ def named_scores(
     unseen = []
     if _has_tags(truth.header) and predictions is not None:
         predicted = set(compress(predictions.label_names, (predictions.Y == 1).any(axis=0)))
-        unseen = _without_columns(table, truth, predicted, _PREFIXES[kind])
+        unseen = _without_columns(table, truth, predicted, PREFIXES[kind])
     has_labels = _is_copy(path, truth) or _is_copy(path, predictions)
     seen = truth.without(unseen) if unseen else truth
     families = _families(table, seen, among_features=_is_copy(path, truth))
-    if prefix is None and is_arff and not any(families) and not has_labels:
+    if is_arff and not any(families) and not has_labels:
         _check_length(path, len(table), truth, truth_name)
         values, doubts = scores_in(table, path, seen, truth_name)
     else:
-        if prefix is None:
-            prefix = _graded_prefix(table, families, kind, seen, has_labels)
+        prefix = _graded_prefix(table, families, kind, seen, has_labels)
         table = _with_labels_at(table, seen, prefix or "", families)
         is_checked = _check_ids(table, seen, truth_name)
         table = table.without(set(table.positions) - set(seen.label_names))
@@ -475,7 +446,7 @@ def _without_columns(table: Table, truth: Dataset, predicted: set[str], usual: s
 def _scored_labels(path: Path, truth: Dataset) -> list[str]:
     """Name the labels of a file of scores, where they can be told from its other columns."""
     table, is_arff = _read(path, truth)
-    for prefix in [*_PREFIXES.values(), *([""] if is_arff and is_scores_file(path) else [])]:
+    for prefix in [*PREFIXES.values(), *([""] if is_arff and is_scores_file(path) else [])]:
         names = [name.removeprefix(prefix) for name in table.positions if name.startswith(prefix)]
         if set(names) & set(truth.label_names):
             return names
@@ -486,14 +457,15 @@ def _graded_prefix(
     table: Table, families: dict[str, list[int]], kind: str, truth: Dataset, has_labels: bool
 ) -> str | None:
     """Choose the columns of scores. In a file that `has_labels`, those of 0 and 1 are not."""
-    if _PREFIXES[kind] in families:
-        return _PREFIXES[kind]
-    others = [p for p in families if p not in _PREFIXES.values()]
+    if PREFIXES[kind] in families:
+        return PREFIXES[kind]
+    others = [p for p in families if p not in PREFIXES.values()]
     graded = [p for p in others if not _are_labels(table, families[p])]
-    if families and not graded and (has_labels or len(families) > 1 or _ROW in table.positions):
+    if families and not graded and (has_labels or len(families) > 1 or ROW in table.positions):
         raise DataError(
-            f"{table.origin} has no {kind}, such as {_PREFIXES[kind]}{truth.label_names[0]}. "
-            f"Labels of 0 and 1 cannot stand in for them; --{kind} of `predict` writes them"
+            f"{table.origin} has no {kind}, such as {PREFIXES[kind]}{truth.label_names[0]}. "
+            "Labels of 0 and 1 cannot stand in for them; "
+            + Notice(Option(kind), " of `predict` writes them")
         )
     return _only_prefix(graded or others, table)
 
@@ -562,7 +534,7 @@ def _check_ids(table: Table, truth: Dataset, truth_name: str) -> bool:
     for name, column in table.positions.items():
         if name in truth.feature_names:
             ours = source.column_as_text(source.positions[name])
-        elif name == _ROW and name not in source.positions:
+        elif name == ROW and name not in source.positions:
             first = "0" not in table.column_as_text(column)
             ours = (np.arange(len(truth)) + first).astype(str).astype(object)
         else:
@@ -599,8 +571,9 @@ def _as_predictions(table: Table, path: Path, truth: Dataset) -> Dataset:
         if columns and (cell := first_bad_label(dense_columns(table, columns))):
             raise DataError(
                 f"{table.where(cell[0])}: this looks like a file of scores, but predicted labels "
-                "are 0 or 1. Give the file of labels here, and this one as its scores (--scores "
-                "of `score`, or scores= in a study)"
+                + Notice.naming(
+                    "are 0 or 1. Give the file of labels here, and this one as {scores}"
+                )
             ) from None
         raise
     if {"Y0", "P0"} <= set(guessed.feature_names) and np.isnan(guessed.Y).all():
@@ -647,7 +620,7 @@ def _first_difference(guessed: Dataset, truth: Dataset) -> tuple[int, str] | Non
     return (rows[0], truth.encoded_names[columns[0]]) if rows.size else None
 
 
-def checked_probabilities(path: Path, values: Floats, truth: Dataset) -> Floats:
+def _checked_probabilities(path: Path, values: Floats, truth: Dataset) -> Floats:
     """The values that were read from `path`, if each is a probability."""
     if cell := first_cell(~is_probability(values)):
         raise DataError(
@@ -657,7 +630,7 @@ def checked_probabilities(path: Path, values: Floats, truth: Dataset) -> Floats:
     return np.clip(values, 0, 1)
 
 
-def meka_scores(path: Path, truth: Dataset, truth_name: str) -> Floats | None:
+def _meka_scores(path: Path, truth: Dataset, truth_name: str) -> Floats | None:
     """The columns P0… of a file whose columns Y0… are the truth; None for any other file."""
     names: list[str] = []
     with suppress(DataError):
