@@ -1,63 +1,172 @@
-"""Learning from string columns, through scikit-learn's TF-IDF."""
+"""Learning from string columns in any script: TF-IDF of words, word pairs and letter n-grams.
 
-from collections.abc import Sequence
+How a text is cut up is part of the meaning of a model file, so a change needs a new `Style`.
+"""
+
+import re
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property, lru_cache
+from itertools import count
+from typing import Any, Literal, Self
 
+import numpy as np
+import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
 
-from glebridge._arrays import Floats
-from glebridge.data import Attribute, Dataset
+from glebridge._arrays import Floats, Ints, Matrix
+from glebridge.data import Attribute, Dataset, Header
 from glebridge.errors import DataError
 
-_MOST_WORDS = 20_000  # of one column; the most frequent are kept
+# Long texts have words enough, and get pairs and letters only in scripts without spaces. "plain"
+# is what stored models may have: words alone, which end at a combining mark.
+Style = Literal["short", "long", "plain"]
+
+_LONG = 400  # characters, on average
+_MOST_WORDS = {"short": 50_000, "long": 20_000}  # of one column; those in most rows are kept
+_MOST_PAIRS = _MOST_LETTERS = 50_000
+_LETTERS = range(2, 6)
+_LETTER_WEIGHT = 0.45  # a word has many n-grams, which together count about as much as it does
+_HAN = re.compile("([\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff])")
+# Thai, Lao, Tibetan, Myanmar, Khmer and kana, in which a run of letters may be a whole phrase.
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff]")
+# Soft hyphens, joiners, marks of direction and variation selectors.
+_INVISIBLE = re.compile("[\u00ad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 
 
-def _texts(data: Dataset, column: str) -> list[str]:
-    return [text or "" for text in data.text[column]]
+def _words(data: Dataset, column: str, style: Style) -> Iterable[list[str]]:
+    """Each row's words. A Chinese character is one, and in short texts so is any other sign."""
+    texts = [text or "" for text in data.text[column]]
+    if style == "plain":
+        return (re.findall(r"\w+", text.lower()) for text in texts)
+    texts = [text.lower() if text.isascii() else _folded(text) for text in texts]
+    signs = set().union(*(text for text in texts if not text.isascii()))
+    marks = "".join(sorted(sign for sign in signs if unicodedata.category(sign)[0] == "M"))
+    word = re.compile(rf"[\w{marks}]+|\S" if style == "short" else rf"[\w{marks}]+")
+    return map(word.findall, texts)
 
 
-def _vectorizer(**options: Any) -> Any:
-    """Its settings are part of the model file's meaning."""
-    return TfidfVectorizer(token_pattern=r"\w+", sublinear_tf=True, **options)
+def _folded(text: str) -> str:
+    """One spelling for all that look alike, and a space around each Chinese character."""
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
+    return " ".join(_HAN.split(text.replace("\u200b", " ")))
 
 
-@dataclass(frozen=True)
+def _letters(word: str) -> list[str]:
+    """The parts of a word, in which a space stands for its start or its end."""
+    padded = f" {word} "
+    sizes = _LETTERS[: len(word)] if len(word) > 1 else ()
+    return [padded[at : at + size] for size in sizes for at in range(len(padded) - size + 1)]
+
+
+def _starred(part: str) -> str:
+    """Such as `goo*`, `*oo*` or `*ood`."""
+    return f"*{part}*".removeprefix("* ").removesuffix(" *")
+
+
+def _numbered(lists: Iterable[list[str]]) -> tuple[Ints, Ints, list[str]]:
+    """For each item the list that it is in and its number, and the items that the numbers mean."""
+    known: dict[str, int] = defaultdict(count().__next__)
+    numbers, sizes = array("q"), []
+    for items in lists:
+        numbers.extend(map(known.__getitem__, items))
+        sizes.append(len(items))
+    return np.repeat(np.arange(len(sizes)), sizes), np.asarray(numbers), list(known)
+
+
+def _table(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
+    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
+
+
+def _counts(data: Dataset, column: str, style: Style) -> Iterator[tuple[Matrix, list[str]]]:
+    """The counts and the names of the words, of the pairs, and of the letter n-grams."""
+    rows, numbers, words = _numbered(_words(data, column, style))
+    counts = _table(rows, numbers, (len(data), len(words)))
+    yield counts, words
+    if style == "plain":
+        return
+    pairs = np.array([style == "short" or bool(_HAN.match(word)) for word in words], bool)[numbers]
+    first = np.flatnonzero((rows[1:] == rows[:-1]) & pairs[1:] & pairs[:-1])
+    index, codes = pd.factorize(numbers[first] * len(words) + numbers[first + 1])
+    ends = (each.tolist() for each in np.divmod(codes, len(words)))
+    names = [f"{words[a]} {words[b]}" for a, b in zip(*ends, strict=True)]
+    yield _table(rows[first], index, (len(data), len(names))), names
+    # Each distinct word is cut up once.
+    cut = (_letters(word) if style == "short" or _UNSPACED.search(word) else [] for word in words)
+    owners, index, parts = _numbered(cut)
+    yield counts @ _table(owners, index, (len(words), len(parts))), list(map(_starred, parts))
+
+
+@dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """The words of one column in the training rows, and their inverse document frequencies."""
+    """The terms of one column in the training rows, and their inverse document frequencies.
+
+    A term is a word such as `good`, a pair such as `very good`, or a part such as `goo*`.
+    """
 
     column: str
-    words: list[str]
+    words: list[str]  # the terms
     idf: Floats
+    style: Style
 
     @classmethod
     def fit(cls, data: Dataset, column: str) -> Self:
-        try:
-            fitted = _vectorizer(max_features=_MOST_WORDS).fit(_texts(data, column))
-        except ValueError:
+        texts = [text for text in data.text[column] if text]
+        style: Style = "long" if sum(map(len, texts)) > _LONG * len(texts) else "short"
+        # For each kind of term: the most to keep, the fewest rows to be in, and its weight.
+        kinds = (_MOST_WORDS[style], 1, 1), (_MOST_PAIRS, 2, 1), (_MOST_LETTERS, 2, _LETTER_WEIGHT)
+        terms, idf = [], []
+        for (counts, names), (most, fewest, weight) in zip(
+            _counts(data, column, style), kinds, strict=True
+        ):
+            n_rows = counts.getnnz(axis=0)
+            kept = sorted(np.flatnonzero(n_rows >= fewest).tolist(), key=names.__getitem__)
+            best = np.array(kept, int)[np.argsort(-n_rows[kept], kind="stable")[:most]]
+            terms += [names[place] for place in best.tolist()]
+            idf.append(weight * (1 + np.log((1 + len(data)) / (1 + n_rows[best]))))
+        if not terms:
             raise DataError(
                 f"{data.source or data.name}: the text feature {column!r} has no word in any "
                 "training row"
-            ) from None
-        return cls(column, fitted.get_feature_names_out().tolist(), fitted.idf_)
+            )
+        return cls(column, terms, np.concatenate(idf), style)
 
-    def __call__(self, data: Dataset) -> Any:
-        vectorizer = _vectorizer(vocabulary=self.words)
-        vectorizer.idf_ = self.idf
-        return vectorizer.transform(_texts(data, self.column))
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {term: place for place, term in enumerate(self.words)}
+
+    def __call__(self, data: Dataset) -> Matrix:
+        """Rows of length 1, or empty ones for texts without a known term."""
+        X: Any = 0
+        for counts, names in _counts(data, self.column, self.style):
+            places = np.array([self._places.get(name, -1) for name in names], dtype=int)
+            known = np.flatnonzero(places >= 0)
+            X = X + counts @ _table(known, places[known], (len(names), len(self.words)))
+        X.sort_indices()
+        X.data = (1 + np.log(X.data, dtype=float)) * self.idf[X.indices]
+        return normalize(X, copy=False) if len(data) else X
+
+
+@lru_cache(maxsize=1)  # or naming the terms would take far longer than predicting a row
+def _attributes(
+    own: tuple[Attribute, ...], vocabularies: tuple[Vocabulary, ...]
+) -> tuple[Attribute, ...]:
+    mark = ":"
+    while any(f"{each.column}{mark}" in taken.name for each in vocabularies for taken in own):
+        mark += ":"
+    terms = (f"{each.column}{mark}{word}" for each in vocabularies for word in each.words)
+    return Header("", (*own, *map(Attribute, terms)), ()).attributes  # which indexes them
 
 
 def with_words(data: Dataset, vocabularies: Sequence[Vocabulary]) -> Dataset:
-    """The same rows, with a numeric feature for each word after the other features."""
+    """The same rows, with a numeric feature for each term after the other features."""
     if not vocabularies:
         return data
-    taken, mark = {attribute.name for attribute in data.header.attributes}, ":"
-    while any(f"{each.column}{mark}" in name for each in vocabularies for name in taken):
-        mark += ":"
-    words = (
-        Attribute(f"{each.column}{mark}{word}") for each in vocabularies for word in each.words
-    )
-    header = replace(data.header, attributes=(*data.header.attributes, *words), text_features=())
+    attributes = _attributes(data.header.attributes, tuple(vocabularies))
+    header = replace(data.header, attributes=attributes, text_features=())
     parts = [sparse.csr_matrix(data.X), *(each(data) for each in vocabularies)]
     return replace(data, header=header, X=sparse.hstack(parts, format="csr"))

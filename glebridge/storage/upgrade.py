@@ -34,7 +34,10 @@ _ADDED_ATTRIBUTES: dict[int, dict[type, dict[str, Any]]] = {
     },
 }
 # The same for the fields of the parts, by their names in `CLASSES`.
-_ADDED_FIELDS: dict[str, dict[str, Any]] = {"ridge_model": {"tries_single_precision": False}}
+_ADDED_FIELDS: dict[str, dict[str, Any]] = {
+    "ridge_model": {"tries_single_precision": False},
+    "vocabulary": {"style": "plain"},
+}
 
 
 def current_arguments(name: str, stored: dict[str, Any]) -> dict[str, Any]:

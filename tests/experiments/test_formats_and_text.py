@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 from typer.testing import CliRunner
 
-from glebridge import Dataset, compare, write_data
+from glebridge import Dataset, compare, make_method, write_data
 from glebridge.cli import app
 from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, Imported, MethodSpec, Results, Study, read_study
@@ -112,7 +112,8 @@ def test_the_words_are_those_of_the_training_rows():
     parts = posts(), posts(("ball", "law"))
     (job,) = plan([parts], [Counting()], "given", None).jobs
     found = run_cell(lambda: pickle.loads(job.method.content), job.data, job.split, lambda: None)
-    assert found.settings["alpha"] == len(["size", "news", "goal", "vote"])
+    alone = make_method("linear").fit(parts[0])
+    assert found.settings["alpha"] == alone.n_features_in_
 
 
 def test_rows_that_differ_only_in_their_text_are_no_repeats():
