@@ -1,4 +1,4 @@
-"""Names for the array types used throughout, and finding the rows of a matrix that are equal."""
+"""Names for the array types, and what is done alike to dense and to sparse matrices."""
 
 from hashlib import blake2b
 from itertools import pairwise
@@ -67,3 +67,22 @@ def repeat_groups(X: Matrix) -> Ints | None:
     groups = row_groups(X)
     n_groups = groups.max() + 1
     return groups if n_groups < len(groups) < _ROWS_OF_FEW_VALUES * n_groups else None
+
+
+def as_dense(matrix: Matrix) -> Floats:
+    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
+
+
+def as_csr(matrix: Matrix) -> Matrix:
+    """Return canonical CSR with int32 indices and no stored zeros, maybe changing `matrix`."""
+    matrix = sparse.csr_matrix(matrix, dtype=np.float64)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def stack_rows(matrices: list[Matrix]) -> Matrix:
+    """Join matrices end to end. The result is sparse if any of them is."""
+    if any(map(sparse.issparse, matrices)):
+        return as_csr(sparse.vstack([sparse.csr_matrix(matrix) for matrix in matrices], "csr"))
+    return np.concatenate(matrices)

@@ -41,7 +41,7 @@ def _holds(folder: Path, module: str) -> bool:
     return bool(module) and (Path(f"{path}.py").is_file() or (path / "__init__.py").is_file())
 
 
-def beside(text: Any, folder: Path) -> Any:
+def with_folder(text: Any, folder: Path) -> Any:
     """The name with its module's place, if that is under the folder; anything else as it is."""
     if is_own_name(text) and folder != Path():
         place, module, name = _parts(text)

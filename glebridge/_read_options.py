@@ -13,6 +13,8 @@ from typing import Any, Literal, TypeVar
 
 from glebridge.errors import OptionError
 
+LabelChoice = str | os.PathLike[str] | int | Iterable[str]
+
 MAX_UNPACKED_BYTES = 256 * 2**20
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.utils import all_estimators
 
-from glebridge._own_modules import beside, is_own_name, own_object
+from glebridge._own_modules import is_own_name, own_object, with_folder
 from glebridge.errors import OptionError
 from glebridge.formats import read_prices
 from glebridge.java import java_method, java_method_names, weka_regressor
@@ -181,7 +181,7 @@ def parse_cost(text: Any, folder: Path = Path()) -> Any:
     measure, is left for its user to check.
     """
     if is_own_name(text):
-        found = own_object(beside(text, folder))
+        found = own_object(with_folder(text, folder))
         if not (callable(found) or isinstance(found, Metric)) or isinstance(found, type):
             raise OptionError(f"{text} is no cost: that is a Cost, Prices or a function")
         return found

@@ -155,7 +155,7 @@ def _warn_if_declared_apart(
     source: Path, header: "Header", declared: dict[frozenset[str], tuple[Path, "Header"]]
 ) -> None:
     """Files with the same columns may be a training and a test file that have other names."""
-    if "values" in header.background.unlisted:
+    if "values" in header.read_notes.undeclared:
         first, other = declared.setdefault(frozenset(header.feature_names), (source, header))
         if other.attributes != header.attributes:
             warn(

@@ -146,7 +146,7 @@ def _to_be_labelled(path: Path, reading: Reading, training: "Header | None") -> 
     if training is None:
         return data
     names = training.label_names
-    if "labels" not in data.header.background.unlisted and set(data.label_names) == set(names):
+    if "labels" not in data.header.read_notes.undeclared and set(data.label_names) == set(names):
         return data
     features = [data.header.attributes[column] for column in data.header.feature_columns]
     attributes = (*features, *(training.attributes[column] for column in training.label_columns))

@@ -8,17 +8,17 @@ from typing import cast
 
 from glebridge._arrays import Floats
 from glebridge._checks import as_names
+from glebridge._read_options import LabelChoice
 from glebridge._wording import listed, warn
 from glebridge.data.blanks import inherited_blank
 from glebridge.data.columns import match_columns
 from glebridge.data.dataset import Dataset, dataset_to_table, settled_dataset, unused_text
 from glebridge.data.header import (
-    Background,
     Header,
+    ReadNotes,
     indexed,
     is_stale,
     label_count,
-    true_label_count,
 )
 from glebridge.data.ids import carry_ids, check_features
 from glebridge.data.label_discovery import (
@@ -29,9 +29,7 @@ from glebridge.data.label_discovery import (
     restore_moved_labels,
 )
 from glebridge.data.labels import (
-    LabelChoice,
     choose_labels,
-    dense_columns,
     header_with_labels,
     split_counts,
     with_binary_labels,
@@ -58,7 +56,7 @@ def assemble(
     table, header = _labelled(table, options, xml, xml_choices)
     if options.training is None and not names_its_inputs:
         _warn_of_text(table, header, options)
-    is_undeclared = "values" in table.background.unlisted
+    is_undeclared = "values" in table.read_notes.undeclared
     if is_undeclared:
         table = with_word_labels(table, header)
         header = replace(header, attributes=table.attributes)
@@ -76,11 +74,11 @@ def assemble(
         table, binary, votes = split_counts(table, header)
         header = binary if like is None else header
     absent, training = options.absent, options.training
-    if absent is None and training is not None and training.background.minus_is_unknown:
+    if absent is None and training is not None and training.read_notes.minus_is_unknown:
         absent = 0
     blank: str | None = options.blank
     if blank is None and options.blank_means:
-        blank = inherited_blank(options.blank_means, dense_columns(table, header.label_columns))
+        blank = inherited_blank(options.blank_means, table.dense_columns(header.label_columns))
     dataset = settled_dataset(table, header, absent, blank)
     if counts and votes is None:
         votes = read_counts(Path(counts), table, header.label_names, dataset.Y, options)
@@ -100,7 +98,7 @@ def settled_training_rows(
 ) -> Dataset:
     """Check and finish training rows that come from Weka, as reading their file does."""
     header, table = rows.header, dataset_to_table(rows)
-    is_marked = label_count(header.relation) == true_label_count(header)
+    is_marked = label_count(header.relation) == header.meka_count
     if is_marked and is_stale(header.relation, header.attributes):
         raise DataError(
             "a Weka filter has moved the labels since the -C was put in the relation, which now "
@@ -108,7 +106,7 @@ def settled_training_rows(
             "`glebridge convert --to meka`"
         )
     check_features(table, as_feature := as_names(as_feature))
-    header = replace(header, background=Background(same_scale=bool(same_scale)))
+    header = replace(header, read_notes=ReadNotes(same_scale=bool(same_scale)))
     table, header = carry_ids(replace(table, origin=rows.name), header, as_feature)
     return replace(settled_dataset(table, header, None, blank), name=rows.name)
 
@@ -128,7 +126,7 @@ def _without_ids(table: Table, header: Header, options: ReadRequest) -> tuple[Ta
 def _warn_of_text(table: Table, header: Header, options: ReadRequest) -> None:
     named = {*options.as_text, *options.text_features, *header.label_names}
     if unused := unused_text(table, named):
-        or_nominal = " or {nominal}" if "values" in table.background.unlisted else ""
+        or_nominal = " or {nominal}" if "values" in table.read_notes.undeclared else ""
         warn(
             f"{table.origin}: dates, IDs and free text are not features, so nothing is learned "
             f"from {listed(unused)}. "
@@ -169,5 +167,5 @@ def _labelled(
     if not drop:
         return table, header
     table = replace(table, labels=tuple(header.label_names), parents=header.label_parents)
-    table = replace(table.without(drop), background=replace(table.background, dropped=drop))
+    table = replace(table.without(drop), read_notes=replace(table.read_notes, dropped=drop))
     return table, header_with_labels(table, table.labels or (), table.parents)

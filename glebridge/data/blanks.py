@@ -18,16 +18,6 @@ _MANY_ONES = 20
 _SEVERAL = 5
 
 
-def blank_cells(table: Table, names: Sequence[str]) -> Bools:
-    """Mark the cells of these columns that are empty, as opposed to `?` or `NA`."""
-    blanks = np.zeros((len(table), len(names)), dtype=bool)
-    spelled = table.spelled(tuple(names)) if table.spelled else {}
-    for label, name in enumerate(names):
-        if name in spelled:
-            blanks[:, label] = [not cell.strip() for cell in spelled[name]]
-    return blanks
-
-
 def inherited_blank(noted: str | None, labels: Floats) -> str | None:
     """What a blank means among a test file's labels, given what was noted of the training file."""
     if np.isnan(labels).all():  # rows that nobody has labelled yet are all blank too
@@ -40,11 +30,11 @@ def inherited_blank(noted: str | None, labels: Floats) -> str | None:
 def absent_blanks(table: Table, names: Sequence[str], Y: Floats, blank: str | None) -> Bools | None:
     """Mark the NaNs of Y that mean absent, or refuse if only `blank` could say."""
     missing = np.isnan(Y)
-    if blank == "unknown" or not missing.any() or "labels" in table.background.unlisted:
+    if blank == "unknown" or not missing.any() or "labels" in table.read_notes.undeclared:
         return None
     if blank is None and not may_mean_absent(Y, missing):
         return None
-    blanks = blank_cells(table, names) & missing
+    blanks = table.blank_cells(names) & missing
     if blanks.any():
         if blank is None and not may_mean_absent(Y, blanks):
             return None

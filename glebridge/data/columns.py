@@ -13,7 +13,7 @@ from glebridge._wording import listed, shown
 from glebridge.data.header import Attribute, Header, declaration, feature_widths, indexed
 from glebridge.data.labels import label_cells
 from glebridge.data.table import MAX_ONE_HOT_CELLS, Table, allowed_cells, gather, look_up, replacing
-from glebridge.data.unlisted import fill_features, fill_labels, unseen_tags, with_tags
+from glebridge.data.undeclared import fill_features, fill_labels, unseen_tags, with_tags
 from glebridge.data.values import format_number, parse_number
 from glebridge.errors import DataError, Notice
 
@@ -109,7 +109,7 @@ def match_columns(table: Table, own: Header, target: Header) -> tuple[Table, Hea
     keeps its own format, and that tags which the target lacks follow as further labels. The label
     columns of the table keep their own declarations.
     """
-    table = replace(table, labels=tuple(own.label_names)).without(target.background.dropped)
+    table = replace(table, labels=tuple(own.label_names)).without(target.read_notes.dropped)
     if unseen := unseen_tags(table, target):
         target = with_tags(target, unseen)
     table = fill_features(fill_labels(table, target), target)

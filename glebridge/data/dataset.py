@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn
 import numpy as np
 from scipy.sparse import issparse
 
-from glebridge._arrays import Floats, Matrix, Texts, row_groups
+from glebridge._arrays import Floats, Matrix, Texts, as_csr, row_groups, stack_rows
 from glebridge._checks import (
     as_amounts,
     as_floats,
@@ -19,8 +19,9 @@ from glebridge._checks import (
     column_titles,
     per_label,
 )
+from glebridge._read_options import LabelChoice
 from glebridge._wording import listed, shared_docs, warn
-from glebridge.data.blanks import BLANK_MEANINGS, SEEMED_ABSENT, absent_blanks, blank_cells
+from glebridge.data.blanks import BLANK_MEANINGS, SEEMED_ABSENT, absent_blanks
 from glebridge.data.columns import decode_cells, encode_features, match_columns
 from glebridge.data.header import (
     Attribute,
@@ -28,13 +29,9 @@ from glebridge.data.header import (
     feature_widths,
     indexed,
     relation_name,
-    relation_with_count,
-    true_label_count,
 )
 from glebridge.data.ids import carry_ids, check_features, is_id_name
 from glebridge.data.labels import (
-    LabelChoice,
-    binary_label,
     check_counts,
     choose_labels,
     header_with_labels,
@@ -45,8 +42,8 @@ from glebridge.data.labels import (
 )
 from glebridge.data.scaling import check_scales, with_scales
 from glebridge.data.statistics import Statistics, compute_statistics, summary_html, summary_text
-from glebridge.data.table import Table, as_csr, stack_rows
-from glebridge.data.unlisted import widened, with_tags
+from glebridge.data.table import Table
+from glebridge.data.undeclared import widened, with_tags
 from glebridge.errors import DataError
 
 if TYPE_CHECKING:
@@ -300,7 +297,7 @@ class Dataset:
         if not given:
             raise DataError("there are no datasets to join")
         header = given[0].header
-        if any("labels" in part.header.background.unlisted for part in given):
+        if any("labels" in part.header.read_notes.undeclared for part in given):
             header = with_tags(header)
             given = [replace(p, header=with_tags(p.header)) if p.label_names else p for p in given]
         header = widened(header, (part.header for part in given[1:]))
@@ -380,7 +377,7 @@ class Dataset:
         if len(feature_names) != width:
             raise DataError(f"there are {len(feature_names)} feature names for {width} columns")
         attributes = (*map(Attribute, map(str, feature_names)),)
-        attributes += (*map(binary_label, map(str, label_names)),)
+        attributes += (*map(Attribute.binary, map(str, label_names)),)
         header = Header(name, attributes, tuple(range(width, len(attributes))))
         header = with_scales(header, features, same_scale)
         labels = check_labels(Y, n_rows, header.label_names)
@@ -503,7 +500,7 @@ class Dataset:
             warn(f"{self.name}: a liac-arff dictionary cannot hold instance weights or tag counts")
         if self.costs is not None:
             warn(f"{self.name}: a liac-arff dictionary cannot hold costs")
-        relation = relation_with_count(self.header.relation, true_label_count(self.header))
+        relation = self.header.meka_relation
         return table_to_liac(replace(dataset_to_table(self), relation=relation))
 
     def statistics(self) -> Statistics:
@@ -556,13 +553,13 @@ def settled_dataset(table: Table, header: Header, absent: int | None, blank: str
     names = header.label_names
     if blank is not None:
         choice("blank", blank, BLANK_MEANINGS)
-    if absent is None and blank == "absent" and blank_cells(table, names).any():
+    if absent is None and blank == "absent" and table.blank_cells(names).any():
         absent = 0  # which leaves -1 for unknown
     dataset = table_to_dataset(table, header, absent)
     if (blanks := absent_blanks(table, names, dataset.Y, blank)) is not None:
         dataset.Y[blanks], blank = 0, blank or SEEMED_ABSENT
-    noted = replace(header.background, minus_is_unknown=absent == 0, blank=blank)
-    return replace(dataset, header=replace(header, background=noted))
+    noted = replace(header.read_notes, minus_is_unknown=absent == 0, blank=blank)
+    return replace(dataset, header=replace(header, read_notes=noted))
 
 
 def with_ids_as_text(data: Dataset, kept: Collection[str]) -> Dataset:
@@ -585,7 +582,7 @@ def dataset_to_table(dataset: Dataset) -> Table:
     cells = decode_cells(header, dataset.X, dataset.Y)
     origin = str(dataset.source or f"dataset {dataset.name!r}")
     table = Table(header.relation, header.attributes, cells, dataset.text, dataset.weights, origin)
-    return replace(table, background=header.background)
+    return replace(table, read_notes=header.read_notes)
 
 
 def telling_apart(data: Dataset) -> Matrix:

@@ -11,10 +11,10 @@ import pandas as pd
 from pandas.api import types
 from scipy import sparse
 
-from glebridge._arrays import Floats, Texts
+from glebridge._arrays import Floats, Texts, as_csr
 from glebridge._wording import shown
 from glebridge.data.header import BINARY, DEFAULT_DATE_FORMAT, Attribute
-from glebridge.data.table import Table, as_csr, categories, gather
+from glebridge.data.table import Table, categories, gather
 from glebridge.data.values import parse_dates
 from glebridge.errors import DataError, GlebridgeError
 

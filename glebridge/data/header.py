@@ -84,6 +84,21 @@ class Attribute:
             twice = Counter(self.values).most_common(1)[0][0]
             raise DataError(f"column {self.name!r} declares the value {twice!r} twice")
 
+    @classmethod
+    def binary(cls, name: str) -> Self:
+        """Declare a column as `{0,1}`, as labels usually are.
+
+        Parameters
+        ----------
+        name : str
+            The column's name.
+
+        Returns
+        -------
+        Attribute
+        """
+        return cls(name, "nominal", BINARY)
+
     @property
     def is_text(self) -> bool:
         """Whether this is a string or date column, which is carried along but is not in X."""
@@ -96,18 +111,6 @@ class Attribute:
 
 
 declaration = attrgetter("kind", "values", "date_format")  # all of an Attribute but its name
-
-
-@contextmanager
-def making_columns() -> Iterator[None]:
-    """Pause the garbage collector, which would search a million new columns again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class Attributes(tuple[Attribute, ...]):
@@ -157,6 +160,31 @@ class Attributes(tuple[Attribute, ...]):
             return self
         return Attributes(columns.get(column, own) for column, own in enumerate(self))
 
+    def moved_labels(self, relation: str) -> tuple[Attribute, ...]:
+        """Return the leading columns, under their old names, if MEKA moved labels there.
+
+        For a negative `-C`, it puts them first and appends "-" to each name, but keeps the `-C`.
+        """
+        count = -(label_count(relation) or 0)
+        if not 0 < count <= len(self):
+            return ()
+        first, names = self[:count], {column.name for column in self[count:]}
+        if any(not column.name.endswith("-") or column.name[:-1] in names for column in first):
+            return ()
+        return tuple(replace(column, name=column.name[:-1]) for column in first)
+
+    @staticmethod
+    @contextmanager
+    def in_bulk() -> Iterator[None]:
+        """Pause the garbage collector, which would search a million new objects repeatedly."""
+        was_on = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_on:
+                gc.enable()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return tuple, (tuple(self),)
 
@@ -178,15 +206,15 @@ class Scale(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Background:
+class ReadNotes:
     """What reading found out besides the columns. It serves only to line up other files.
 
-    `unlisted` says what the file shows only where it occurs: nominal "values" in a CSV file,
+    `undeclared` says what the file shows only where it occurs: nominal "values" in a CSV file,
     "labels" in a column of tags, and those and "features" in LIBSVM's text. `dropped`,
     the fields after it and the two for tags are choices that a test file then need not repeat.
     """
 
-    unlisted: tuple[str, ...] = ()
+    undeclared: tuple[str, ...] = ()
     empty_columns: tuple[str, ...] = ()
     tag_column: str | None = None
     tag_separator: str | None = None
@@ -213,7 +241,7 @@ class Header:
         The (label, parent) pairs of a nested MULAN XML.
     text_features : tuple of str, default=()
         The string columns that learners are to learn from. They are not in X.
-    background : object, default=empty
+    read_notes : object, default=empty
         What reading noted in order to line up test files, such as the ranges of some features.
         It is not part of a comparison of headers.
     """
@@ -223,7 +251,7 @@ class Header:
     label_columns: tuple[int, ...]
     label_parents: tuple[tuple[str, str], ...] = ()
     text_features: tuple[str, ...] = ()
-    background: Background = field(default=Background(), compare=False)
+    read_notes: ReadNotes = field(default=ReadNotes(), compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "text_features", tuple(self.text_features))
@@ -267,6 +295,21 @@ class Header:
         return [self.attributes[column].name for column in self.label_columns]
 
     @property
+    def meka_count(self) -> int | None:
+        """The n of a true `-C n`, or None if the labels are not one block at either end."""
+        columns = self.label_columns
+        if columns and columns[-1] == len(columns) - 1:
+            return len(columns)
+        if columns and columns[0] == len(self.attributes) - len(columns):
+            return -len(columns)
+        return None
+
+    @property
+    def meka_relation(self) -> str:
+        """The relation as it is written: with a true `-C` if there is one, and with no other."""
+        return relation_with_count(self.relation, self.meka_count)
+
+    @property
     def feature_names(self) -> list[str]:
         """The names of all other columns, strings and dates included."""
         return [self.attributes[column].name for column in self.feature_columns]
@@ -303,13 +346,13 @@ class Header:
                 names.extend(f"{attribute.name}={value}" for value in shown)
         return names
 
-    def to_dict(self, *, background: bool = False) -> dict[str, Any]:
+    def to_dict(self, *, read_notes: bool = False) -> dict[str, Any]:
         """Return the header as plain JSON values, which `from_dict` reads in every release.
 
         Parameters
         ----------
-        background : bool, default=False
-            Whether to include `background`, as a model file does. A column that is declared like
+        read_notes : bool, default=False
+            Whether to include `read_notes`, as a model file does. A column that is declared like
             the one before it is then given by its name alone.
 
         Returns
@@ -318,7 +361,7 @@ class Header:
         """
         columns = indexed(self.attributes)
         attributes: list[Any] = list(columns.names)
-        in_full = np.diff(columns.groups[1], prepend=-1) if background else np.ones(len(columns))
+        in_full = np.diff(columns.groups[1], prepend=-1) if read_notes else np.ones(len(columns))
         for column in np.flatnonzero(in_full).tolist():
             attribute = columns[column]
             entry: dict[str, Any] = {"name": attribute.name, "kind": attribute.kind}
@@ -335,8 +378,9 @@ class Header:
         }
         if self.text_features:  # left out otherwise, since stored experiments hash this text
             stored["text_features"] = list(self.text_features)
-        if background and self.background != Background():
-            stored["background"] = json.loads(json.dumps(asdict(self.background)))
+        if read_notes and self.read_notes != ReadNotes():
+            notes = json.loads(json.dumps(asdict(self.read_notes)))
+            stored["background"] = {"unlisted": notes.pop("undeclared"), **notes}  # keys of 0.2.0
         return stored
 
     @classmethod
@@ -354,7 +398,7 @@ class Header:
         """
         try:
             attributes: list[Attribute] = []
-            with making_columns():
+            with Attributes.in_bulk():
                 for entry in stored["attributes"]:
                     if isinstance(entry, str) and attributes:
                         attributes.append(Attribute(entry, *declaration(attributes[-1])))
@@ -363,7 +407,7 @@ class Header:
                         attributes.append(Attribute(entry["name"], *declared))
             parents = tuple(stored.get("label_parents", {}).items())
             noted = stored.get("background", {})
-            background = Background(
+            notes = ReadNotes(
                 tuple(noted.get("unlisted", ())),
                 tuple(noted.get("empty_columns", ())),
                 noted.get("tag_column"),
@@ -378,7 +422,7 @@ class Header:
                 bool(noted.get("same_scale")),
             )
             labels, text = stored["label_columns"], stored.get("text_features", ())
-            return cls(stored["relation"], indexed(attributes), labels, parents, text, background)
+            return cls(stored["relation"], indexed(attributes), labels, parents, text, notes)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise DataError(f"not a stored header: {error!r}") from error
 
@@ -473,33 +517,9 @@ def _keeps_labels(applied: str, count: int, width_after: int | None) -> bool | N
     return highest <= width_after + removed + count
 
 
-def moved_labels(relation: str, attributes: Sequence[Attribute]) -> tuple[Attribute, ...]:
-    """Return the leading columns, under their old names, if MEKA has moved them there as labels.
-
-    For a negative `-C`, it puts the labels first and appends "-" to each name, but keeps the `-C`.
-    """
-    count = -(label_count(relation) or 0)
-    if not 0 < count <= len(attributes):
-        return ()
-    first, names = attributes[:count], {column.name for column in attributes[count:]}
-    if any(not column.name.endswith("-") or column.name[:-1] in names for column in first):
-        return ()
-    return tuple(replace(column, name=column.name[:-1]) for column in first)
-
-
 def relation_name(relation: str) -> str:
     """Return the name without options."""
     return _without_label_count(relation.partition(":")[0]).strip() or "data"
-
-
-def true_label_count(header: Header) -> int | None:
-    """Return the n of a true `-C n`, or None if the labels are not one block at either end."""
-    columns = header.label_columns
-    if columns and columns[-1] == len(columns) - 1:
-        return len(columns)
-    if columns and columns[0] == len(header.attributes) - len(columns):
-        return -len(columns)
-    return None
 
 
 def relation_with_count(relation: str, count: int | None) -> str:

@@ -12,10 +12,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import pdtr
 
-from glebridge._arrays import Floats, Ints
+from glebridge._arrays import Floats, Ints, as_dense
 from glebridge._wording import listed, shown, warn
 from glebridge.data.header import Attribute, Header, feature_widths, indexed
-from glebridge.data.table import Table, as_dense
+from glebridge.data.table import Table
 from glebridge.errors import DataError, Notice, UnusedColumnWarning
 
 _ID_NAME = re.compile(

@@ -21,7 +21,7 @@ from glebridge.data.header import (
 )
 from glebridge.data.labels import choose_labels, header_with_labels, surely_moved_labels
 from glebridge.data.table import Table, gather
-from glebridge.data.unlisted import fill_labels, unseen_tags
+from glebridge.data.undeclared import fill_labels, unseen_tags
 from glebridge.errors import DataError, Notice, Option
 
 
@@ -39,19 +39,19 @@ def own_labels(table: Table, xml: Path | None, xml_choices: list[str]) -> Header
     """Mark the labels that the file itself names, or else its XML, or else its -C."""
     if table.labels is not None:
         return header_with_labels(table, table.labels, table.parents)
-    beside = f"add {' or '.join(xml_choices)} beside it (MULAN), "
-    if xml is None and "values" in table.background.unlisted:
+    add_xml = f"add {' or '.join(xml_choices)} beside it (MULAN), "
+    if xml is None and "values" in table.read_notes.undeclared:
         raise DataError(
             f"{table.origin}: nothing says which columns are labels"
             + _likely_labels(table)
             + Notice.naming(". Give {labels} as a count (negative: from the end) or as names, ")
-            + beside
+            + add_xml
             + Notice.naming(
                 "or name a column of tags in {tags}. In Python, new rows without labels are read "
                 "with like=train"
             )
         )
-    return choose_labels(table, xml, beside)
+    return choose_labels(table, xml, add_xml)
 
 
 def _may_be_label(table: Table, column: int) -> bool:

@@ -21,21 +21,18 @@ from glebridge._checks import (
     per_label,
 )
 from glebridge._label_xml import read_label_xml
+from glebridge._read_options import LabelChoice
 from glebridge._wording import listed, nearest_hint, shown
 from glebridge.data.header import (
-    BINARY,
     Attribute,
     Header,
     indexed,
     label_count,
     may_be_stale,
-    moved_labels,
 )
-from glebridge.data.table import Table, as_dense, categories, gather, look_up
+from glebridge.data.table import Table, categories, gather, look_up
 from glebridge.data.values import format_number, parse_number
 from glebridge.errors import DataError, Notice, Option, OptionError
-
-LabelChoice = str | os.PathLike[str] | int | Iterable[str]
 
 _WORDS = TRUTH_WORDS | {"f": 0.0, "n": 0.0, "t": 1.0, "y": 1.0}
 
@@ -94,7 +91,7 @@ def _from_count(table: Table, count: int, given: str) -> Header:
             "or be negative to count from the end"
         )
     chosen = columns[:count] if count > 0 else columns[count:]
-    return Header(table.relation, table.attributes, tuple(chosen), background=table.background)
+    return Header(table.relation, table.attributes, tuple(chosen), read_notes=table.read_notes)
 
 
 def _from_xml(table: Table, path: Path) -> Header:
@@ -119,12 +116,12 @@ def header_with_labels(
     table: Table, names: Iterable[str], parents: tuple[tuple[str, str], ...] = ()
 ) -> Header:
     columns = sorted(table.positions[name] for name in names)
-    return Header(table.relation, table.attributes, tuple(columns), parents, (), table.background)
+    return Header(table.relation, table.attributes, tuple(columns), parents, (), table.read_notes)
 
 
 def surely_moved_labels(relation: str, attributes: Sequence[Attribute]) -> tuple[Attribute, ...]:
     """Only columns of two values count, as a feature may well be named "Cl-"."""
-    labels = moved_labels(relation, attributes)
+    labels = indexed(attributes).moved_labels(relation)
     return labels if all(label.name and len(label.values) == 2 for label in labels) else ()
 
 
@@ -134,7 +131,7 @@ def label_values(table: Table, columns: Sequence[int], absent: int | None = None
     Where labels are written as -1, 0 and 1, `absent` says which of the first two is not unknown.
     """
     meanings = [_declared_meanings(table, column) for column in columns]
-    Y = dense_columns(table, columns)
+    Y = table.dense_columns(columns)
     for label, meaning in enumerate(meanings):
         if meaning not in ((), (0.0, 1.0)):
             Y[:, label] = look_up(Y[:, label], meaning)
@@ -184,25 +181,19 @@ def with_binary_labels(header: Header, kinds: Container[str]) -> Header:
     """Declare the labels of these kinds as {0,1}. MULAN refuses numeric ones."""
     columns = indexed(header.attributes)
     labels = (column for column in header.label_columns if columns[column].kind in kinds)
-    changed = {column: binary_label(columns[column].name) for column in labels}
+    changed = {column: Attribute.binary(columns[column].name) for column in labels}
     return replace(header, attributes=columns.changed(changed))
-
-
-def dense_columns(table: Table, columns: Sequence[int]) -> Floats:
-    """Copy the cells of the label columns into an array."""
-    table.check_expansion(len(columns), "labels")
-    return as_dense(gather(table.cells, columns))
 
 
 def label_cells(attribute: Attribute, labels: Floats) -> Floats:
     """Undo `label_values` for one column, whose declaration must have the values it needs."""
-    meanings = _meanings(attribute.values)
-    return 1 - labels if meanings and meanings[0] == 1 else labels
+    return 1 - labels if is_present_first(attribute) else labels
 
 
 def is_present_first(attribute: Attribute) -> bool:
-    """Tell whether a column is declared like {1,0} or {yes,no}."""
-    return len(attribute.values) == 2 and _meanings(attribute.values) in ((1, 0), (1, -1))
+    """Tell whether a column is declared like {1,0}, {yes,no} or {1}."""
+    meanings = _meanings(attribute.values)
+    return meanings[:1] == (1,) and set(meanings[1:]) <= {0, -1}
 
 
 def with_room_for(header: Header, Y: Floats) -> Header:
@@ -212,12 +203,8 @@ def with_room_for(header: Header, Y: Floats) -> Header:
         meanings = _meanings(columns[column].values)
         lacks_one = len(meanings) == 1 and (Y[:, label] == (meanings[0] != 1)).any()
         if lacks_one or len(meanings) > 2 or set(meanings) == {-1, 0}:
-            changed[column] = binary_label(columns[column].name)
+            changed[column] = Attribute.binary(columns[column].name)
     return replace(header, attributes=columns.changed(changed))
-
-
-def binary_label(name: str) -> Attribute:
-    return Attribute(name, "nominal", BINARY)
 
 
 def _declared_meanings(table: Table, column: int) -> tuple[Any, ...]:
@@ -226,7 +213,7 @@ def _declared_meanings(table: Table, column: int) -> tuple[Any, ...]:
     if attribute.is_text:
         raise DataError(f"{start} is a {attribute.kind} column; declare it {{0,1}}")
     meanings = _meanings(attribute.values)
-    if "values" in table.background.unlisted:  # so spellings may be mixed, and a row is at fault
+    if "values" in table.read_notes.undeclared:  # so spellings may be mixed, and a row is at fault
         if bad := [code for code, meaning in enumerate(meanings) if meaning not in (-1, 0, 1)]:
             cells = table.column(column)
             row = int(np.isin(cells, bad).argmax())
@@ -304,7 +291,7 @@ def count_columns(table: Table, columns: Sequence[int], Y: Floats | None = None)
 
     Without Y they are the labels themselves, and NaN is then allowed, for an unknown label.
     """
-    counts = dense_columns(table, columns)
+    counts = table.dense_columns(columns)
     for position, column in enumerate(columns):
         attribute = table.attributes[column]
         meanings = [parse_number(value) for value in attribute.values]
@@ -331,7 +318,7 @@ def split_counts(table: Table, header: Header) -> tuple[Table, Header, Floats]:
     counts[np.isnan(counts)] = 0
     labels = dict(zip(header.label_columns, Y.T, strict=True))
     attributes = tuple(
-        binary_label(attribute.name) if column in labels else attribute
+        Attribute.binary(attribute.name) if column in labels else attribute
         for column, attribute in enumerate(table.attributes)
     )
     cells = gather(table.cells, (labels.get(column, column) for column in range(len(attributes))))

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from glebridge._checks import as_names, choice
-from glebridge._read_options import READ_OPTIONS, ReadOptions
+from glebridge._read_options import READ_OPTIONS, LabelChoice, ReadOptions
 from glebridge.data.dataset import Dataset
-from glebridge.data.header import Background, Header
-from glebridge.data.labels import LabelChoice
+from glebridge.data.header import Header, ReadNotes
 from glebridge.errors import Notice, OptionError
 
 
@@ -53,8 +52,8 @@ class ReadRequest(ReadOptions):
         return lender if isinstance(lender, Header) else self.like_header
 
     @property
-    def _noted(self) -> Background:
-        return Background() if self.training is None else self.training.background
+    def _noted(self) -> ReadNotes:
+        return ReadNotes() if self.training is None else self.training.read_notes
 
     @property
     def dropped(self) -> tuple[str, ...]:

@@ -7,10 +7,9 @@ from itertools import compress
 
 import numpy as np
 
-from glebridge._arrays import Bools, Floats, Matrix
+from glebridge._arrays import Bools, Floats, Matrix, as_dense
 from glebridge._wording import shown
 from glebridge.data.header import Header, Scale, feature_widths, indexed
-from glebridge.data.table import as_dense
 from glebridge.errors import DataError, Notice
 
 _MOST_COLUMNS = 100
@@ -37,13 +36,13 @@ def with_scales(header: Header, X: Matrix, same_scale: bool = False) -> Header:
         if len(values) > 1:
             figures = values.mean(), values.std(ddof=1), values.min(), values.max()
             scales.append(Scale(name, len(values), *(float(f"{each:.6g}") for each in figures)))
-    noted = replace(header.background, scales=tuple(scales), same_scale=bool(same_scale))
-    return replace(header, background=noted)
+    noted = replace(header.read_notes, scales=tuple(scales), same_scale=bool(same_scale))
+    return replace(header, read_notes=noted)
 
 
 def check_scales(origin: object, own: Header, training: Header) -> None:
     """Refuse rows if their relation or the spread of their features shows another scale."""
-    if own.background.same_scale or training.background.same_scale:
+    if own.read_notes.same_scale or training.read_notes.same_scale:
         return
     filters = {*_SCALING_FILTER.findall(own.relation)} - {
         *_SCALING_FILTER.findall(training.relation)
@@ -63,14 +62,14 @@ def check_scales(origin: object, own: Header, training: Header) -> None:
 
 
 def _is_scaled(header: Header) -> bool:
-    figures = [scale[1:] for scale in header.background.scales if scale.deviation]
+    figures = [scale[1:] for scale in header.read_notes.scales if scale.deviation]
     return bool(figures) and _looks(np.array(figures).T)[0] is not None
 
 
 def _difference(own: Header, training: Header) -> str | None:
     """Mere drift does not count: one side must look scaled, and the other quite unlike it."""
-    known = {scale.name: scale for scale in training.background.scales if scale.deviation}
-    pairs = [(scale, known[scale.name]) for scale in own.background.scales if scale.name in known]
+    known = {scale.name: scale for scale in training.read_notes.scales if scale.deviation}
+    pairs = [(scale, known[scale.name]) for scale in own.read_notes.scales if scale.name in known]
     if not pairs:
         return None
     ours, theirs = (np.array([pair[side][1:] for pair in pairs]).T for side in (0, 1))

@@ -1,21 +1,24 @@
 """All columns of a file before they are told apart as X and Y."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from glebridge._arrays import Floats, Ints, Matrix, Texts
+from glebridge._arrays import Bools, Floats, Ints, Matrix, Texts, as_csr, as_dense
 from glebridge._wording import folded, listed, nearest_hint, shown, warn
-from glebridge.data.header import BINARY, Attribute, Background, indexed
-from glebridge.data.values import format_number
+from glebridge.data.header import BINARY, Attribute, Attributes, ReadNotes, indexed
+from glebridge.data.values import format_number, parse_dates
 from glebridge.errors import DataError, Notice, Option
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A header and sparse rows can stand for far more cells than the file holds.
 MAX_ONE_HOT_CELLS = 2**27
@@ -51,7 +54,7 @@ class Table:
     lines: NDArray[np.intp] | None = None
     labels: tuple[str, ...] | None = None
     parents: tuple[tuple[str, str], ...] = ()
-    background: Background = field(default_factory=Background)
+    read_notes: ReadNotes = field(default_factory=ReadNotes)
     spelled: Callable[[tuple[str, ...]], Mapping[str, Texts]] | None = None
 
     def __post_init__(self) -> None:
@@ -61,8 +64,12 @@ class Table:
         return int(self.cells.shape[0])
 
     @property
+    def columns(self) -> Attributes:
+        return indexed(self.attributes)
+
+    @property
     def positions(self) -> dict[str, int]:
-        return indexed(self.attributes).positions
+        return self.columns.positions
 
     @cached_property
     def _by_column(self) -> Matrix:
@@ -108,6 +115,40 @@ class Table:
             for value in values[known].tolist()
         ]
         return text
+
+    def dense_columns(self, columns: Sequence[int]) -> Floats:
+        """Copy the cells of the label columns into an array."""
+        self.check_expansion(len(columns), "labels")
+        return as_dense(gather(self.cells, columns))
+
+    def blank_cells(self, names: Sequence[str]) -> Bools:
+        """Mark the cells of these columns that are empty, as opposed to `?` or `NA`."""
+        blanks = np.zeros((len(self), len(names)), dtype=bool)
+        spelled = self.spelled(tuple(names)) if self.spelled else {}
+        for label, name in enumerate(names):
+            if name in spelled:
+                blanks[:, label] = [not cell.strip() for cell in spelled[name]]
+        return blanks
+
+    def spread_tags(
+        self, name: str, labels_of: Mapping[str, Collection[str]], labels: Sequence[str]
+    ) -> Self:
+        """Replace a column by these labels. Where its cell is not listed, they are unknown."""
+        self.check_expansion(len(labels), "labels")
+        positions = {label: position for position, label in enumerate(labels)}
+        columns = {cell: [positions[label] for label in each] for cell, each in labels_of.items()}
+        Y = np.zeros((len(self), len(labels)))
+        for row, cell in enumerate(self.column_as_text(self.positions[name]).tolist()):
+            if cell not in columns:
+                Y[row] = np.nan
+            else:
+                Y[row, columns[cell]] = 1
+        table = self.without([name]).extended(map(Attribute.binary, labels), Y)
+        return replace(table, labels=tuple(labels))
+
+    def dates(self, name: str) -> "pd.DatetimeIndex | None":
+        """Parse a date column, as `parse_dates` does."""
+        return parse_dates(self.text[name], str(self.attributes[self.positions[name]].date_format))
 
     def check_named(self, names: Iterable[str], option: str) -> None:
         for name in names:
@@ -183,11 +224,18 @@ def warn_of_twins(origin: object, name: str, values: Iterable[str]) -> None:
             return
 
 
-def categories(name: str, text: Iterable[str | None]) -> tuple[Attribute, Floats]:
-    """Declare the values that occur, in alphabetical order, and return the cells."""
+def categories(
+    name: str, text: Iterable[str | None], guessed_in: Path | None = None
+) -> tuple[Attribute, Floats]:
+    """Declare the values that occur, in alphabetical order, and return the cells.
+
+    If it was only guessed in some file that these are categories, twins among them get a warning.
+    """
     cells = list(text)
     found = {cell for cell in set(cells) if cell is not None}
     values = BINARY if found <= set(BINARY) else tuple(sorted(found))
+    if guessed_in is not None:
+        warn_of_twins(guessed_in, name, values)
     codes: dict[str | None, int] = {value: code for code, value in enumerate(values)}
     return Attribute(name, "nominal", values), np.array(list(map(codes.get, cells)), np.float64)
 
@@ -196,25 +244,6 @@ def look_up(codes: Floats, meanings: Iterable[float]) -> Floats:
     """Replace each position in a declaration by its meaning. NaN stays NaN."""
     table = np.array([*meanings, np.nan])
     return table[np.where(np.isnan(codes), -1, codes).astype(np.intp)]
-
-
-def as_dense(matrix: Matrix) -> Floats:
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
-
-
-def as_csr(matrix: Matrix) -> Matrix:
-    """Return canonical CSR with int32 indices and no stored zeros, maybe changing `matrix`."""
-    matrix = sparse.csr_matrix(matrix, dtype=np.float64)
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    return sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
-
-
-def stack_rows(matrices: list[Matrix]) -> Matrix:
-    """Join matrices end to end. The result is sparse if any of them is."""
-    if any(map(sparse.issparse, matrices)):
-        return as_csr(sparse.vstack([sparse.csr_matrix(matrix) for matrix in matrices], "csr"))
-    return np.concatenate(matrices)
 
 
 def replacing(

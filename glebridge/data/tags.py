@@ -1,14 +1,11 @@
 """Labels that a file lists in one column, such as `rock;live`."""
 
 import ast
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import replace
-
-import numpy as np
 
 from glebridge._wording import listed, shown
 from glebridge.data.header import Header
-from glebridge.data.labels import binary_label
 from glebridge.data.table import Table, warn_of_twins
 from glebridge.errors import DataError, Notice, OptionError
 
@@ -59,31 +56,14 @@ def split_tags(
     if training is None and not names:
         raise DataError(f"{table.origin}: column {shown(name)} has no tags")
     warn_of_twins(table.origin, name, names)
-    table = spread_tags(table, name, labels, names)
-    background = replace(
-        table.background,
-        unlisted=(*table.background.unlisted, "labels"),
+    table = table.spread_tags(name, labels, names)
+    notes = replace(
+        table.read_notes,
+        undeclared=(*table.read_notes.undeclared, "labels"),
         tag_column=name,
         tag_separator=separator,
     )
-    return replace(table, background=background)
-
-
-def spread_tags(
-    table: Table, name: str, labels_of: Mapping[str, Collection[str]], labels: Sequence[str]
-) -> Table:
-    """Replace a column by these labels. Where its cell is not listed, they are unknown."""
-    table.check_expansion(len(labels), "labels")
-    positions = {label: position for position, label in enumerate(labels)}
-    columns = {cell: [positions[label] for label in each] for cell, each in labels_of.items()}
-    Y = np.zeros((len(table), len(labels)))
-    for row, cell in enumerate(table.column_as_text(table.positions[name]).tolist()):
-        if cell not in columns:
-            Y[row] = np.nan
-        else:
-            Y[row, columns[cell]] = 1
-    table = table.without([name]).extended(map(binary_label, labels), Y)
-    return replace(table, labels=tuple(labels))
+    return replace(table, read_notes=notes)
 
 
 def _python_lists(cells: list[str]) -> dict[str, list[str]] | None:

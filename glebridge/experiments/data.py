@@ -259,7 +259,7 @@ def _read(spec: DataSpec, pieces: Sequence[_Piece | Dataset]) -> tuple[list[Data
 
 def _require_label_columns(path: Path, options: ReadOptions, first: Header) -> None:
     """New rows may lack them, but in a study that is more likely a misspelled heading."""
-    tags = first.background.tag_column
+    tags = first.read_notes.tag_column
     named = replace(options, tags=tags, labels=None if tags else first.label_names, counts=False)
     read_input(path, named)
 
@@ -267,7 +267,7 @@ def _require_label_columns(path: Path, options: ReadOptions, first: Header) -> N
 def _declares_columns(first: Header, later: Path, options: ReadOptions) -> bool:
     """Whether either file does. If not, joining them keeps what only the later one shows."""
     entry = format_to_read(later, options.format, options.encoding)
-    return not first.background.unlisted or entry.name in ("arff", "mat")
+    return not first.read_notes.undeclared or entry.name in ("arff", "mat")
 
 
 def _options(spec: DataSpec, *, is_first: bool) -> ReadOptions:

@@ -152,12 +152,12 @@ def paired(specs: Sequence[DataSpec]) -> Iterator[tuple[DataSpec, FileGroup | No
 def _files_of(spec: DataSpec) -> list[Path]:
     """A file that the spec names for counts or costs is not one of its folder's datasets."""
     tables = (spec.counts, spec.test_counts, spec.costs, spec.test_costs)
-    beside = {path.resolve() for each in tables for path in paths_in(each)}
+    side_files = {path.resolve() for each in tables for path in paths_in(each)}
     return [
         file
         for path in paths_in(spec.source)
         for file in files_at(path)
-        if file == path or file.resolve() not in beside
+        if file == path or file.resolve() not in side_files
     ]
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.base import clone
 
 from glebridge._checks import as_names, choice, number, whole
-from glebridge._own_modules import beside, is_own_name
+from glebridge._own_modules import is_own_name, with_folder
 from glebridge.data import Dataset
 from glebridge.errors import DataError, Notice, Option, OptionError
 from glebridge.experiments.fitting import Candidate, Search, searches_in
@@ -306,7 +306,7 @@ def with_files(options: Mapping[str, Any], folder: Path = Path()) -> dict[str, A
             return value
         if isinstance(value, list | tuple):
             return [read(option, each) for each in value]
-        return (parse_cost if option in COST_OPTIONS else beside)(value, folder)
+        return (parse_cost if option in COST_OPTIONS else with_folder)(value, folder)
 
     return {key: read(key.rpartition("__")[2], value) for key, value in options.items()}
 
@@ -331,14 +331,14 @@ def lacks_option(text: str, option: str) -> bool:
 def with_files_in(text: str, folder: Path) -> str:
     """A method's text, with any module or file of prices that it names looked for in the folder."""
     method, *settings = _words(text)
-    words = [beside(method, folder)]
+    words = [with_folder(method, folder)]
     for word in settings:
         key, _, value = word.partition("=")
         option = re.split(r"\.|__", key)[-1]
         if option in COST_OPTIONS and (file := prices_file(value)):
             word = f"{key}={PRICES_PREFIX}{folder / file}"
         elif option in (*COST_OPTIONS, *PART_OPTIONS) and value:
-            word = f"{key}={beside(value, folder)}"
+            word = f"{key}={with_folder(value, folder)}"
         words.append(word)
     return text if words == _words(text) else shlex.join(words)
 

@@ -41,7 +41,7 @@ def read_counts(
     """Read the counts of the named labels, and check them against the data's rows."""
     # A file of tags has no column for one that is in none of its rows, so its counts need none.
     occurring = list(compress(names, (Y == 1).any(axis=0)))
-    needed = occurring if occurring and "labels" in data.background.unlisted else list(names)
+    needed = occurring if occurring and "labels" in data.read_notes.undeclared else list(names)
     if is_arff(path):
         table = read_table(path, options.counts_encoding or options.encoding, options.max_unpacked)
         if absent := [name for name in needed if name not in table.positions]:

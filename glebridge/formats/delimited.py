@@ -23,11 +23,10 @@ from glebridge._arrays import Ints, Texts
 from glebridge._wording import counted, error_at, listed, shown, warn
 from glebridge.data import (
     Attribute,
-    Background,
     Dataset,
+    ReadNotes,
     ReadRequest,
     Table,
-    blank_cells,
     dataset_to_table,
     marked_labels,
     may_mean_absent,
@@ -161,7 +160,7 @@ def _check_last_row(table: Table, frame: pd.DataFrame) -> None:
         return
     if note == "?" or frame.iloc[-1, 1:].notna().any():
         return
-    if np.flatnonzero(blank_cells(table, names).all(axis=1)).tolist() == [len(frame) - 1]:
+    if np.flatnonzero(table.blank_cells(names).all(axis=1)).tolist() == [len(frame) - 1]:
         raise DataError(
             f"{table.where(len(frame) - 1)}: {shown(note)} stands alone in the last row. Remove "
             "it if it is a note, or write ? in one of its other cells if it is a row"
@@ -359,7 +358,7 @@ def _table(
         text,
         origin=path,
         lines=lines.astype(np.intp),
-        background=Background(("values",), tuple(empty)),
+        read_notes=ReadNotes(("values",), tuple(empty)),
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from glebridge._wording import error_at, listed, shown, warn
-from glebridge.data import Attribute, Background, Dataset, ReadRequest, Table
+from glebridge.data import Attribute, Dataset, ReadNotes, ReadRequest, Table
 from glebridge.errors import DataError, Notice
 from glebridge.formats.text_files import read_lines, write_text
 
@@ -40,7 +40,7 @@ def read_fasttext(path: Path, options: ReadRequest) -> Table:
         {name: np.array(cells, dtype=object) for name, cells in columns.items()},
         origin=path,
         lines=np.array(numbers),
-        background=Background(("values",), tag_column=tag_name),
+        read_notes=ReadNotes(("values",), tag_column=tag_name),
     )
 
 

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from glebridge._arrays import Ints, Matrix
+from glebridge._arrays import Ints, Matrix, as_csr
 from glebridge._wording import error_at, shown, warn
-from glebridge.data import Background, Dataset, ReadRequest, Table, as_csr, format_number
+from glebridge.data import Dataset, ReadNotes, ReadRequest, Table, format_number
 from glebridge.errors import DataError
 from glebridge.formats.matrices import named_table, table_like
 from glebridge.formats.text_files import read_lines, write_text
@@ -60,7 +60,7 @@ def read_libsvm(path: Path, options: ReadRequest) -> Table:
         table = table_like(path, X, Y, training, is_named=False)
     else:
         table = named_table(path, X, Y, [f"x:{n}" for n in xs], [f"y:{n}" for n in ys])
-        table = replace(table, background=Background(("values", "features", "labels")))
+        table = replace(table, read_notes=ReadNotes(("values", "features", "labels")))
     return replace(table, lines=numbers)
 
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from glebridge._arrays import Matrix
+from glebridge._arrays import Matrix, as_csr, as_dense, stack_rows
 from glebridge._read_options import MAX_UNPACKED_BYTES
 from glebridge._wording import listed, shown, warn
-from glebridge.data import Dataset, ReadRequest, Table, as_csr, as_dense, stack_rows
+from glebridge.data import Dataset, ReadRequest, Table
 from glebridge.errors import DataError, Notice
 from glebridge.formats.matrices import named_table, table_like
 from glebridge.formats.text_files import read_bytes, write_bytes

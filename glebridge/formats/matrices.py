@@ -8,7 +8,7 @@ import numpy as np
 
 from glebridge._arrays import Matrix
 from glebridge._wording import warn
-from glebridge.data import Attribute, Background, Dataset, Header, Table, dataset_to_table
+from glebridge.data import Attribute, Dataset, Header, ReadNotes, Table, dataset_to_table
 from glebridge.errors import DataError
 
 
@@ -44,5 +44,5 @@ def table_like(path: Path, X: Matrix, Y: Matrix, training: Header, *, is_named: 
 
 
 def _with_labels(table: Table, path: Path, Y: Matrix, labels: Sequence[str]) -> Table:
-    table = replace(table, origin=path, labels=tuple(labels), background=Background(("values",)))
+    table = replace(table, origin=path, labels=tuple(labels), read_notes=ReadNotes(("values",)))
     return table.extended(map(Attribute, labels), Y)

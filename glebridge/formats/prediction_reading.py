@@ -28,9 +28,7 @@ from glebridge.data import (
     Header,
     ReadRequest,
     Table,
-    binary_label,
     dataset_to_table,
-    dense_columns,
     is_id_name,
     marked_labels,
     parse_number,
@@ -144,9 +142,9 @@ def _with_predicted_labels(
     With `columns`, any truth is taken for such a file.
     """
     if columns is not None:
-        unlisted = (*truth.header.background.unlisted, "labels")
-        background = replace(truth.header.background, unlisted=unlisted)
-        truth = replace(truth, header=replace(truth.header, background=background))
+        undeclared = (*truth.header.read_notes.undeclared, "labels")
+        notes = replace(truth.header.read_notes, undeclared=undeclared)
+        truth = replace(truth, header=replace(truth.header, read_notes=notes))
     table = _read_labels(path, truth, prefix, columns)[1]
     if not (_has_tags(truth.header) or _has_tags(table)):
         return truth
@@ -155,7 +153,7 @@ def _with_predicted_labels(
         names += [name for file in scores for name in _scored_labels(file, truth)]
     if not (added := sorted(set(names) - set(truth.label_names))):
         return truth
-    attributes = (*truth.header.attributes, *map(binary_label, added))
+    attributes = (*truth.header.attributes, *map(Attribute.binary, added))
     places = (*truth.header.label_columns, *range(len(truth.header.attributes), len(attributes)))
     widening = [(0, 0), (0, len(added))]
     Y = np.pad(truth.Y, widening)
@@ -169,7 +167,7 @@ def _with_predicted_labels(
 
 
 def _has_tags(file: Header | Table) -> bool:
-    return "labels" in file.background.unlisted
+    return "labels" in file.read_notes.undeclared
 
 
 def _read_labels(
@@ -181,7 +179,7 @@ def _read_labels(
     tags = columns if columns is not None and "*" not in columns else None
     whole, is_arff = _read(path, truth, tags)
     if prefix is None and columns is None:
-        usual = (truth.header.background.tag_column, whole.background.tag_column)
+        usual = (truth.header.read_notes.tag_column, whole.read_notes.tag_column)
         tags = next((name for name in usual if name in whole.positions), None)
     if tags is not None:
         return whole, _with_tags_as_labels(whole, truth, tags), is_arff
@@ -198,11 +196,11 @@ def _read_labels(
 
 def _with_tags_as_labels(table: Table, truth: Dataset, column: str) -> Table:
     table.check_named([column], "columns")
-    background, features = truth.header.background, set(truth.feature_names)
+    notes, features = truth.header.read_notes, set(truth.feature_names)
     table = table.without(set(table.positions) - {column, *features, ROW})
-    table = split_tags(table, column, background.tag_separator, truth.header)
+    table = split_tags(table, column, notes.tag_separator, truth.header)
     tags = _as_labels({name: name.removeprefix(f"{column}=") for name in table.labels or ()}, truth)
-    if tags and column != background.tag_column and {*tags.values()}.isdisjoint(truth.label_names):
+    if tags and column != notes.tag_column and {*tags.values()}.isdisjoint(truth.label_names):
         raise DataError(
             f"{table.origin}: column {shown(column)} lists none of the true labels. To name "
             "columns of 0 and 1, put * for the label's name"
@@ -212,9 +210,9 @@ def _with_tags_as_labels(table: Table, truth: Dataset, column: str) -> Table:
 
 def _as_labels(tags: dict[str, str], truth: Dataset) -> dict[str, str]:
     """Name each column's tag as the truth does. A label that was not chosen is left out."""
-    features, column = set(truth.feature_names), truth.header.background.tag_column
+    features, column = set(truth.feature_names), truth.header.read_notes.tag_column
     if column is None:
-        others = features.union(truth.header.background.dropped)
+        others = features.union(truth.header.read_notes.dropped)
         return {name: tag for name, tag in tags.items() if tag not in others}
     return {name: f"{column}={tag}" if tag in features else tag for name, tag in tags.items()}
 
@@ -251,7 +249,7 @@ def _with_likely_labels(table: Table, truth: Dataset, marked: list[str]) -> Tabl
 
 def _further_labels(table: Table, truth: Dataset, prefix: str) -> list[str]:
     """Name the columns that may be labels which the truth lacks, rather than features or IDs."""
-    known = {*truth.label_names, *truth.feature_names, *truth.header.background.dropped, ROW}
+    known = {*truth.label_names, *truth.feature_names, *truth.header.read_notes.dropped, ROW}
     names = [
         name
         for name, column in table.positions.items()
@@ -264,7 +262,7 @@ def _further_labels(table: Table, truth: Dataset, prefix: str) -> list[str]:
 
 def _unexplained(table: Table, truth: Dataset) -> list[str]:
     """Name the columns of 0 and 1 that are not among the truth's other columns."""
-    others = {*truth.feature_names, *truth.header.background.dropped, ROW} - {*truth.label_names}
+    others = {*truth.feature_names, *truth.header.read_notes.dropped, ROW} - {*truth.label_names}
     return [name for name in table.positions if name not in others and _is_binary(table, name)]
 
 
@@ -348,7 +346,7 @@ def _check_not_the_truth(table: Table, guessed: Dataset, truth: Dataset) -> None
     if not np.array_equal(guessed.Y[:, order][:, occurring], true, equal_nan=True):
         return
     start = f"{table.origin}: the labels that were read from it are the true ones"
-    tags = truth.header.background.tag_column
+    tags = truth.header.read_notes.tag_column
     own = Option("columns", repr(tags)) if tags in table.positions else Option("prefix", "''")
     stems = list(compress(_stems(truth), occurring))
     if others := _other_labels(table, stems, true) or _other_tags(table, stems, tags):
@@ -369,7 +367,7 @@ def _other_labels(table: Table, stems: list[str], true: Floats) -> Option | None
         before, found, after = name.rpartition(stems[0])
         names = [before + stem + after for stem in stems]
         if found and all(each in table.positions and _is_binary(table, each) for each in names):
-            cells = dense_columns(table, [table.positions[each] for each in names])
+            cells = table.dense_columns([table.positions[each] for each in names])
             is_same = np.array_equal(cells == 1, true == 1) or np.array_equal(cells == 0, true == 1)
             if not is_same:  # nominal values may be declared in either order
                 pattern = Option("columns", repr(f"{before}*{after}"))
@@ -503,7 +501,7 @@ def _families(
 
 def _are_labels(table: Table, columns: list[int]) -> bool:
     numeric = [column for column in columns if table.attributes[column].kind == "numeric"]
-    return first_bad_label(abs(dense_columns(table, numeric))) is None
+    return first_bad_label(abs(table.dense_columns(numeric))) is None
 
 
 def _only_prefix(prefixes: list[str], table: Table) -> str | None:
@@ -568,7 +566,7 @@ def _as_predictions(table: Table, path: Path, truth: Dataset) -> Dataset:
             for column, attribute in enumerate(table.attributes)
             if attribute.name in names and attribute.kind == "numeric"
         ]
-        if columns and (cell := first_bad_label(dense_columns(table, columns))):
+        if columns and (cell := first_bad_label(table.dense_columns(columns))):
             raise DataError(
                 f"{table.where(cell[0])}: this looks like a file of scores, but predicted labels "
                 + Notice.naming(

@@ -7,9 +7,15 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from glebridge._read_options import READ_OPTIONS, ReadOptions, describe_options, given_options
+from glebridge._read_options import (
+    READ_OPTIONS,
+    LabelChoice,
+    ReadOptions,
+    describe_options,
+    given_options,
+)
 from glebridge._wording import shared_docs, warn
-from glebridge.data import Dataset, Header, LabelChoice, ReadRequest, Table, assemble
+from glebridge.data import Dataset, Header, ReadRequest, Table, assemble
 from glebridge.errors import DataError, Notice, Option, OptionError
 from glebridge.formats.arff.rows import read_table
 from glebridge.formats.counts import read_counts
@@ -101,7 +107,7 @@ def read_data(
 
 def _with_marked_tags(request: ReadRequest, table: Table) -> ReadRequest:
     """Take the column that the file itself marks as its tags, unless the labels are elsewhere."""
-    marked, training = table.background.tag_column, request.training
+    marked, training = table.read_notes.tag_column, request.training
     if marked is None or request.tags is not None or marked in request.dropped:
         return request
     if training is None:

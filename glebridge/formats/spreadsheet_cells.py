@@ -12,7 +12,7 @@ import pandas as pd
 from glebridge._arrays import Ints
 from glebridge._checks import TRUTH_WORDS
 from glebridge._wording import error_at, nearest_hint, shown
-from glebridge.data import Attribute, ReadRequest, categories, is_id_name, warn_of_twins
+from glebridge.data import Attribute, ReadRequest, categories, is_id_name
 from glebridge.errors import DataError, Notice, Option
 
 MISSING_NUMBERS = frozenset(
@@ -120,7 +120,7 @@ class WordColumns:
             self._settled |= {attribute.name for attribute in training.attributes}
             self._text |= {each.name for each in training.attributes if each.is_text}
             self._nominal |= {each.name for each, _ in training.encoding if each.values}
-            self._empty = set(training.background.empty_columns)
+            self._empty = set(training.read_notes.empty_columns)
         else:
             self._empty = set()
 
@@ -169,9 +169,7 @@ class WordColumns:
         is_free |= max(map(len, known)) > _LONGEST_CATEGORY_OF_FEW_ROWS
         if name not in self._settled and 2 * len(known) > times.sum() and (is_id or is_free):
             return self._as_text(name, cells, codes)
-        attribute, positions = self._as_categories(name, cells, codes)
-        warn_of_twins(self.path, name, attribute.values)
-        return attribute, positions
+        return self._as_categories(name, cells, codes, self.path)
 
     def _as_text(self, name: str, cells: list[str], codes: Ints) -> tuple[Attribute, Any]:
         words = [None if cell == "?" else from_cell(cell, strip=False) for cell in cells]
@@ -179,9 +177,11 @@ class WordColumns:
         return Attribute(name, "string"), np.array([*words, empty], dtype=object)[codes]
 
     @staticmethod
-    def _as_categories(name: str, cells: list[str], codes: Ints) -> tuple[Attribute, Any]:
+    def _as_categories(
+        name: str, cells: list[str], codes: Ints, guessed_in: Path | None = None
+    ) -> tuple[Attribute, Any]:
         words = (None if c.strip() in ("", "?") else from_cell(c, strip=True) for c in cells)
-        attribute, positions = categories(name, [*words, None])
+        attribute, positions = categories(name, [*words, None], guessed_in)
         return attribute, positions[codes]
 
 

@@ -159,7 +159,7 @@ class JavaEstimator:
             columns = plain.pop("_columns")
             state["columns"] = {"names": columns.names, "values": columns.values}
         if plain.get("header_") is not None:
-            state["header"] = plain.pop("header_").to_dict(background=True)
+            state["header"] = plain.pop("header_").to_dict(read_notes=True)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from glebridge._arrays import Floats, Matrix
+from glebridge._arrays import Floats, Matrix, as_csr
 from glebridge._wording import listed, shown
 from glebridge.arff import read_arff
-from glebridge.data import Dataset, as_csr, check_count_cells, parse_number
+from glebridge.data import Dataset, check_count_cells, parse_number
 from glebridge.errors import DataError, OptionError
 from glebridge.formats import read_counts_by_id, side_file_owner
 

@@ -5,17 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from glebridge._arrays import Matrix
+from glebridge._arrays import Matrix, as_csr
 from glebridge._checks import check_weights
-from glebridge.data import (
-    Dataset,
-    Header,
-    Table,
-    as_csr,
-    label_cells,
-    moved_labels,
-    table_to_dataset,
-)
+from glebridge.data import Attributes, Dataset, Header, Table, is_present_first, table_to_dataset
 from glebridge.errors import DataError
 from glebridge.plugin.protocol import ProtocolError, Request
 
@@ -33,7 +25,7 @@ def read_header(request: Request) -> Header:
 
 
 def _with_names_of_the_file(header: Header) -> Header:
-    labels = moved_labels(header.relation, header.attributes)
+    labels = Attributes(header.attributes).moved_labels(header.relation)
     if header.label_columns != tuple(range(len(labels))):
         return header
     return replace(header, attributes=labels + header.attributes[len(labels) :])
@@ -42,7 +34,7 @@ def _with_names_of_the_file(header: Header) -> Header:
 def reversed_labels(header: Header) -> list[int]:
     """The labels that declare "present" first, as {1,0} does."""
     labels = (header.attributes[column] for column in header.label_columns)
-    return [j for j, label in enumerate(labels) if label_cells(label, np.zeros(1))[0] == 1]
+    return [j for j, label in enumerate(labels) if is_present_first(label)]
 
 
 def read_rows(request: Request, data: bytes, header: Header, origin: str) -> Dataset:

@@ -63,7 +63,7 @@ class Encoder:
         if isinstance(value, np.random.RandomState):
             return {"random_state": self.encode(value.get_state())}
         if isinstance(value, Header):
-            return {"header": value.to_dict(background=True)}
+            return {"header": value.to_dict(read_notes=True)}
         if type(value) is Prices:
             return {"prices": {name: self.encode(getattr(value, name)) for name in _PRICES}}
         if isinstance(value, Metric) and is_built_in(value):

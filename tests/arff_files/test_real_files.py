@@ -104,7 +104,7 @@ def test_the_two_editions_of_enron_line_up(shared):
 @pytest.mark.parametrize("name", ["birds", "emotions", "flags", "hierarchical", "scene", "yeast"])
 def test_published_test_files_are_not_taken_for_scaled(shared, name):
     train, test = (read_arff(shared / f"data/{name}/{name}-{p}.arff") for p in ("train", "test"))
-    assert test.aligned_to(train).header.background.scales
+    assert test.aligned_to(train).header.read_notes.scales
 
 
 @pytest.mark.unix

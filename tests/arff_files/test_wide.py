@@ -52,7 +52,7 @@ def test_fitting_and_applying_never_describe_the_columns_one_by_one(tmp_path, mo
     save_model(tmp_path / "model", GLE().fit(train))
     model = load_model(tmp_path / "model")
     assert model.header_ == train.header == pickle.loads(pickle.dumps(train.header))
-    assert model.header_.to_dict(background=True)["attributes"][3:] == [
+    assert model.header_.to_dict(read_notes=True)["attributes"][3:] == [
         f"w{n}" for n in range(1, 50)
     ]
     test = read_arff(tmp_path / "a.arff", like=model.header_)

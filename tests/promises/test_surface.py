@@ -1,10 +1,12 @@
 """A program written against a release keeps working: `released/` has what each one offered.
 
 A name may go if a row of the upgrade page has it and its module. A default may change if that page
-shows the old one, as in `name="old"` or `--flag old`.
+shows the old one, as in `name="old"` or `--flag old`. An argument may be renamed if the
+page says "`old=` is now `new=`".
 """
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -23,6 +25,9 @@ def released(request):
 
 def with_upgrade_steps(old, new):
     """The old arguments, with the new default wherever the upgrade page shows the old one."""
+    for before, after in re.findall(r"`(\w+)=` is now `(\w+)=`", UPGRADING):
+        renamed = {each.partition("=")[0]: each for each in new if f" {after}=" in each}
+        old = [renamed.get(each.partition("=")[0].replace(before, after), each) for each in old]
     now = {each.partition("=")[0]: each for each in new}
     return [
         now.get(each.partition("=")[0], each)

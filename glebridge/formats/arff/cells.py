@@ -11,7 +11,7 @@ from scipy import sparse
 
 from glebridge._arrays import Floats, Matrix
 from glebridge._wording import listed, shown
-from glebridge.data import Attribute, indexed, parse_number
+from glebridge.data import Attribute, Attributes, parse_number
 from glebridge.formats.arff.grammar import MISSING, quote, unquote
 
 _Converter = Callable[[list[str]], Floats]
@@ -47,10 +47,10 @@ class CellReader:
     A string or date becomes its position in `strings`, where 0 is a missing or omitted value.
     """
 
-    def __init__(self, attributes: Sequence[Attribute]) -> None:
+    def __init__(self, attributes: Attributes) -> None:
         self.strings: list[str | None] = [None]
         self._attributes = attributes
-        firsts, groups = indexed(attributes).groups
+        firsts, groups = attributes.groups
         self._converters = [self._converter(first) for first in firsts]
         self._group_of = groups.astype(np.min_scalar_type(len(firsts)))
 
@@ -147,17 +147,16 @@ class Scanner:
     short decimals and each column's first few values itself; `reader` does the rest.
     """
 
-    def __init__(self, attributes: Sequence[Attribute], reader: CellReader) -> None:
+    def __init__(self, attributes: Attributes, reader: CellReader) -> None:
         self._reader = reader
         self._width = len(attributes)
-        columns = indexed(attributes)
-        self._is_numeric = columns.each(lambda attribute: attribute.kind == "numeric")
-        depth = min(_KEYED_VALUES, max(len(first.values) for first in columns.groups[0]))
+        self._is_numeric = attributes.each(lambda attribute: attribute.kind == "numeric")
+        depth = min(_KEYED_VALUES, max(len(first.values) for first in attributes.groups[0]))
 
         def keys(attribute: Attribute) -> list[int]:
             return [*map(_key, attribute.values[:depth]), *[_NO_KEY] * depth][:depth]
 
-        self._keys = columns.each(keys, np.uint64).T.copy()
+        self._keys = attributes.each(keys, np.uint64).T.copy()
 
     def scan(self, rows: list[str]) -> Matrix | None:
         """Return the cells of these rows, or None if they need the general path."""

@@ -7,7 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from glebridge._wording import error_at, shown, warn
-from glebridge.data import Table, spread_tags
+from glebridge.data import Table
 from glebridge.errors import DataError
 from glebridge.formats.arff.grammar import Declarations
 
@@ -67,7 +67,7 @@ def _with_hierarchy(table: Table, name: str, entries: Sequence[str]) -> Table:
             "but the hierarchy is not kept, as it is no tree"
         )
         pairs = ()
-    return replace(spread_tags(table, name, labels, list(parents)), parents=pairs)
+    return replace(table.spread_tags(name, labels, list(parents)), parents=pairs)
 
 
 def refuse_indices_from_one(path: Path, lines: Sequence[str], start: int, width: int) -> None:

@@ -9,19 +9,10 @@ dataset has such names.
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from glebridge._wording import error_at, shown, warn
-from glebridge.data import (
-    DEFAULT_DATE_FORMAT,
-    Attribute,
-    Attributes,
-    Kind,
-    declaration,
-    indexed,
-    making_columns,
-    parse_number,
-)
+from glebridge.data import Attribute, Attributes, parse_number
 from glebridge.errors import DataError
 
 MISSING = "?"
@@ -44,7 +35,7 @@ _ESCAPED = {code: f"\\{code:03o}" for code in range(32)} | str.maketrans(
 )
 _BARE_WORD = re.compile(r"""[^\0- \s,%{}'"\\]+""")
 
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, Literal["numeric", "string", "date"]] = {
     "numeric": "numeric",
     "real": "numeric",
     "integer": "numeric",
@@ -107,19 +98,19 @@ def quote(text: str) -> str:
     return mark + text.translate(_ESCAPED).replace(mark, "\\" + mark) + mark
 
 
-@making_columns()
+@Attributes.in_bulk()
 def parse_declarations(lines: Sequence[str], path: Path) -> Declarations:
     """Read the relation and the attributes, and find the number of the `@data` line."""
     relation = None
     attributes: dict[str, Attribute] = {}
     weighted, hierarchy = False, None
     lists: dict[str, list[str]] = {"@input": [], "@output": []}
-    types: dict[str, tuple[Any, ...]] = {}  # what has followed a name, and what that declared
+    types: dict[str, Attribute] = {}  # what has followed a name, and what that declared
     for number, line in enumerate(lines, 1):
         if (plain := _PLAIN_ATTRIBUTE.fullmatch(line)) and (known := types.get(plain[2])):
             name = unquote(plain[1])
             if name not in attributes:
-                attributes[name] = Attribute(name, *known)
+                attributes[name] = Attribute(name, known.kind, known.values, known.date_format)
                 continue
         try:
             tokens = tokenize(_KEYWORD_BEFORE_QUOTE.sub(r"\1 ", line))
@@ -142,7 +133,7 @@ def parse_declarations(lines: Sequence[str], path: Path) -> Declarations:
                         raise DataError("only one column may be hierarchical")
                     hierarchy = attribute.name, list(map(unquote, rest[2:]))
                 elif plain:
-                    types[plain[2]] = declaration(attribute)
+                    types[plain[2]] = attribute
             elif keyword in _KEEL_LISTS:
                 for name in map(unquote, rest):
                     if name not in attributes:
@@ -212,10 +203,9 @@ def _parse_attribute_weight(name: str, rest: list[str]) -> float:
     return 1.0
 
 
-def format_declarations(relation: str, attributes: Sequence[Attribute]) -> Iterator[str]:
+def format_declarations(relation: str, columns: Attributes) -> Iterator[str]:
     """Yield the text up to and including the `@data` line."""
     yield f"@relation {quote(relation)}\n\n"
-    columns = indexed(attributes)
     pairs = zip(columns.names, columns.each(_format_type, object).tolist(), strict=True)
     yield "".join([f"@attribute {quote(name)} {kind}\n" for name, kind in pairs])
     yield "\n@data\n"
@@ -224,6 +214,6 @@ def format_declarations(relation: str, attributes: Sequence[Attribute]) -> Itera
 def _format_type(attribute: Attribute) -> str:
     if attribute.kind == "nominal":
         return "{" + ",".join(map(quote, attribute.values)) + "}"
-    if attribute.date_format not in (None, DEFAULT_DATE_FORMAT):
+    if attribute.date_format != Attribute(attribute.name, attribute.kind).date_format:
         return f"date {quote(str(attribute.date_format))}"
     return attribute.kind

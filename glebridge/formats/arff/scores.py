@@ -14,13 +14,7 @@ from glebridge._checks import (
     per_label,
 )
 from glebridge._wording import shown
-from glebridge.data import (
-    Attribute,
-    Dataset,
-    Table,
-    dense_columns,
-    relation_name,
-)
+from glebridge.data import Attribute, Dataset, Table
 from glebridge.errors import DataError
 from glebridge.formats.arff.rows import read_table
 from glebridge.formats.arff.writing import format_table
@@ -53,7 +47,7 @@ def write_scores(path: StrPath, dataset: Dataset, scores: Any) -> Path:
         raise DataError(f"{path}: there are no scores to write")
     rows, order = _fingerprint(dataset)
     checksums = f"rows {rows} order {order} columns {_declarations_checksum(dataset)}"
-    relation = f"{relation_name(dataset.header.relation)}-scores: {checksums}"
+    relation = f"{dataset.header.meka_relation.partition(':')[0]}-scores: {checksums}"
     table = Table(relation, tuple(map(Attribute, names)), values)
     write_text(path, format_table(table, as_sparse=False))
     return path
@@ -92,7 +86,7 @@ def _named_columns(table: Table) -> tuple[list[str], Floats]:
                 f"{table.origin}: column {shown(attribute.name)} is {attribute.kind}, but a "
                 "scores file has one numeric column for each label and nothing else"
             )
-    return list(table.positions), dense_columns(table, range(len(table.attributes)))
+    return list(table.positions), table.dense_columns(range(len(table.attributes)))
 
 
 def scores_in(

@@ -11,24 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from glebridge._arrays import Floats, Matrix, Texts
+from glebridge._arrays import Floats, Matrix, Texts, as_dense
 from glebridge._atomic import is_own_output, own_outputs, written_together
 from glebridge._label_xml import format_label_xml, read_label_xml
 from glebridge._read_options import ReadOptions
 from glebridge._wording import warn
 from glebridge.data import (
+    Attribute,
     Dataset,
     Header,
     Table,
-    as_dense,
-    binary_label,
     dataset_to_table,
     format_number,
-    gather,
-    indexed,
     marked_labels,
-    relation_with_count,
-    true_label_count,
 )
 from glebridge.errors import DataError, OptionError
 from glebridge.formats.arff.grammar import MISSING, format_declarations, parse_declarations, quote
@@ -103,7 +98,7 @@ def write_arff(
     if style is not None:
         dataset = replace(dataset, header=_restyled(dataset.header, style))
     header = dataset.header
-    relation = relation_with_count(header.relation, true_label_count(header))
+    relation = header.meka_relation
     table = replace(dataset_to_table(dataset), relation=relation)
     companions = _xml_companion(path, header, wanted=style != "meka" or bool(header.label_parents))
     if dataset.costs is not None:
@@ -126,7 +121,7 @@ def check_writable(path: Path, dataset: Dataset) -> None:
 def _restyled(header: Header, style: str) -> Header:
     """Move the labels to one end. X and Y are the same under the new header."""
     # MEKA takes a label's place in its declaration for its value, and MULAN wants nominal labels.
-    labels = tuple(map(binary_label, header.label_names))
+    labels = tuple(map(Attribute.binary, header.label_names))
     features = tuple(header.attributes[column] for column in header.feature_columns)
     start = 0 if style == "meka" else len(features)
     return replace(
@@ -138,7 +133,7 @@ def _restyled(header: Header, style: str) -> Header:
 
 def format_table(table: Table, as_sparse: bool) -> Iterator[str]:
     """Yield the whole file in pieces, holding only one batch of rows as text at a time."""
-    yield from format_declarations(table.relation, table.attributes)
+    yield from format_declarations(table.relation, table.columns)
     for rows in format_rows(table, as_sparse, lambda word, _: quote(word), MISSING, ","):
         yield "\n".join(rows) + "\n"
 
@@ -172,7 +167,7 @@ class _Speller:
             tokens.extend(missing if word is None else spell(word, is_nominal) for word in words)
             return start
 
-        columns = indexed(table.attributes)
+        columns = table.columns
         self._offsets = columns.each(lambda a: offset(a.values, True) if a.values else -1, int)
         for column in columns.where(lambda attribute: attribute.is_text):
             self._offsets[column] = offset([None, *table.text[columns.names[column]]], False)
@@ -182,8 +177,8 @@ class _Speller:
         if table.text:
             # Counting from 1 keeps text from being omitted, which Weka would misread.
             rows = np.arange(1.0, len(table) + 1)
-            parts = (rows if a.is_text else column for column, a in enumerate(table.attributes))
-            self.cells = gather(table.cells, parts)
+            numbered = {table.positions[name]: (Attribute(name), rows) for name in table.text}
+            self.cells = table.redeclared(numbered).cells
 
     def dense_rows(self, batch: Matrix, delimiter: str) -> list[str]:
         cells = as_dense(batch)
@@ -232,7 +227,7 @@ def _xml_companion(path: Path, header: Header, *, wanted: bool) -> dict[Path, st
     for neighbour in _neighbours(path, own.stem):
         if _would_use(neighbour, own) and _labels_of(neighbour) != labels:
             clash = f"{own.name} would change which columns of {neighbour.name} are labels"
-            if current is not None or true_label_count(header) is None:
+            if current is not None or header.meka_count is None:
                 raise DataError(f"{path}: {clash}; {_ADVICE}")
             warn(f"{path}: it gets a -C but no XML, because {clash}")
             return {}

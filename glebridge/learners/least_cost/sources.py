@@ -16,10 +16,10 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches, get_tags
 
-from glebridge._arrays import Bools, Floats, Ints, Matrix
+from glebridge._arrays import Bools, Floats, Ints, Matrix, as_dense
 from glebridge._checks import as_scores, number, whole
 from glebridge._wording import warn
-from glebridge.data import Dataset, as_dense
+from glebridge.data import Dataset
 from glebridge.errors import GlebridgeWarning, OptionError
 from glebridge.learners.base import MultiLabelLearner
 from glebridge.learners.clems.forest import Forest, grow_forest, out_of_bag

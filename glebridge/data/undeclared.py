@@ -11,7 +11,6 @@ from glebridge._arrays import Floats
 from glebridge._checks import TRUTH_WORDS
 from glebridge._wording import counted, folded, listed, shown, warn
 from glebridge.data.header import Attribute, Header, indexed
-from glebridge.data.labels import binary_label, dense_columns
 from glebridge.data.table import Table
 from glebridge.data.values import parse_number
 from glebridge.errors import DataError, Notice
@@ -19,21 +18,21 @@ from glebridge.errors import DataError, Notice
 
 def fill_labels(table: Table, training: Header) -> Table:
     """Give a table of tags the training data's labels that it lacks, as absent."""
-    if table.labels is None or "labels" not in table.background.unlisted:
+    if table.labels is None or "labels" not in table.read_notes.undeclared:
         return table
     absent = [name for name in training.label_names if name not in table.positions]
     table.check_expansion(len(absent), "labels")
-    Y = dense_columns(table, [table.positions[name] for name in table.labels])
+    Y = table.dense_columns([table.positions[name] for name in table.labels])
     unknown = np.isnan(Y).all(axis=1) & bool(table.labels)
     cells = sparse.csc_matrix(np.where(unknown, np.nan, 0)[:, np.newaxis])[:, [0] * len(absent)]
     labels = tuple(dict.fromkeys([*training.label_names, *table.labels]))
-    table = table.extended(map(binary_label, absent), cells)
+    table = table.extended(map(Attribute.binary, absent), cells)
     return replace(table, labels=labels, parents=training.label_parents)
 
 
 def unseen_tags(table: Table, training: Header) -> list[str]:
     """List the labels of a table of tags that the training data has no column for."""
-    if "labels" not in table.background.unlisted:
+    if "labels" not in table.read_notes.undeclared:
         return []
     columns = indexed(training.attributes).positions
     return [name for name in table.labels or () if name not in columns]
@@ -42,28 +41,30 @@ def unseen_tags(table: Table, training: Header) -> list[str]:
 def with_tags(header: Header, tags: Sequence[str] = ()) -> Header:
     """Append labels. The result is a header of tags, in which any other label is absent."""
     width = len(header.attributes)
-    unlisted = tuple(dict.fromkeys([*header.background.unlisted, "labels"]))
+    undeclared = tuple(dict.fromkeys([*header.read_notes.undeclared, "labels"]))
     return replace(
         header,
-        attributes=(*header.attributes, *map(binary_label, tags)) if tags else header.attributes,
+        attributes=(*header.attributes, *map(Attribute.binary, tags))
+        if tags
+        else header.attributes,
         label_columns=(*header.label_columns, *range(width, width + len(tags))),
-        background=replace(header.background, unlisted=unlisted),
+        read_notes=replace(header.read_notes, undeclared=undeclared),
     )
 
 
 def fill_features(table: Table, training: Header) -> Table:
     """Give a table the training data's features, as far as its file could not declare them."""
-    if not (unlisted := table.background.unlisted):
+    if not (undeclared := table.read_notes.undeclared):
         return table
     features = [attribute for attribute, _ in training.encoding]
     wanted = {attribute.name for attribute in training.attributes} | {*(table.labels or ())}
     extra = [each for each in table.attributes if each.name not in wanted and not each.is_text]
-    if "features" in unlisted and (not extra or any(f.name in table.positions for f in features)):
+    if "features" in undeclared and (not extra or any(f.name in table.positions for f in features)):
         absent = [Attribute(each.name) for each in features if each.name not in table.positions]
         return _left_out(table, extra).extended(
             absent, sparse.csc_matrix((len(table), len(absent)))
         )
-    if "values" not in unlisted:
+    if "values" not in undeclared:
         return table
     table = _left_out(table, [attribute for attribute in extra if attribute.values])
     changed = {}
@@ -101,7 +102,7 @@ def _as_declared(table: Table, column: int, target: Attribute, training: Header)
         codes[value] = exact.get(value, loose.get(gist)) if exact else as_number
     if rows := [row for row, value in enumerate(text) if codes[value] is None]:
         start = f"{table.where(rows[0])}: column {shown(target.name)} has {shown(text[rows[0]])}"
-        if not exact and target.name not in training.background.empty_columns:
+        if not exact and target.name not in training.read_notes.empty_columns:
             raise DataError(
                 f"{start}, but only numbers in the training data. If those are categories or IDs, "
                 + Notice.naming(
@@ -117,13 +118,13 @@ def _as_declared(table: Table, column: int, target: Attribute, training: Header)
 
 def widened(first: Header, others: Iterable[Header]) -> Header:
     """Add to a header what its file did not show, but others that are joined to it do."""
-    unlisted, empty = first.background.unlisted, set(first.background.empty_columns)
-    if not unlisted:
+    undeclared, empty = first.read_notes.undeclared, set(first.read_notes.empty_columns)
+    if not undeclared:
         return first
     columns = {attribute.name: attribute for attribute in first.attributes}
     labels = set(first.label_names)
     for other in others:
-        both, their_labels = {*unlisted} & {*other.background.unlisted}, set(other.label_names)
+        both, their_labels = {*undeclared} & {*other.read_notes.undeclared}, set(other.label_names)
         for theirs in other.attributes:
             name, ours = theirs.name, columns.get(theirs.name)
             if ours is None and ("labels" if name in their_labels else "features") in both:
@@ -131,7 +132,7 @@ def widened(first: Header, others: Iterable[Header]) -> Header:
                 labels |= {name} & their_labels
             elif ours is None or name in labels or "values" not in both:
                 continue
-            elif name in empty and name not in other.background.empty_columns:
+            elif name in empty and name not in other.read_notes.empty_columns:
                 columns[name] = theirs
                 empty.remove(name)
             elif ours.values and theirs.values:
@@ -142,5 +143,5 @@ def widened(first: Header, others: Iterable[Header]) -> Header:
         first,
         attributes=tuple(columns.values()),
         label_columns=tuple(column for column, name in enumerate(columns) if name in labels),
-        background=replace(first.background, empty_columns=tuple(sorted(empty))),
+        read_notes=replace(first.read_notes, empty_columns=tuple(sorted(empty))),
     )
