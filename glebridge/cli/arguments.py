@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -34,6 +34,13 @@ Convention = Annotated[
     str | None,
     typer.Option(
         metavar="meka|mulan|sklearn", help="Treat ties and empty sets as that library does."
+    ),
+]
+TableForm = Literal["text", "csv", "json", "latex", "markdown", "html"]
+Table = Annotated[
+    TableForm | None,
+    typer.Option(
+        help="Print a table with a row for each dataset. For a folder, text is the default."
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, at full precision.")]

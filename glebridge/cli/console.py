@@ -81,6 +81,12 @@ def as_flag(option: Option) -> str:
     return f"--{word}" if value is None or value is True else f"--{word} {shlex.quote(str(value))}"
 
 
+def print_as(table: Any, form: str) -> None:
+    """Print one of the tables of `glebridge.analysis` as text, or by its method `to_FORM`."""
+    text = str(table) if form == "text" else getattr(table, f"to_{form}")()
+    typer.echo(text.replace("\r\n", "\n").rstrip("\n"))
+
+
 def show_table(rows: Sequence[Sequence[str]]) -> None:
     for line in aligned(rows):
         typer.echo(line)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from glebridge.cli.arguments import Json, Reading, reading_flags
-from glebridge.cli.console import describe, say, show_table
+from glebridge.cli.arguments import Json, Reading, Table, reading_flags
+from glebridge.cli.console import describe, print_as, say, show_table
 from glebridge.cli.inputs import for_test_file, read
 from glebridge.errors import GlebridgeError, OptionError
 
@@ -33,13 +33,7 @@ def info(
         bool, typer.Option("--per-label", help="Also list how often each label occurs.")
     ] = False,
     as_json: Json = False,
-    table: Annotated[
-        str | None,
-        typer.Option(
-            metavar="text|latex|csv|markdown|html",
-            help="Print a table with a row for each dataset. For a folder, text is the default.",
-        ),
-    ] = None,
+    table: Table = None,
     *,
     reading: Reading,
 ) -> None:
@@ -85,12 +79,9 @@ def _plain(statistics: "Statistics") -> dict[str, Any]:
 
 
 def _tabulate(path: Path, reading: Reading, form: str) -> None:
-    from glebridge._checks import choice
     from glebridge.analysis import DatasetTable
     from glebridge.experiments import Results
 
-    if form != "json":
-        choice("--table", form, ("text", "latex", "csv", "markdown", "html"))
     faults: list[str] = []
     if Results.exists(path):
         results = Results.load(path)
@@ -100,9 +91,7 @@ def _tabulate(path: Path, reading: Reading, form: str) -> None:
     if form == "json":
         typer.echo(json.dumps([{"dataset": name} | _plain(each) for name, each in found.items()]))
     elif found:
-        table = DatasetTable(found)
-        text = str(table) if form == "text" else getattr(table, f"to_{form}")()
-        typer.echo(text.replace("\r\n", "\n").rstrip("\n"))
+        print_as(DatasetTable(found), form)
     for fault in faults:
         say("error: " + fault)
     if faults:

@@ -1,8 +1,12 @@
 """Java methods on the command line and in model files."""
 
+import json
+import re
+
 import numpy as np
 import pytest
-from java_bridge.support import WEKA, run_command
+from java_bridge.support import WEKA, cells, make_data, meka_load, run_command, weka_load
+from jpype import JArray
 from numpy.testing import assert_array_equal
 from sklearn.metrics import roc_auc_score
 
@@ -11,6 +15,7 @@ from glebridge.arff import read_scores
 from glebridge.cli import main
 from glebridge.errors import ModelFileError
 from glebridge.java import MekaClassifier, MulanClassifier, WekaClassifier, WekaRegressor
+from glebridge.java.jvm import java_class
 from glebridge.methods import make_method
 
 pytestmark = pytest.mark.usefixtures("java")
@@ -107,3 +112,39 @@ def test_a_model_file_needs_trust_and_works_in_a_new_process(folder, mixed):
     result = run_command(["apply", "model.glebridge", "test.arff", "-o", "out", "--trust"], folder)
     assert result.returncode == 0, result.stderr
     assert_array_equal(read_arff(next(folder.glob("out/*.arff"))).Y, model.predict(mixed[1]))
+
+
+def test_meka_reads_a_folders_predictions_and_gives_the_same_figures(tmp_path, capsys):
+    data, out = tmp_path / "data", tmp_path / "out"
+    data.mkdir()
+    for kind, style in [("dense", "mulan"), ("sparse-nominal", "meka")]:
+        for role, part in zip(["train", "test"], make_data(kind), strict=True):
+            write_arff(data / f"{kind}-{role}.arff", part, style=style)
+    for file in data.glob("dense*.arff"):  # as MULAN publishes them, with only an XML
+        file.write_text(re.sub(r"(?m)^@relation .*", "@relation dense", file.read_text()))
+    assert command("predict", str(data), "-o", str(out)) == 0
+    assert command("score", str(data), str(out), "--convention", "meka", "--json") == 0
+    rows = json.loads(capsys.readouterr().out)
+    assert len(rows) == 2
+
+    metrics, labels_of = java_class("meka.core.Metrics"), java_class("meka.core.MLUtils").getYfromD
+    for row in rows:
+        name = row.pop("dataset")
+        true = labels_of(meka_load(data / f"{name}-test.arff", "x: -C -5" * (name == "dense")))
+        predicted = labels_of(meka_load(out / f"{name}-test.arff"))
+        Y, P = (JArray.of(np.array(each, dtype=np.int32)) for each in (true, predicted))
+        scores = cells(weka_load(out / "scores" / f"{name}-test-scores.arff"))
+        S = JArray.of(scores / 2 + 0.5)  # MEKA's run from 0 to 1, and it takes -1 for missing
+        theirs = {
+            "hamming_loss": metrics.L_Hamming(Y, P),
+            "subset_loss": metrics.L_ZeroOne(Y, P),
+            "jaccard": metrics.P_Accuracy(Y, P),
+            "example_f1": metrics.P_FmacroAvgD(Y, P),
+            "micro_f1": metrics.P_FmicroAvg(Y, P),
+            "macro_f1": metrics.P_FmacroAvgL(Y, P),
+            "ranking_loss": metrics.L_RankLoss(Y, S),
+            "one_error": metrics.L_OneError(Y, S),
+            "average_precision": metrics.P_AveragePrecision(Y, S),
+            "macro_auc": metrics.P_macroAUROC(Y, S),
+        }
+        assert row == pytest.approx(theirs, abs=1e-9)
