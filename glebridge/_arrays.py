@@ -1,5 +1,6 @@
 """Names for the array types, and what is done alike to dense and to sparse matrices."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -31,18 +32,28 @@ def row_groups(X: Matrix) -> Ints:
 
     if isinstance(X, np.ndarray):
         blocks = (canonical(X[start : start + 256]) for start in range(0, len(X), 256))
-        rows = (row.tobytes() for block in blocks for row in block)
-    else:
-        X = X.tocsr(copy=True)
+        return _numbered(row.tobytes() for block in blocks for row in block)
+    X = X.tocsr()
+    if not X.has_canonical_format:
+        X = X.copy()
         X.sum_duplicates()
-        X.eliminate_zeros()
-        columns, values = (
-            X.indices.astype(np.int64).tobytes(),
-            canonical(X.data.astype(float)).tobytes(),
-        )
-        rows = (
-            columns[a:b] + values[a:b] for a, b in pairwise((8 * X.indptr.astype(int)).tolist())
-        )
+    # Equal rows have equal sums, so only rows that share a sum need to be compared.
+    sums = X @ np.random.default_rng(0).random(X.shape[1])
+    _, index, sizes = np.unique(sums, return_inverse=True, return_counts=True)
+    shared = np.flatnonzero(sizes[index] > 1)
+    X = X[shared]
+    X.eliminate_zeros()
+    columns, values = (
+        X.indices.astype(np.int64).tobytes(),
+        canonical(X.data.astype(float)).tobytes(),
+    )
+    ends = pairwise((8 * X.indptr.astype(int)).tolist())
+    index[shared] = len(sizes) + _numbered(columns[a:b] + values[a:b] for a, b in ends)
+    _, first, index = np.unique(index, return_index=True, return_inverse=True)
+    return np.asarray(first.argsort().argsort()[index])
+
+
+def _numbered(rows: Iterable[bytes]) -> Ints:
     seen: dict[bytes, int] = {}
     digests = (blake2b(row, digest_size=16).digest() for row in rows)
     return np.array([seen.setdefault(digest, len(seen)) for digest in digests], dtype=int)

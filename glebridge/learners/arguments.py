@@ -50,8 +50,9 @@ def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
         # Built anew so that the indices are the 32-bit ones that LIBSVM and the trees insist on.
         X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
         X.sum_duplicates()
-    rows, columns = (abs(X) > _LARGEST_FEATURE).nonzero()
-    if rows.size:
+    values = X.data if sparse.issparse(X) else X
+    if (values > _LARGEST_FEATURE).any() or (values < -_LARGEST_FEATURE).any():
+        rows, columns = (abs(X) > _LARGEST_FEATURE).nonzero()
         row, column = rows[0], columns[0]
         where = f"X[{row}, {column}]"
         if dataset is not None:

@@ -37,6 +37,13 @@ def in_form(X: Matrix, is_sparse: bool) -> Matrix:
 
 def column_extremes(X: Matrix) -> Floats:
     """Each column's lowest and highest value, (2, D); NaN if it has none."""
+    if sparse.issparse(X) and not np.isnan(X.data).any():  # SciPy would transpose it twice
+        X, ends = X.tocsr(), np.zeros((2, X.shape[1]))
+        ends[:, X.getnnz(axis=0) == X.shape[0]] = [[np.inf], [-np.inf]]
+        values = X.data.astype(float, copy=False).view(float)  # `at` crawls on an unpickled dtype
+        np.minimum.at(ends[0], X.indices, values)
+        np.maximum.at(ends[1], X.indices, values)
+        return ends
     if sparse.issparse(X):
         return np.vstack([X.nanmin(axis=0).toarray(), X.nanmax(axis=0).toarray()])
     return np.array([np.fmin.reduce(X), np.fmax.reduce(X)])

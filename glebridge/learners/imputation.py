@@ -14,7 +14,7 @@ def binary_columns(X: Matrix) -> Bools:
     values = X.data if sparse.issparse(X) else X
     other = (values != 0) & (values != 1) & ~np.isnan(values)
     if sparse.issparse(X):
-        return np.asarray(np.bincount(X.indices[other], minlength=X.shape[1]) == 0)
+        return np.asarray(~(np.ones(X.shape[0], dtype=bool) @ map_entries(X, other)))
     return np.asarray(~other.any(axis=0))
 
 
@@ -43,8 +43,10 @@ class Imputer:
     def fit(cls, X: Matrix, weights: Floats) -> Self:
         values = X.data if sparse.issparse(X) else X
         missing = np.isnan(values)
-        total = map_entries(X, np.where(missing, 0, values)).T @ weights
-        known = weights.sum() - map_entries(X, missing.astype(float)).T @ weights
+        known = np.full(X.shape[1], weights.sum(), dtype=float)
+        if missing.any():
+            known -= map_entries(X, missing.astype(float)).T @ weights
+        total = (map_entries(X, np.where(missing, 0, values)) if missing.any() else X).T @ weights
         mean = np.divide(total, known, out=np.zeros(X.shape[1]), where=known > 0)
         return cls(np.where(binary_columns(X), mean > 0.5, mean))
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from glebridge._arrays import Floats, Ints, Matrix
+from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._wording import counted, warn
 from glebridge.data import Header
 from glebridge.learners.cleaning import column_extremes, in_form
@@ -47,9 +47,10 @@ class Caps:
 
 
 def _usual_size(X: Matrix) -> float:
-    values = np.abs(X.data if sparse.issparse(X) else X.ravel())
-    values = values[values > 0]
-    return float(np.median(values[:: 1 + len(values) // 10**5])) if len(values) else 1.0
+    values = X.data if sparse.issparse(X) else X.ravel()
+    if not (filled := (values > 0) | (values < 0)).all():
+        values = values[filled]
+    return float(np.median(np.abs(values[:: 1 + len(values) // 10**5]))) if len(values) else 1.0
 
 
 def _wild_in(column: Floats, usual: float) -> Ints:
@@ -80,13 +81,28 @@ def _wild_in(column: Floats, usual: float) -> Ints:
     return present[distances > ranked[gaps[0]]] if len(gaps) else present[:0]
 
 
+def _may_be_wild(X: Matrix, usual: float) -> Bools:
+    """Clears most of a sparse matrix's very many columns at once: mostly 0, and without a gap."""
+    sizes, stored = np.abs(X.data), X.getnnz(axis=0)
+    has_large = np.zeros(X.shape[1], dtype=bool)
+    has_large[X.indices[sizes > _GAP * usual]] = True
+    cells = np.flatnonzero(has_large[X.indices] & (sizes > usual))
+    cells = cells[np.lexsort((sizes[cells], X.indices[cells]))]
+    columns, rising = X.indices[cells], sizes[cells]
+    before = np.where(np.diff(columns, prepend=-1) == 0, np.roll(rising, 1), usual)
+    suspects = 2 * stored >= X.shape[0]
+    gaps = np.where(stored[columns] > _LEAST_TAME, _GAP, _WIDE_GAP)
+    suspects[columns[rising > gaps * before]] = True
+    suspects[X.indices[np.isnan(sizes)]] = True
+    return np.asarray(suspects)
+
+
 def _wild_cells(X: Matrix, usual: float) -> dict[int, Ints]:
     """For each column that has wild values, their rows."""
-    columns, suspects = X, ~binary_columns(X)
-    if sparse.issparse(X) and suspects.any():  # most of very many are cleared by their extremes
-        columns = X.tocsc()
-        largest = abs(columns).nanmax(axis=0).toarray()[0]
-        suspects &= (largest > _GAP * usual / 2) | (2 * np.diff(columns.indptr) >= X.shape[0])
+    suspects = _may_be_wild(X, usual) if sparse.issparse(X) else np.ones(X.shape[1], dtype=bool)
+    if suspects.any():
+        suspects &= ~binary_columns(X)
+    columns = X.tocsc() if sparse.issparse(X) and suspects.any() else X
     found = {
         column: _wild_in(in_form(columns[:, [column]], False)[:, 0], usual)
         for column in np.flatnonzero(suspects).tolist()

@@ -1,5 +1,7 @@
 """A value far outside its column must not set the column's scale, and must not be erased."""
 
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
@@ -141,3 +143,18 @@ def test_rare_measurements_are_not_wild(form):
     doses = (rows < 24) * rng.choice([500, 1000, 2000], 260)
     features = np.c_[X, amounts, jittered, doses]
     assert np.array_equal(dense(capped_training_rows(form(features), rows)[0]), features)
+
+
+def test_sparse_rows_have_the_wild_values_of_dense_ones():
+    rng, n_wild = np.random.default_rng(0), 0
+    for _ in range(30):
+        values = np.exp(rng.uniform(0.1, 4) * rng.normal(size=(60, 30)))
+        values *= rng.choice([-1, 1], values.shape) * (rng.random((60, 30)) < rng.random(30) ** 2)
+        values[rng.random(values.shape) < 0.003] = np.nan
+        with warnings.catch_warnings(action="ignore"):
+            dense, limits, caps = capped_training_rows(values, None)
+            thin, same, _ = capped_training_rows(sparse.csr_matrix(values), None)
+        assert np.array_equal(dense, thin.toarray(), equal_nan=True)
+        assert np.array_equal(limits, same, equal_nan=True)
+        n_wild += len(caps.columns)
+    assert n_wild > 30
