@@ -123,7 +123,7 @@ def per_label(
         if twice := [label for label in label_names if seen[label] > 1]:
             raise DataError(f"{name} has two columns for label {listed(twice)}")
         positions = {title: column for column, title in enumerate(names)}
-        values = values.iloc[:, [positions[label] for label in label_names]]
+        values = getattr(values, "iloc", values)[:, [positions[label] for label in label_names]]
     array = as_floats(values, name)
     if array.shape != shape:
         is_turned = array.shape[1:] == shape[:1] != array.shape[:1]

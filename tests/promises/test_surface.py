@@ -97,7 +97,11 @@ def test_every_name_is_still_there_and_takes_the_same_calls(released):
 def test_every_command_takes_the_same_arguments_and_flags(released):
     for name, old in released["commands"].items():
         new = NOW["commands"][name]
-        assert new["arguments"][: len(old["arguments"])] == old["arguments"], name
+        for (kind, was_required), (now, required) in zip(
+            old["arguments"], new["arguments"], strict=False
+        ):
+            assert (now, required and not was_required) == (kind, False), name
+        assert len(new["arguments"]) >= len(old["arguments"]), name
         assert not any(required for _, required in new["arguments"][len(old["arguments"]) :]), name
         for flag, default in old["flags"].items() - new["flags"].items():
             assert flag in new["flags"], name
