@@ -17,7 +17,7 @@ from scipy import sparse
 
 from glebridge._arrays import Ints, Matrix
 from glebridge.learners.compiling import compiled, inlined
-from glebridge.learners.linear.lanes import LANES, add_scaled, load, store
+from glebridge.learners.linear.lanes import LANES, load, prefetch, store
 from glebridge.learners.parallel import stop_if_abandoned
 
 Singles = NDArray[np.float32]
@@ -61,7 +61,7 @@ def _margins(X: Rows, row: int, weights: Singles) -> tuple[Any, Any]:
     total, length = load(weights, X.n_features), np.float32(INTERCEPT)
     for entry in range(X.starts[row], X.starts[row + 1]):
         value = X.values[entry]
-        total = add_scaled(total, value, load(weights, X.columns[entry]))
+        total = total + value * load(weights, X.columns[entry])
         length += value * value
     return total, length
 
@@ -77,25 +77,30 @@ def margins(X: Rows, rows: Ints, weights: Singles) -> Singles:
 @compiled
 def _one_pass(X: Rows, order: Ints, costs: Singles, duals: Singles, weights: Singles) -> Any:
     """Step on each row. Return each lane's duality gap and loss, as met on the way."""
-    zero, one, two = np.float32(0), np.float32(1), np.float32(2)
-    steps, sums = np.empty((1, LANES), np.float32), np.zeros((2, LANES), np.float32)
-    for row in order:
-        total, length = _margins(X, row, weights)
-        store(steps, 0, total)
-        for lane in range(LANES):
-            sign, cost = np.copysign(one, costs[row, lane]), two * abs(costs[row, lane])
-            slack, dual = one - sign * steps[0, lane], duals[row, lane]
-            step = max((cost * slack - dual) / (cost * length + one), -dual)
-            duals[row, lane], steps[0, lane] = dual + step, sign * step
-            loss = cost * max(slack, zero) ** 2
-            sums[0, lane] += loss + dual * (dual / max(cost, np.float32(1e-30)) - two * slack)
-            sums[1, lane] += loss
-        change = load(steps, 0)
+    sums = np.zeros((2, LANES), np.float32)
+    for place, row in enumerate(order):
+        ahead = order[min(place + 2, len(order) - 1)]
+        for offset in range(0, LANES, 16):
+            prefetch(costs, ahead * LANES + offset)
+            prefetch(duals, ahead * LANES + offset)
+            prefetch(X.columns, np.intp(X.starts[ahead]) + offset)
+            prefetch(X.values, np.intp(X.starts[ahead]) + offset)
+        margin, length = _margins(X, row, weights)
+        signed, dual = 2 * load(costs, row), load(duals, row)
+        cost = max(signed, 0 - signed)
+        divisor = max(cost, 1e-30)
+        sign = signed / divisor
+        slack = 1 - sign * margin
+        step = max((cost * slack - dual) / (cost * length + 1), 0 - dual)
+        store(duals, row, dual + step)
+        change = sign * step
         for entry in range(X.starts[row], X.starts[row + 1]):
             column = X.columns[entry]
-            store(weights, column, add_scaled(load(weights, column), X.values[entry], change))
-        last = X.n_features
-        store(weights, last, add_scaled(load(weights, last), np.float32(INTERCEPT), change))
+            store(weights, column, load(weights, column) + X.values[entry] * change)
+        store(weights, X.n_features, load(weights, X.n_features) + INTERCEPT * change)
+        loss = cost * slack * max(slack, 0)
+        store(sums, 0, load(sums, 0) + (loss + dual * (dual / divisor - 2 * slack)))
+        store(sums, 1, load(sums, 1) + loss)
     return sums
 
 
