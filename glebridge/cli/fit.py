@@ -37,7 +37,7 @@ def fit(
     cost: Cost = None,
     groups: Groups = None,
     seed: Seed = None,
-    jobs: Jobs = None,
+    jobs: Jobs = -1,
     small: Annotated[
         bool,
         typer.Option(

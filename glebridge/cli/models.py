@@ -38,8 +38,12 @@ Seed = Annotated[
     typer.Option(metavar="N", help="The random seed: by default 0, or a Java method's own."),
 ]
 Jobs = Annotated[
-    int | None,
-    typer.Option(metavar="N", help="Workers; by default one per core. It changes no result."),
+    int,
+    typer.Option(
+        metavar="N",
+        help="Workers; -1 is one per core. For a folder, N datasets are learned at a time, and -1 "
+        "gives each in turn all cores. It changes no result.",
+    ),
 ]
 Cost = Annotated[
     str | None,
@@ -66,7 +70,7 @@ FIXED_BY_MODEL = ("labels", "text_features", "nominal", "as_feature", "counts_en
 
 
 def new_learner(
-    method: str, settings: list[str] | None, cost: str | None, seed: int | None, jobs: int | None
+    method: str, settings: list[str] | None, cost: str | None, seed: int | None, jobs: int
 ) -> Any:
     from glebridge._own_modules import is_own_name
     from glebridge.learners import MultiLabelLearner
@@ -83,7 +87,7 @@ def new_learner(
     learner = make_method(method, **({} if is_own else {"random_state": default}) | options)
     held = learner.get_params(deep=False)
     if "n_jobs" in held and "n_jobs" not in options and held["n_jobs"] is None:
-        learner.set_params(n_jobs=-1 if jobs is None else jobs)
+        learner.set_params(n_jobs=jobs)
     if cost is not None:
         if "cost" not in held:
             takers = [name for name, each in METHODS.items() if "cost" in each.make().get_params()]

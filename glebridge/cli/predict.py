@@ -25,6 +25,7 @@ from glebridge.cli.models import (
     FIXED_BY_MODEL,
     Cost,
     Groups,
+    Jobs,
     Method,
     Model,
     Seed,
@@ -213,14 +214,7 @@ def predict(
     ] = None,
     groups: Groups = None,
     seed: Seed = None,
-    jobs: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N",
-            help="Workers; for a folder, how many datasets are learned at a time. By default each "
-            "fit has all cores. It changes no result.",
-        ),
-    ] = None,
+    jobs: Jobs = -1,
     to: _To = None,
     overwrite: Overwrite = False,
     *,
@@ -237,11 +231,11 @@ def predict(
         train.stat()
         raise OptionError("give a training file and a test file, or else one folder of such pairs")
     if test is None:
-        chosen = [*(settings or ()), *[f"cost={cost}"] * bool(cost), *[f"seed={seed}"] * bool(seed)]
-        maker = shlex.join([method, *chosen])
+        flags = [f"{name}={value}" for name, value in [("cost", cost), ("seed", seed)] if value]
+        maker = shlex.join([method, *(settings or ()), *flags])
         batch = Batch(output, PREDICTIONS, overwrite, [*reading.files, *prices], maker)
         folders = {"scores": scores or output / "scores", "probabilities": probabilities}
-        _predict_pairs(train, batch, folders, to, partial(make, jobs and 1), groups, reading, jobs)
+        _predict_pairs(train, batch, folders, to, make, groups, reading, jobs)
         return
     if to and format_of(output) != _format_named(to):
         raise OptionError(f"{output}: the ending picks the format of one file, and is not {to}'s")
@@ -274,10 +268,10 @@ def _predict_pairs(
     batch: Batch,
     folders: dict[str, Path | None],
     to: str | None,
-    make_learner: Callable[[], Any],
+    make_learner: Callable[[int], Any],
     groups: str | None,
     reading: Reading,
-    jobs: int | None,
+    jobs: int,
 ) -> None:
     """`folders` are those for the scores and the probabilities, if they are wanted."""
     if isinstance(reading.counts, Path):
@@ -309,9 +303,10 @@ def _predict_pairs(
 
     def work(train: Path, targets: list[Path]) -> None:
         plan = {path: [kind] for path, kind in zip(targets, ["predictions", *places], strict=True)}
-        _learn_and_predict(make_learner(), train, pairs[train].test or train, plan, groups, reading)
+        learner = make_learner(min(jobs, 1))
+        _learn_and_predict(learner, train, pairs[train].test or train, plan, groups, reading)
 
-    batch.run(list(pairs), targets_of, work, jobs or 1)
+    batch.run(list(pairs), targets_of, work, max(jobs, 1))
 
 
 def _format_named(to: str | None) -> str | None:
