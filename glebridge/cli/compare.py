@@ -215,8 +215,8 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 def _refuse(options: dict[str, Any], what: str) -> None:
-    for name in options:
-        raise OptionError(f"--{name.replace('_', '-')} does not go with {what}")
+    if options:
+        raise OptionError(f"--{next(iter(options)).replace('_', '-')} does not go with {what}")
 
 
 def _shares(texts: list[str]) -> float | dict[str, float] | None:
@@ -265,17 +265,24 @@ def _with_skips(methods: list[Any], skips: list[str]) -> list[Any]:
 
 def _with_cost(methods: list[str], cost: str | None) -> list[str]:
     """The cost becomes an option in the methods' texts, so that the tables show who had it."""
-    from glebridge.experiments import lacks_option
-
     if cost is None:
         return methods
-    takers = [text for text in methods if lacks_option(text, "cost")]
+    takers = [text for text in methods if _lacks_a_cost(text)]
     if not takers:
         raise OptionError(
             "no --method takes this --cost, as least-cost and clems would; to measure by a cost, "
             "give it as --metric"
         )
     return [f"{text} cost={shlex.quote(cost)}" if text in takers else text for text in methods]
+
+
+def _lacks_a_cost(text: str) -> bool:
+    """Whether the method has the option `cost`, and its text does not set it."""
+    from glebridge.experiments import MethodSpec
+    from glebridge.methods import split_words
+
+    has_option = "cost" in MethodSpec(text).estimator().get_params(deep=False)
+    return has_option and not any(word.startswith("cost=") for word in split_words(text))
 
 
 def _imported(text: str) -> "Imported":
@@ -314,7 +321,7 @@ def _run(study: "Study", output: Path, jobs: int | None, scheduler: str | None) 
         run = study.start(output, n_jobs=n_jobs, scheduler=scheduler)
         stored, total = run.progress
         verb = "is" if stored == 1 else "are"
-        fits = counted(total, "fit") + " with those of the sweeps" * bool(run.results.sweeps)
+        fits = counted(total, "fit") + (" with those of the sweeps" if run.results.sweeps else "")
         say(fits + (f", of which {stored} {verb} already done" if stored else ""))
         with progress_bars():
             return run.wait()

@@ -8,45 +8,23 @@ from glebridge.experiments.data import (
     load_datasets as load_datasets,
 )
 from glebridge.experiments.data_spec import (
-    FETCH as FETCH,
     DataSpec,
-    StoredRows as StoredRows,
-    as_specs as as_specs,
+    list_datasets as list_datasets,
 )
 from glebridge.experiments.fit_scores import CellOutput
 from glebridge.experiments.methods import (
     Imported,
     KeptMethod as KeptMethod,
     MethodSpec,
-    as_methods as as_methods,
-    lacks_option as lacks_option,
-    name_of as name_of,
     names_own_code as names_own_code,
-    search_for as search_for,
 )
-from glebridge.experiments.names import (
-    check_distinct as check_distinct,
-    file_name as file_name,
-    located as located,
-)
-from glebridge.experiments.plain import plain as plain
 from glebridge.experiments.refitting import Refit
 from glebridge.experiments.results import Results
-from glebridge.experiments.revising import (
-    methods_of as methods_of,
-    restored_spec as restored_spec,
-    spec_of as spec_of,
-)
-from glebridge.experiments.run import (
-    Run,
-)
+from glebridge.experiments.revising import spec_of as spec_of
+from glebridge.experiments.run import Run
 from glebridge.experiments.spec import (
-    STORED_SPLIT as STORED_SPLIT,
     StudySpec as StudySpec,
-    is_built_in as is_built_in,
-    method_from_plain as method_from_plain,
-    plain_dataset as plain_dataset,
-    plain_method as plain_method,
+    plain_spec as plain_spec,
 )
 from glebridge.experiments.study import Study, compare
 from glebridge.experiments.study_file import read_study

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from glebridge._arrays import Ints
 from glebridge._checks import as_names
 from glebridge._read_options import ReadOptions, given_options, options_for_test_file
-from glebridge._wording import counted, shown, warn
+from glebridge._wording import counted, warn
 from glebridge.analysis import DatasetTable
 from glebridge.data import Dataset, Header, with_ids_as_text
 from glebridge.datasets import fetch_files
@@ -56,6 +57,12 @@ class LoadedData:
     spec: DataSpec | None = None  # which reads just this dataset
     groups: Ints | None = None
 
+    @property
+    def origin(self) -> str:
+        """Where its rows came from, in words."""
+        kept = "the stored study's copy" if isinstance(self.spec, StoredRows) else "memory"
+        return ", ".join(file.name for file in self.files) or kept
+
 
 class _Piece(NamedTuple):
     """A file, or the training or test part of one."""
@@ -65,10 +72,10 @@ class _Piece(NamedTuple):
 
 
 @listing_folders_once()
-def load_datasets(specs: Sequence[DataSpec], *, given: bool) -> list[LoadedData]:
+def load_datasets(datasets: Any, *, given: bool = False) -> list[LoadedData]:
     """Read every dataset. With `given`, each must have training and test rows of its own."""
     loaded = []
-    for spec, group in paired(specs):
+    for spec, group in paired(as_specs(datasets)):
         if group is not None:
             chosen = files_to_read(group, given=given)
             if chosen.folds:
@@ -104,8 +111,7 @@ def dataset_table(datasets: Any) -> DatasetTable:
     DatasetTable
         Print it, or call its `to_frame`, `to_latex`, `to_csv` or `to_html`.
     """
-    loaded = load_datasets(as_specs(datasets), given=False)
-    return DatasetTable({data.name: data.rows.statistics() for data in loaded})
+    return DatasetTable({data.name: data.rows.statistics() for data in load_datasets(datasets)})
 
 
 def _parts(spec: DataSpec) -> list[Path | Dataset]:
@@ -246,7 +252,7 @@ def _read(spec: DataSpec, pieces: Sequence[_Piece | Dataset]) -> tuple[list[Data
         try:
             parts.append(read_input(piece.path, options, first, aligned=aligned))
         except DataError as error:
-            if isinstance(spec.groups, str) and shown(spec.groups) in str(error):
+            if first is None and _fails_for_its_groups(spec, piece):
                 raise DataError(
                     Notice(error, ". It is read as text because ", Option("groups"), " names it")
                 ) from None
@@ -255,6 +261,16 @@ def _read(spec: DataSpec, pieces: Sequence[_Piece | Dataset]) -> tuple[list[Data
             _require_label_columns(piece.path, options, first)
         files += filter(None, [piece.path, counts_file(piece.path, options)])
     return parts, list(dict.fromkeys(files))
+
+
+def _fails_for_its_groups(spec: DataSpec, piece: _Piece) -> bool:
+    """Whether a first file that was refused can be read if no column is taken for its groups."""
+    if isinstance(spec.groups, str):
+        options = _options(replace(spec, groups=None), is_first=True)
+        with suppress(DataError):
+            read_input(piece.path, replace(options, part=piece.part))
+            return True
+    return False
 
 
 def _require_label_columns(path: Path, options: ReadOptions, first: Header) -> None:
@@ -301,7 +317,7 @@ def _with_costs(parts: list[Dataset], spec: DataSpec) -> list[Dataset]:
         try:
             priced.append(part.with_costs(costs))
         except DataError as error:
-            raise DataError(f"{part.source or part.name}: {error}") from None
+            raise DataError(Notice(f"{part.source or part.name}: ", error)) from None
     return priced
 
 

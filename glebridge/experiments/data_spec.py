@@ -1,7 +1,7 @@
 """Saying where the datasets of a study are, and which files make each."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,10 @@ from glebridge.experiments.names import check_name
 from glebridge.experiments.overlap import Divisions
 from glebridge.formats import (
     FileGroup,
+    data_stem,
     files_at,
     group_files,
+    name_and_role,
 )
 
 StrPath = str | os.PathLike[str]
@@ -25,6 +27,7 @@ StrPath = str | os.PathLike[str]
 Source = StrPath | Dataset
 
 FETCH = "fetch:"
+_FILE_FIELDS = ("source", "test", "labels", "counts", "test_counts", "costs", "test_costs")
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,11 @@ class DataSpec(ReadOptions, _Origin):
                 f"{type(self.source).__name__}. Dataset.from_arrays makes one of X and Y"
             )
 
+    @property
+    def paths(self) -> list[Path]:
+        """The files and folders of its `source`. Rows in memory and "fetch:NAME" have none."""
+        return [] if is_fetched(self.source) else paths_in(self.source)
+
 
 @dataclass(frozen=True)
 class StoredRows(DataSpec):
@@ -122,12 +130,57 @@ def is_fetched(source: object) -> bool:
     return isinstance(source, str) and source.startswith(FETCH)
 
 
-def paired(specs: Sequence[DataSpec]) -> Iterator[tuple[DataSpec, FileGroup | None]]:
-    """Each dataset's spec and files. Files that are read alike pair up, whichever spec has them."""
+def with_paths(fields: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
+    """The fields of a `DataSpec`, with each text that names a file as a path from the folder."""
+
+    def path(key: str, value: Any) -> Any:
+        if key == "source" and isinstance(value, list | tuple):
+            return [path(key, each) for each in value]
+        if not isinstance(value, str) or is_fetched(value) or (key, value) == ("counts", "labels"):
+            return value
+        return path_from(folder, key, value)
+
+    return {key: path(key, each) if key in _FILE_FIELDS else each for key, each in fields.items()}
+
+
+def path_from(folder: Path, key: str, text: object) -> Path:
+    if not isinstance(text, str) or not text:
+        raise OptionError(f"{key} must be a path in quotes; got {text!r}")
+    return folder / Path(text).expanduser()
+
+
+def list_datasets(datasets: Any) -> list[DataSpec]:
+    """A named spec for each dataset on offer, with those in subfolders. No file is read."""
+    pairs = list(paired(as_specs(datasets), on_offer=True))
+    found = []
+    for spec, group in pairs:
+        if group is None:
+            found.append(replace(spec, name=spec.name or _default_name(spec)))
+        else:
+            own = spec.name if sum(each is spec for each, _ in pairs) == 1 else None
+            found.append(replace(spec, source=group.paths, name=own or group.shown_name))
+    return found
+
+
+def _default_name(spec: DataSpec) -> str:
+    if isinstance(spec.source, Dataset):
+        name = spec.source.name
+    else:
+        name = data_stem(spec.paths[0]) if spec.paths else str(spec.source).removeprefix(FETCH)
+    return name if spec.test is None else name_and_role(Path(name))[0]
+
+
+def paired(
+    specs: Sequence[DataSpec], *, on_offer: bool = False
+) -> Iterator[tuple[DataSpec, FileGroup | None]]:
+    """Each dataset's spec and files. Files that are read alike pair up, whichever spec has them.
+
+    Datasets `on_offer` are also looked for in subfolders, and two may have one name.
+    """
     files = {
-        position: _files_of(spec)
+        position: _files_of(spec, deep=on_offer)
         for position, spec in enumerate(specs)
-        if spec.test is None and paths_in(spec.source) and not is_fetched(spec.source)
+        if spec.test is None and spec.paths
     }
     settings = {position: _settings(specs[position]) for position in files}
     for position, spec in enumerate(specs):
@@ -136,7 +189,8 @@ def paired(specs: Sequence[DataSpec]) -> Iterator[tuple[DataSpec, FileGroup | No
             continue
         alike = [other for other in files if settings[other] == settings[position]]
         earlier = {file for other in alike if other < position for file in files[other]}
-        groups = group_files(file for other in alike for file in files[other])
+        pooled = [file for other in alike for file in files[other]]
+        groups = _grouped_by_folder(pooled) if on_offer else group_files(pooled)
         for group in groups:
             members = set(group.paths)
             if len(groups) > 1 and has_counts_file(spec):
@@ -149,14 +203,20 @@ def paired(specs: Sequence[DataSpec]) -> Iterator[tuple[DataSpec, FileGroup | No
                 yield spec, group
 
 
-def _files_of(spec: DataSpec) -> list[Path]:
+def _grouped_by_folder(files: list[Path]) -> list[FileGroup]:
+    folders = dict.fromkeys(file.parent for file in files)
+    together = ([file for file in files if file.parent == folder] for folder in folders)
+    return [group for each in together for group in group_files(each, twins=True)]
+
+
+def _files_of(spec: DataSpec, *, deep: bool) -> list[Path]:
     """A file that the spec names for counts or costs is not one of its folder's datasets."""
     tables = (spec.counts, spec.test_counts, spec.costs, spec.test_costs)
     side_files = {path.resolve() for each in tables for path in paths_in(each)}
     return [
         file
-        for path in paths_in(spec.source)
-        for file in files_at(path)
+        for path in spec.paths
+        for file in files_at(path, deep=deep)
         if file == path or file.resolve() not in side_files
     ]
 

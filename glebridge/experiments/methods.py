@@ -4,26 +4,30 @@ import os
 import re
 import shlex
 from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.base import clone
 
 from glebridge._checks import as_names, choice, number, whole
+from glebridge._file_names import file_name
 from glebridge._own_modules import is_own_name, with_folder
 from glebridge.data import Dataset
-from glebridge.errors import DataError, Notice, Option, OptionError
+from glebridge.errors import DataError, GlebridgeError, Notice, Option, OptionError
 from glebridge.experiments.fitting import Candidate, Search, searches_in
-from glebridge.experiments.names import check_distinct, check_name, file_name
+from glebridge.experiments.names import check_distinct, check_name
+from glebridge.experiments.plain import from_plain
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Outcome
 from glebridge.formats import read_outputs
 from glebridge.learners import MultiLabelLearner
 from glebridge.methods import (
     COST_OPTIONS,
+    METHODS,
     PART_OPTIONS,
     is_estimator,
     make_method,
@@ -179,12 +183,42 @@ class MethodSpec:
         for dataset in [None, *_table("per_dataset", self.per_dataset)]:
             search_for(self, dataset)  # a mistyped option is refused before any work
 
+    def estimator(self) -> Any:
+        """Make the estimator with its general options, and the first value of each in a grid.
+
+        Returns
+        -------
+        estimator
+            Not fitted. What only a study does, such as `oversample`, is not part of it.
+        """
+        return search_for(self, None).candidates[0].estimator
+
 
 @dataclass(frozen=True)
 class KeptMethod:
-    """A method of a stored study that cannot be made again. Its stored fits stay in the study."""
+    """A stored method that cannot be made again, or not without running the user's code.
+
+    Its stored fits stay in the study. `fields` are those of its `MethodSpec`, if they were plain.
+    """
 
     name: str
+    fields: Mapping[str, Any] | None = field(default=None, compare=False)
+
+    @classmethod
+    def unless_ours(cls, name: str, stored: Any) -> MethodSpec | Self:
+        """The method that `plain_spec` gave this of. No module is imported."""
+        kept = cls(name)
+        with suppress(GlebridgeError, AttributeError, LookupError, TypeError, ValueError):
+            kept = cls(name, fields := dict(from_plain(stored)))
+            if not names_own_code(fields):
+                return kept.trusted()
+        return kept
+
+    def trusted(self) -> MethodSpec:
+        return MethodSpec(**{**(self.fields or {}), "name": self.name})
+
+
+Method = MethodSpec | Imported | KeptMethod
 
 
 def skipped_by(method: MethodSpec | Imported) -> tuple[str, ...]:
@@ -197,14 +231,14 @@ def check_time_limit(seconds: object) -> float | None:
     return None if seconds is None else number(Option("time_limit"), seconds, least=0, strict=True)
 
 
-def name_of(method: MethodSpec | Imported | KeptMethod) -> str:
+def name_of(method: Method) -> str:
     if not isinstance(method, MethodSpec) or method.name is not None:
         return cast(str, method.name)
     name = method.method.strip() if isinstance(method.method, str) else type(method.method).__name__
     return f"{name} oversample={method.oversample:g}" if method.oversample else name
 
 
-def as_methods(methods: Any) -> list[MethodSpec | Imported]:
+def as_methods(methods: Any) -> list[Method]:
     """One spec for each method, given alone, in a list, or in a mapping from names."""
     if isinstance(methods, Mapping):
         specs = [replace(_as_method(method), name=name) for name, method in methods.items()]
@@ -215,8 +249,8 @@ def as_methods(methods: Any) -> list[MethodSpec | Imported]:
     return specs
 
 
-def _as_method(method: Any) -> MethodSpec | Imported:
-    return method if isinstance(method, MethodSpec | Imported) else MethodSpec(method)
+def _as_method(method: Any) -> Method:
+    return method if isinstance(method, Method) else MethodSpec(method)
 
 
 def search_for(spec: MethodSpec, dataset: str | None) -> Search:
@@ -228,11 +262,11 @@ def search_for(spec: MethodSpec, dataset: str | None) -> Search:
     if isinstance(base, str):
         base, *settings = _words(base)
         written = parse_options(settings)
-        for key in written.keys() & options.keys():
-            raise OptionError(f"{key} is set twice")
+        if twice := written.keys() & options.keys():
+            raise OptionError(f"{min(twice)} is set twice")
         options |= written
-    for key in grid.keys() & options.keys():
-        raise OptionError(f"{key} is both set and in the grid")
+    if twice := grid.keys() & options.keys():
+        raise OptionError(f"{min(twice)} is both set and in the grid")
     grid = {key: grid[key] for key in sorted(grid) if key not in own}
     points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     return Search(
@@ -311,21 +345,25 @@ def with_files(options: Mapping[str, Any], folder: Path = Path()) -> dict[str, A
     return {key: read(key.rpartition("__")[2], value) for key, value in options.items()}
 
 
-def names_own_code(options: Mapping[str, Any]) -> bool:
-    """Whether making a method with these options, or this grid of them, would import a module."""
+def names_own_code(fields: Mapping[str, Any]) -> bool:
+    """Whether making a `MethodSpec` of these fields would import a module."""
 
     def is_own(value: Any) -> bool:
         return any(map(is_own, value)) if isinstance(value, list | tuple) else is_own_name(value)
 
+    name, *settings = _words(fields.get("method", "br"))  # options may be asked about alone
+    name = name.lower().replace("_", "-")
+    if name not in METHODS and not name.startswith(("meka:", "mulan:")):
+        return True
+    tables = [
+        parse_options(settings),
+        fields.get("options", {}),
+        fields.get("grid", {}),
+        *fields.get("per_dataset", {}).values(),
+        {"scoring": fields.get("tune_for")},
+    ]
     importing = (*COST_OPTIONS, *PART_OPTIONS)
-    return any(is_own(value) for key, value in options.items() if key.endswith(importing))
-
-
-def lacks_option(text: str, option: str) -> bool:
-    """Whether the method in this text has the option, and the text does not set it."""
-    name, *settings = _words(text)
-    is_set = option in (setting.partition("=")[0] for setting in settings)
-    return not is_set and option in make_method(name).get_params(deep=False)
+    return any(is_own(table[key]) for table in tables for key in table if key.endswith(importing))
 
 
 def with_files_in(text: str, folder: Path) -> str:
@@ -358,4 +396,4 @@ def _make(base: Any, options: dict[str, Any]) -> Any:
     try:
         return clone(base).set_params(**options)
     except (AttributeError, RuntimeError, TypeError, ValueError) as error:
-        raise OptionError(f"{type(base).__name__}: {error}") from None
+        raise OptionError(Notice(f"{type(base).__name__}: ", error)) from None

@@ -44,24 +44,6 @@ def check_known(kind: str, name: object, known: Iterable[str]) -> None:
         raise OptionError(f"there is no {kind} {name!r}; {advice}")
 
 
-def file_name(name: str) -> str:
-    """A name that every file system takes.
-
-    >>> file_name("meka:CC -W a/b")
-    'meka_CC_-W_a_b'
-    """
-    return re.sub(r"[^\w.+=-]", "_", name).lstrip(".")[:100] or "_"
-
-
-def file_names(names: Iterable[str]) -> dict[str, str]:
-    """The `file_name` of each name, once it is clear that no two share one."""
-    owners: dict[str, str] = {}
-    for name in names:
-        if (other := owners.setdefault(file_name(name).lower(), name)) != name:
-            raise OptionError(f"{other!r} and {name!r} would get the same file name; rename one")
-    return {name: file_name(name) for name in owners.values()}
-
-
 def check_not_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
     kept = set(map(file_identity, inputs))
     for target in targets:

@@ -12,8 +12,8 @@ from glebridge._arrays import Ints
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments.fitting import fit_split, java_parts
-from glebridge.experiments.methods import MethodSpec, names_own_code, search_for
-from glebridge.experiments.spec import StudySpec, method_from_plain
+from glebridge.experiments.methods import KeptMethod, MethodSpec, names_own_code, search_for
+from glebridge.experiments.spec import StudySpec
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Cell, Manifest, Outcome, Store
 from glebridge.experiments.sweeps import as_shown, at_point, points_of
@@ -45,8 +45,8 @@ class Refit:
 
 def stored_method(manifest: Manifest, dataset: str, name: str, point: dict[str, Any]) -> MethodSpec:
     """The method as the study fitted it, if that needs no module or Java class that it names."""
-    method = method_from_plain(name, manifest.spec["methods"].get(name))
-    if isinstance(method, MethodSpec) and not names_own_code(point):
+    method = KeptMethod.unless_ours(name, manifest.spec["methods"].get(name))
+    if isinstance(method, MethodSpec) and not names_own_code({"options": point}):
         method = at_point(method, dataset, point)
         if not java_parts(search_for(method, dataset)):
             return method

@@ -1,6 +1,5 @@
 """Going on from a stored study: setting it up again, and what a changed study keeps of it."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,10 +7,10 @@ from typing import Any
 from glebridge._wording import counted, listed
 from glebridge.errors import OptionError
 from glebridge.experiments.data_spec import StoredRows
-from glebridge.experiments.methods import KeptMethod, MethodSpec
+from glebridge.experiments.methods import KeptMethod
 from glebridge.experiments.plan import Plan, cell_key, make_plan
 from glebridge.experiments.results import Results
-from glebridge.experiments.spec import STORED_SPLIT, StudySpec, method_from_plain
+from glebridge.experiments.spec import STORED_SPLIT, StudySpec
 from glebridge.experiments.splitters import RowLists
 from glebridge.experiments.store import Cell, Manifest, Outcome
 from glebridge.experiments.stored_fits import stored_study
@@ -22,20 +21,13 @@ _CANNOT_FIT = "only its results are stored, so it cannot be fitted to other rows
 def spec_of(results: Results) -> StudySpec:
     """The study that would give these results again."""
     manifest = stored_study(results)[1]
-    spec = restored_spec(manifest.spec, results)
+    spec = StudySpec.from_plain(manifest.spec, partial(_stored_rows, results))
     datasets = tuple(each for each in spec.datasets if each.name in results.datasets)
     methods = tuple(each for each in spec.methods if each.name in results.methods)
     spec = replace(spec, datasets=datasets, methods=methods)
     if spec.split == STORED_SPLIT:  # a splitter may have repeated by itself
         return replace(spec, repeats=1 + max(cell.repeat for cell in manifest.cells))
     return spec
-
-
-def restored_spec(stored: Mapping[str, Any], results: Results | None) -> StudySpec:
-    """A dataset that cannot be read again is taken from the results, or else left out."""
-    if results is None:
-        return StudySpec.from_plain(stored, lambda name: None)
-    return StudySpec.from_plain(stored, partial(_stored_rows, results))
 
 
 def _stored_rows(results: Results, name: str) -> StoredRows | None:
@@ -54,12 +46,6 @@ def _stored_splits(results: Results, name: str) -> list[list[Any]]:
     for repeat, fold in sorted({(c.repeat, c.fold) for c in cells if c.dataset == name}):
         repeats.setdefault(repeat, []).append(results.split(name, repeat, fold))
     return list(repeats.values())
-
-
-def methods_of(results: Results) -> list[MethodSpec | KeptMethod]:
-    """Those of `spec_of`, which also reads the stored rows."""
-    described = stored_study(results)[1].spec["methods"]
-    return [method_from_plain(name, described[name]) for name in results.methods]
 
 
 def plan_revision(spec: StudySpec, earlier: Results | None) -> Plan:

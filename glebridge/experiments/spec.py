@@ -15,12 +15,13 @@ from glebridge._study_options import StudyOptions
 from glebridge.analysis import chosen_tests
 from glebridge.errors import GlebridgeError, OptionError
 from glebridge.experiments.data import LoadedData, load_datasets
-from glebridge.experiments.data_spec import FETCH, DataSpec
+from glebridge.experiments.data_spec import DataSpec, with_paths
 from glebridge.experiments.measures import is_named, named_metrics, scoring_rules
 from glebridge.experiments.methods import (
-    Imported,
     KeptMethod,
+    Method,
     MethodSpec,
+    as_methods,
     check_time_limit,
     name_of,
     names_own_code,
@@ -29,11 +30,10 @@ from glebridge.experiments.names import check_known, located
 from glebridge.experiments.plain import as_plain, from_plain, is_plain, plain
 from glebridge.experiments.splits import KINDS, Splitting, with_own_split
 from glebridge.experiments.sweeps import Sweep, as_sweeps
-from glebridge.methods import METHODS, parse_options, split_words
+from glebridge.methods import METHODS
 from glebridge.metrics import Metric
 
 STORED_SPLIT = "stored"  # the rows that a splitter or lists of the user's gave
-_FILES = ("source", "test", "labels", "counts", "test_counts", "costs", "test_costs")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,10 @@ class StudySpec(StudyOptions):
     """
 
     datasets: tuple[DataSpec, ...] = ()
-    methods: tuple[MethodSpec | Imported | KeptMethod, ...] = ()
+    methods: Any = ()  # given as to `Study`, and held as a tuple of `Method`
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "methods", tuple(as_methods(self.methods)))
 
     @property
     def options(self) -> dict[str, Any]:
@@ -138,8 +141,8 @@ class StudySpec(StudyOptions):
             listed = self.sweep if isinstance(self.sweep, list | tuple) else [self.sweep]
             options["sweep"] = [vars(s) if isinstance(s, Sweep) else {"values": s} for s in listed]
         return {
-            "datasets": {spec.name: plain_dataset(spec) for spec in self.datasets},
-            "methods": {name_of(method): plain_method(method) for method in self.methods},
+            "datasets": {spec.name: plain_spec(spec) for spec in self.datasets},
+            "methods": {name_of(method): plain_spec(method) for method in self.methods},
             "options": {key: plain(value) for key, value in options.items()},
         }
 
@@ -151,27 +154,26 @@ class StudySpec(StudyOptions):
         datasets = (
             _dataset_from_plain(each) or stand_in(name) for name, each in stored["datasets"].items()
         )
-        methods = (method_from_plain(name, each) for name, each in stored["methods"].items())
+        methods = [KeptMethod.unless_ours(*each) for each in stored["methods"].items()]
         options = {key: from_plain(value) for key, value in stored["options"].items()}
         if options.get("split", "auto") not in ("auto", *KINDS):
             options |= {"split": STORED_SPLIT, "folds": None, "test_size": None}
-        sweeps = [s for s in options.get("sweep") or () if not names_own_code(s["values"])]
+        sweeps = [
+            s for s in options.get("sweep") or () if not names_own_code({"grid": s["values"]})
+        ]
         options["sweep"] = [Sweep(**s) if "name" in s else s["values"] for s in sweeps] or None
-        return cls(tuple(filter(None, datasets)), tuple(methods), **options)
+        return cls(tuple(filter(None, datasets)), methods, **options)
 
 
-def plain_dataset(spec: DataSpec) -> Any:
-    """None if some of it is in memory."""
-
-    def path(key: str, value: Any) -> Any:
-        if key == "source" and isinstance(value, list | tuple):
-            return [Path(each) for each in value]
-        is_word = not isinstance(value, str) or value.startswith(FETCH)
-        return value if is_word or (key, value) == ("counts", "labels") else Path(value)
-
+def plain_spec(spec: DataSpec | Method) -> Any:
+    """JSON, or None if it has rows in memory, imported predictions or an object of the user's."""
     with suppress(TypeError):
-        given = _given(spec)
-        return plain({k: path(k, value) if k in _FILES else value for k, value in given.items()})
+        if isinstance(spec, DataSpec):
+            return plain(with_paths(_given(spec)))
+        if isinstance(spec, MethodSpec):
+            return plain(_given(_by_name(spec)))
+        if isinstance(spec, KeptMethod):
+            return plain(spec.fields)
     return None
 
 
@@ -184,34 +186,6 @@ def _dataset_from_plain(stored: Any) -> DataSpec | None:
         if all(value.is_file() for value in values if isinstance(value, Path)):
             return spec
     return None
-
-
-def plain_method(method: MethodSpec | Imported | KeptMethod) -> Any:
-    """None unless it is a method with a name, or one of their classes, with plain options."""
-    with suppress(TypeError):
-        if isinstance(method, MethodSpec):
-            return plain(_given(_by_name(method)))
-    return None
-
-
-def method_from_plain(name: str, stored: Any) -> MethodSpec | KeptMethod:
-    with suppress(GlebridgeError, AttributeError, LookupError, TypeError, ValueError):
-        given = from_plain(stored)
-        method, *settings = split_words(given["method"])
-        tables = [
-            parse_options(settings),
-            given.get("options", {}),
-            given.get("grid", {}),
-            *given.get("per_dataset", {}).values(),
-            {"scoring": given.get("tune_for")},
-        ]
-        if is_built_in(method) and not any(map(names_own_code, tables)):
-            return MethodSpec(**given | {"name": name})
-    return KeptMethod(name)
-
-
-def is_built_in(name: str) -> bool:
-    return name.lower().replace("_", "-") in METHODS or name.lower().startswith(("meka:", "mulan:"))
 
 
 def _given(spec: DataSpec | MethodSpec | StudySpec) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from glebridge._arrays import Ints
 from glebridge._atomic import check_replaceable, own_outputs
+from glebridge._file_names import file_names
 from glebridge._wording import counted, shared_docs, warn
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
@@ -21,12 +22,7 @@ from glebridge.experiments.fit_scores import (
     check_done,
 )
 from glebridge.experiments.methods import MethodSpec, as_methods, name_of
-from glebridge.experiments.names import (
-    check_known,
-    check_not_inputs,
-    file_names,
-    warn_of_other_splits,
-)
+from glebridge.experiments.names import check_known, check_not_inputs, warn_of_other_splits
 from glebridge.experiments.refitting import (
     Refit,
     fit_again,

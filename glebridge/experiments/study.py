@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from glebridge._atomic import own_outputs
 from glebridge._checks import check_n_jobs
+from glebridge._file_names import file_names
 from glebridge._study_options import STUDY_DOCS, StudyOptions
 from glebridge._wording import shared_docs, warn
 from glebridge.analysis import ReportFolder
@@ -18,8 +19,7 @@ from glebridge.experiments.cluster import connected, inspect_on_dask, run_on_das
 from glebridge.experiments.data import LoadedData
 from glebridge.experiments.data_spec import StrPath, as_specs
 from glebridge.experiments.files_read import Inspection, inspect_here
-from glebridge.experiments.methods import as_methods
-from glebridge.experiments.names import check_not_inputs, file_names, located, warn_of_other_splits
+from glebridge.experiments.names import check_not_inputs, located, warn_of_other_splits
 from glebridge.experiments.plan import FOLDS, Plan, make_plan
 from glebridge.experiments.results import Results
 from glebridge.experiments.run import Backend, Run
@@ -69,7 +69,7 @@ class Study:
 
     @_takes_study_options
     def __init__(self, datasets: Any, methods: Any = (), **options: Any) -> None:
-        self._spec = StudySpec(tuple(as_specs(datasets)), tuple(as_methods(methods)), **options)
+        self._spec = StudySpec(tuple(as_specs(datasets)), methods, **options)
         self._spec.check()
         self._origin: str | None = None  # its file, for messages
 

@@ -2,12 +2,13 @@
 
 import inspect
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from glebridge.errors import OptionError
-from glebridge.experiments.data_spec import FETCH, DataSpec, StrPath
+from glebridge.errors import Notice, Option, OptionError
+from glebridge.experiments.data_spec import DataSpec, StrPath, path_from, with_paths
 from glebridge.experiments.methods import (
     Imported,
     MethodSpec,
@@ -41,17 +42,19 @@ def read_study(path: StrPath, **changes: Any) -> Study:
         The study, not yet run.
     """
     file = Path(path)
-    with located(str(file)):
+    with _naming_keys(file, changes):
         try:
             table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise OptionError(f"not a TOML file in UTF-8: {error}") from None
         if "split" in changes:
             kind = changes["split"] if isinstance(changes["split"], str) else None
-            for key in ["folds"] * (kind not in FOLDED) + ["test_size"] * (kind != "holdout"):
-                table.pop(key, None)
+            if kind not in FOLDED:
+                table.pop("folds", None)
+            if kind != "holdout":
+                table.pop("test_size", None)
         elif is_split_file(table.get("split")):
-            table["split"] = _path("split", table["split"], file.parent)
+            table["split"] = path_from(file.parent, "split", table["split"])
         if "sweep" in table:
             given = table["sweep"] if isinstance(table["sweep"], list) else [table["sweep"]]
             table["sweep"] = [_sweep(entry, file.parent) for entry in given]
@@ -72,6 +75,17 @@ def read_study(path: StrPath, **changes: Any) -> Study:
     return study
 
 
+@contextmanager
+def _naming_keys(file: Path, changes: Container[str]) -> Iterator[None]:
+    """An option that stands in the file is called by its key there, and never by a flag."""
+    try:
+        yield
+    except OptionError as error:
+        parts = Notice(f"{file}: ", error).parts
+        worded = (p if isinstance(p, Option) and p.name in changes else str(p) for p in parts)
+        raise OptionError(Notice(*worded)) from None
+
+
 def _check_keys(make: Callable[..., object], table: Mapping[str, Any]) -> None:
     parameters = inspect.signature(make).parameters
     general = inspect.signature(Study).parameters
@@ -87,19 +101,9 @@ def _check_keys(make: Callable[..., object], table: Mapping[str, Any]) -> None:
 def _dataset(entry: Any, folder: Path) -> DataSpec:
     table = dict(entry) if isinstance(entry, dict) else {"source": entry}
     _check_keys(DataSpec, table)
-    source = table["source"]
-    if isinstance(source, list):
-        table["source"] = [_path("source", each, folder) for each in source]
-    elif not str(source).startswith(FETCH):
-        table["source"] = _path("source", source, folder)
-    for key in table.keys() & {"test", "counts", "test_counts"}:
-        if key == "test" or not (table[key] == "labels" or table[key] is False):
-            table[key] = _path(key, table[key], folder)
-    for key in table.keys() & {"costs", "test_costs"}:
-        table[key] = _path(key, table[key], folder)
-    if isinstance(table.get("labels"), str):
-        table["labels"] = _path("labels", table["labels"], folder)
-    return DataSpec(**table)
+    for each in table["source"] if isinstance(table["source"], list) else [table["source"]]:
+        path_from(folder, "source", each)  # `DataSpec` would offer Python's objects as a remedy
+    return DataSpec(**with_paths(table, folder))
 
 
 def _method(entry: Any, folder: Path) -> MethodSpec | Imported:
@@ -107,7 +111,7 @@ def _method(entry: Any, folder: Path) -> MethodSpec | Imported:
     if "predictions" in table:
         _check_keys(Imported, table)
         for key in table.keys() & {"predictions", "scores", "probabilities"}:
-            table[key] = _path(key, table[key], folder)
+            table[key] = path_from(folder, key, table[key])
         return Imported(**table)
     _check_keys(MethodSpec, table)
     for key in table.keys() & {"options", "grid"}:
@@ -135,16 +139,8 @@ def _options(table: Any, folder: Path) -> Any:
     return with_files(_flat(table), folder) if isinstance(table, dict) else table
 
 
-def _path(key: str, value: object, folder: Path) -> Path:
-    if not isinstance(value, str) or not value:
-        raise OptionError(f"{key} must be a path in quotes; got {value!r}")
-    return folder / Path(value).expanduser()
-
-
-def _flat(options: Any) -> Any:
+def _flat(options: dict[str, Any]) -> dict[str, Any]:
     """TOML reads `estimator.C = 1` as a table within a table."""
-    if not isinstance(options, dict):
-        return options
     flat: dict[str, Any] = {}
     for key, value in options.items():
         if isinstance(value, dict):

@@ -20,7 +20,6 @@ from glebridge.experiments.methods import (
     as_options,
     name_of,
     option_values,
-    search_for,
 )
 from glebridge.experiments.names import check_distinct, check_known, check_name, located
 from glebridge.experiments.plain import as_plain, is_plain
@@ -192,6 +191,6 @@ def _takes(method: MethodSpec, sweep: Sweep) -> bool:
         at_point(method, "", points_of(sweep)[0])
         return True
     known = {TRAIN_SIZE, "oversample", "tune_threshold"}
-    known |= search_for(method, None).candidates[0].estimator.get_params().keys()
+    known |= method.estimator().get_params().keys()
     options = {*sweep.values}
     return all(key in known or key.partition("__")[0] in options - {key} for key in options)

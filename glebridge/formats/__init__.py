@@ -13,11 +13,9 @@ from glebridge.formats.counts import (
 from glebridge.formats.folders import (
     FileGroup,
     check_not_parts as check_not_parts,
-    datasets_in as datasets_in,
     files_at as files_at,
     files_to_read as files_to_read,
     find_datasets,
-    folders_below as folders_below,
     group_files as group_files,
     name_and_role as name_and_role,
 )

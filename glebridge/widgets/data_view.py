@@ -11,26 +11,22 @@ from typing import Any
 import ipywidgets as w
 
 from glebridge._checks import as_names, choice
+from glebridge._file_names import file_name
 from glebridge._read_options import READ_OPTIONS, given_options
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
-from glebridge.experiments import DataSpec, LoadedData, StoredRows, file_name
+from glebridge.experiments import DataSpec, LoadedData, load_datasets
 from glebridge.widgets import parts
 from glebridge.widgets.files import FigureBox, Upload
+from glebridge.widgets.state.captions import CAPTIONS, CHOICES, OTHER_READING, READING
 from glebridge.widgets.state.datasets import UPLOAD_ENDINGS, DatasetList
 from glebridge.widgets.state.labels import PAGE, LabelCounts
 from glebridge.widgets.view import Messages, View
 
 _START = "Upload ARFF, CSV, LIBSVM or MATLAB files, with any XML, or add a folder that holds some."
 _HEADLINE = 8  # the figures of `Statistics.describe` that are shown even when they are 0
-# A reading option is typed under "Other options", unless the form has a control for it.
-_CAPTIONS = {name: option.caption for name, option in READ_OPTIONS.items() if option.caption}
-_MORE = [n for n in READ_OPTIONS if n not in ("labels", "tags", "counts", "encoding", *_CAPTIONS)]
-_COUNTS: dict[str, Any] = {
-    "in NAME-counts.csv, if any": None,
-    "in the label columns": "labels",
-    "none": False,
-}
+_LISTS = [name for name, option in READ_OPTIONS.items() if option.caption]
+_MORE = [name for name in READ_OPTIONS if name not in CAPTIONS]  # typed, as they have no control
 
 
 class DataView(View):
@@ -108,7 +104,7 @@ class DataView(View):
         if not (names := self._available.upload(files, self._choice.value)):
             self._say(
                 f"Kept {', '.join(files)}. Upload its data file too. For a dataset that is listed "
-                "already, choose the XML under “How this dataset is read”."
+                f"already, choose the XML under “{READING}”."
             )
         self._offer(names)
         for name in names:
@@ -139,7 +135,7 @@ class DataView(View):
 
         def is_readable() -> bool:
             with Messages().catching():
-                return bool(self._available.read(name))
+                return bool(load_datasets(self._available.specs[name]))
             return False
 
         self._in_background("", is_readable, partial(self._mark, name), key=f"check {name}")
@@ -170,7 +166,7 @@ class DataView(View):
         def read() -> LoadedData | None:
             self._remarks.clear()  # the dataset before may have added some meanwhile
             with self._remarks.catching():
-                return self._available.read(name)
+                return load_datasets(self._available.specs[name])[0]
             return None
 
         self._in_background(f"Reading {name}", read, self._show, key="read")
@@ -242,9 +238,7 @@ def _summary(loaded: LoadedData) -> str:
     remarks += [f"{text} {caption}" for caption, text in figures[_HEADLINE:] if text != "0"]
     remarks += ["tag counts"] * (loaded.rows.counts is not None)
     remarks += ["instance weights"] * (loaded.rows.weights is not None)
-    kept = "the stored study's copy" if isinstance(loaded.spec, StoredRows) else "memory"
-    origin = ", ".join(file.name for file in loaded.files) or kept
-    notes = f"From {origin}." + (f" It has {'; '.join(remarks)}." if remarks else "")
+    notes = f"From {loaded.origin}." + (f" It has {'; '.join(remarks)}." if remarks else "")
     return f'<div class="gb-tiles">{"".join(tiles)}</div>{parts.block(notes, "hint")}'
 
 
@@ -257,7 +251,7 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
         self.encoding, self.counts, self.columns = parts.text_box(), w.Dropdown(), parts.text_box()
         self.groups = parts.text_box(placeholder="a column's name")
         self.more = parts.text_box(placeholder='decimal=",", absent=0')
-        self._lists = {name: parts.text_box(placeholder="names, with commas") for name in _CAPTIONS}
+        self._lists = {name: parts.text_box(placeholder="names, with commas") for name in _LISTS}
         self.apply = w.Button(description="Read again")
         self.controls = [self.labels, self.count, self.columns, self.keep, *self._lists.values()]
         self.controls += [self.groups, self.counts, self.encoding, self.more]
@@ -265,18 +259,18 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
         self._counted = parts.field("How many", self.count, 80)
         self._before: dict[str, Any] = {}
         form = parts.row(
-            parts.field("The labels are", self.labels, 200),
+            parts.field(CAPTIONS["labels"], self.labels, 200),
             self._counted,
             self._named,
-            parts.field("Keep the most frequent", self.keep, 140),
-            *(parts.field(_CAPTIONS[name], box, 170) for name, box in self._lists.items()),
-            parts.field("Split by groups in", self.groups, 140),
-            parts.field("Tag counts", self.counts, 190),
-            parts.field("Encoding", self.encoding, 70),
-            parts.field("Other options of read_data", self.more, 200),
+            parts.field(CAPTIONS["keep_labels"], self.keep, 140),
+            *(parts.field(CAPTIONS[name], box, 170) for name, box in self._lists.items()),
+            parts.field(CAPTIONS["groups"], self.groups, 140),
+            parts.field(CAPTIONS["counts"], self.counts, 190),
+            parts.field(CAPTIONS["encoding"], self.encoding, 70),
+            parts.field(OTHER_READING, self.more, 200),
             self.apply,
         )
-        super().__init__([form], titles=["How this dataset is read"])
+        super().__init__([form], titles=[READING])
         self.labels.observe(lambda _: self._show_count(), "value")
 
     def show(self, spec: DataSpec, label_files: list[Path]) -> None:
@@ -284,7 +278,7 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
         choices: list[tuple[str, Any]] = [("as its XML or the file says", "auto")]
         if not isinstance(spec.source, Dataset):
             choices += [("the first columns", "first"), ("the last columns", "last")]
-            choices += [("these columns", "named"), ("tags in one column", "tags")]
+            choices += [("these columns", "named"), (CAPTIONS["tags"], "tags")]
             choices += [(f"in {path.name} ({path.parent.name})", path) for path in label_files]
         chosen: Any = "auto"
         self.columns.value = spec.tags or ""
@@ -298,8 +292,9 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
             chosen = labels if labels in label_files else "given"
             choices += [("as given", "given")] * (chosen == "given")
         self.labels.options, self.labels.value = choices, chosen
-        given = {} if spec.counts in _COUNTS.values() else {"as given": spec.counts}
-        self._counts = _COUNTS | given
+        self._counts = dict(CHOICES["counts"])
+        if spec.counts not in self._counts.values():
+            self._counts["as given"] = spec.counts
         self.counts.options = list(self._counts)
         self.counts.index = list(self._counts.values()).index(spec.counts)
         keep = spec.keep_labels

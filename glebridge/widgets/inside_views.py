@@ -9,8 +9,9 @@ from typing import Any, ClassVar, TypeVar
 
 import ipywidgets as w
 
+from glebridge._file_names import file_name
 from glebridge.data import Dataset
-from glebridge.experiments import as_python, call_in_worker, file_name
+from glebridge.experiments import as_python, call_in_worker
 from glebridge.learners import CLEMS, MultiLabelLearner
 from glebridge.progress import listen
 from glebridge.widgets import parts
@@ -18,9 +19,8 @@ from glebridge.widgets.files import FigureBox
 from glebridge.widgets.parts import block, field, row, set_visible, stack
 from glebridge.widgets.state import clems_embedding
 from glebridge.widgets.state.clems_embedding import EmbeddedSets
-from glebridge.widgets.state.datasets import name_of
 from glebridge.widgets.state.methods import seeded_copy
-from glebridge.widgets.state.sliding import Source, TrainingRows, training_rows
+from glebridge.widgets.state.sliding import Source, TrainingRows, name_of, training_rows
 from glebridge.widgets.state.text import shortened
 from glebridge.widgets.view import View, message
 

@@ -10,6 +10,7 @@ import ipywidgets as w
 from glebridge.metrics import PRICES_PREFIX, Prices
 from glebridge.widgets import parts
 from glebridge.widgets.parts import Checkboxes
+from glebridge.widgets.state.captions import MEMBER_OPTIONS, OPTIONS
 from glebridge.widgets.state.methods import (
     MethodEntry,
     MethodOptions,
@@ -56,7 +57,7 @@ class _MethodRow(w.VBox):  # type: ignore[misc]
             control.layout = w.Layout(width=f"{width}px", visibility=None if used else "hidden")
         for control in (self.member, self.cost, self.miss, self.false_alarm):
             control.observe(lambda _: self._edited(), "value")
-        self.unfold = w.ToggleButton(description="Options")
+        self.unfold = w.ToggleButton(description=OPTIONS)
         self.copy = w.Button(description="Copy", tooltip="Run it with other options too")
         self.remove = w.Button(description="×", tooltip=f"Remove {entry.method}")
         self.texts: dict[str, Any] = {}
@@ -105,7 +106,7 @@ class _MethodRow(w.VBox):  # type: ignore[misc]
         if self._form.members:
             example = "-C 0.3" if ":" in start.method else "C=10, or -C 0.3 for Weka's"
             help = "name=value with spaces between, or a Weka learner's option string"
-            add("member_options", "The member's options", start.member_options, example, help, 238)
+            add("member_options", MEMBER_OPTIONS, start.member_options, example, help, 238)
         add("name", "Name in the tables", start.name, "", "", 238)
         self._fields.children = fields
 
@@ -125,7 +126,9 @@ class _GivenRow(w.HBox):  # type: ignore[misc]
     def __init__(self, entry: MethodEntry) -> None:
         self.entry = entry
         self.remove = w.Button(description="×", tooltip="Untick it")
-        super().__init__([w.HTML(_title(entry, entry.description)), self.remove])
+        self.trust = w.Button(description="Trust its code", tooltip="Let it import what it names")
+        parts.set_visible(self.trust, entry.can_be_trusted)
+        super().__init__([w.HTML(_title(entry, entry.description)), self.trust, self.remove])
         parts.classed(self, "gb-line", "gb-method")
 
 
@@ -188,6 +191,7 @@ class MethodList(w.VBox):  # type: ignore[misc]
         if entry.given:
             given = _GivenRow(entry)
             given.remove.on_click(lambda _: self._toggle({entry.key}, []))
+            given.trust.on_click(lambda _: self._act(lambda: self._trust(given)))
             return given
         row = _MethodRow(entry, self._descriptions.get(entry.method, ""), self._changed)
         row.copy.on_click(lambda _: self._act(lambda: self._copy(row)))
@@ -198,6 +202,9 @@ class MethodList(w.VBox):  # type: ignore[misc]
         place, copy = self.rows.index(row) + 1, self._row(replace(row.entry, name=""))
         self._show([*self.rows[:place], copy, *self.rows[place:]])
         copy.unfold.value = True
+
+    def _trust(self, row: _GivenRow) -> None:
+        self._show([self._row(row.entry.trusted()) if each is row else each for each in self.rows])
 
     def _ticked(self, change: Any, *, own: bool = False) -> None:
         if not self._is_showing:

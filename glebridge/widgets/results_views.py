@@ -5,23 +5,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from html import escape
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as w
 
 from glebridge._figure_style import figure_bytes
+from glebridge._file_names import file_name
 from glebridge._tables import html_table
 from glebridge._wording import counted, listed
 from glebridge.analysis import chosen_tests
-from glebridge.errors import DataError, OptionError
-from glebridge.experiments import Results, file_name
-from glebridge.formats import folders_below
-from glebridge.metrics import ScoringRules
+from glebridge.errors import OptionError
+from glebridge.experiments import Results
 from glebridge.widgets import parts
 from glebridge.widgets.files import KINDS, Downloads, FigureBox, File
 from glebridge.widgets.parts import Checkboxes
 from glebridge.widgets.progress import troubles_html, unfinished_html
+from glebridge.widgets.state.captions import CAPTIONS, CHOICES
 from glebridge.widgets.state.comparison import (
     FIGURES,
     AnalysisSettings,
@@ -59,16 +60,16 @@ class _AnalysisForm(w.VBox):  # type: ignore[misc]
         self.alpha = w.Dropdown(options=[0.1, 0.05, 0.01, 0.001], value=0.05)
         self.datasets, self.methods = Checkboxes(all_or_none=True), Checkboxes(all_or_none=True)
         self.controls = [self.metric, self.reference, self.test, self.alpha]
-        self.pooled = w.Dropdown(options=[("each by itself", False), ("pooled, as in MEKA", True)])
-        self.convention = w.Dropdown(options=[(t, name) for name, t in ScoringRules.TITLES.items()])
+        self.pooled = w.Dropdown(options=CHOICES["pooled"])
+        self.convention = w.Dropdown(options=CHOICES["convention"])
         self.controls += [self.datasets, self.methods, self.pooled, self.convention]
         line = parts.row(
             parts.field("Measure", self.metric, 200),
             parts.field("Reference method", self.reference, 170),
             parts.field("Test", self.test, 210),
             parts.field("Level", self.alpha, 70),
-            parts.field("Score folds", self.pooled, 150),
-            parts.field("Convention", self.convention, 150),
+            parts.field(CAPTIONS["pooled"], self.pooled, 150),
+            parts.field(CAPTIONS["convention"], self.convention, 150),
         )
         included = parts.stack(
             parts.captioned("Datasets", self.datasets), parts.captioned("Methods", self.methods)
@@ -329,12 +330,11 @@ class CompareView(ResultsView):
 
 
 def _stored_nearby() -> list[str]:
-    found = []
-    with suppress(DataError, OSError):  # these are only suggestions
-        for folder in folders_below(Path()):
-            if Results.exists(folder):
-                found.append(folder.as_posix())
-    return found
+    """The studies among the first folders in and below the working folder."""
+    folders = chain([Path()], Path().glob("[!.]*/"), Path().glob("[!.]*/[!.]*/"))
+    with suppress(OSError):  # these are only suggestions
+        return sorted(each.as_posix() for each in islice(folders, 2000) if Results.exists(each))
+    return []
 
 
 def _differences(summary: ComparisonSummary) -> str:

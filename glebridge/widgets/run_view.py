@@ -11,8 +11,8 @@ from typing import Any
 import ipywidgets as w
 
 from glebridge._wording import counted, listed
-from glebridge.errors import OptionError
-from glebridge.experiments import Results, StudySpec, plain_dataset
+from glebridge.errors import Notice, OptionError
+from glebridge.experiments import Results, StudySpec, plain_spec
 from glebridge.metrics import Metric
 from glebridge.widgets import parts
 from glebridge.widgets.data_view import DataView
@@ -20,7 +20,7 @@ from glebridge.widgets.method_list import MethodList
 from glebridge.widgets.parts import Checkboxes
 from glebridge.widgets.progress import progress_html, troubles_html
 from glebridge.widgets.split_form import SplitForm
-from glebridge.widgets.state.controls import CellArguments, Controls
+from glebridge.widgets.state.controls import Controls
 from glebridge.widgets.state.datasets import DatasetList, nearby
 from glebridge.widgets.state.methods import MethodEntry, entries_for
 from glebridge.widgets.state.running import Running, WouldReplace, run_under_way
@@ -63,7 +63,7 @@ class RunView(View):
         self._running: Running | None = None
         self._saved: dict[str, Any] | None = None  # the controls; None while they are being set
         self._broken: dict[str, bool] = {}  # whether each is to be ticked once it is mended
-        self._cell = CellArguments()
+        self._shown = Controls()  # as they were last set, for what no control holds
         self._lay_out()
         self._given_methods: list[MethodEntry] | None = None
         self._metrics = None
@@ -77,7 +77,7 @@ class RunView(View):
             with self._messages.catching():
                 self._given_methods = entries_for(methods)
         self._given_data = list(self._available.specs.values())
-        self._arguments = [plain_dataset(spec) or spec.name for spec in self._given_data]
+        self._arguments = [plain_spec(spec) or spec.name for spec in self._given_data]
         self._arguments += [entry.plain() for entry in self._given_methods or ()]
         if self._data:
             self._lock = self._data._lock  # each changes what the other shows
@@ -227,19 +227,18 @@ class RunView(View):
     def _set(
         self, controls: Controls | None, results: Results | None, *, is_first: bool = False
     ) -> None:
-        """Show these controls. The cell's arguments take effect at first, and are offered later."""
+        """Show these controls. The cell's arguments take effect only at first."""
         datasets, rows = self._given_data, self._given_methods or []
         if controls is None or is_first:
-            controls = controls or self._first_controls()
+            controls = controls or Controls(rows=self._first_rows())
             controls = controls.following_datasets(datasets).following_rows(rows)
         controls = controls.with_objects(datasets, rows)
-        controls = controls.offering(controls.new_datasets(datasets), controls.new_rows(rows))
         spec = replace(controls.spec, metrics=None) if self._metrics else controls.spec
         is_other = list(controls.datasets.items()) != list(self._available.specs.items())
-        self._saved, self._cell = None, controls.cell
+        self._saved, self._shown = None, controls
         self._available.specs, self._available.broken = controls.datasets, set(controls.broken)
         self._broken = dict.fromkeys(controls.broken, True)
-        ticked = [name for name in controls.ticked if name not in controls.missing]
+        ticked = [name for name in controls.datasets if name in controls.ticked]
         try:
             with self._quietly():
                 self._datasets.offer(controls.datasets, ticked)
@@ -256,22 +255,20 @@ class RunView(View):
         if controls.missing:
             self._say(f"No longer there, and not listed: {listed(controls.missing)}", "warning")
 
-    def _first_controls(self) -> Controls:
-        rows = self._given_methods
-        if rows is None:
-            rows = entries_for(["gle", "clems", "meka:CC" if self._methods.has_java else "br"])
-        names = [str(each.name) for each in self._given_data]
-        return Controls(StudySpec(tuple(self._given_data)), names, rows)
+    def _first_rows(self) -> list[MethodEntry]:
+        if self._given_methods is not None:
+            return self._given_methods
+        return entries_for(["gle", "clems", "meka:CC" if self._methods.has_java else "br"])
 
     def _controls(self) -> Controls:
-        return Controls(
-            StudySpec(tuple(self._available.specs.values()), **self._splits.options()),
-            list(self._datasets.value),
-            self._methods.entries,
-            list(self._methods.unticked),
-            sorted(self._available.broken),
-            self._splits.jobs.value,
-            cell=self._cell,
+        return replace(
+            self._shown,
+            spec=StudySpec(tuple(self._available.specs.values()), **self._splits.options()),
+            ticked=list(self._datasets.value),
+            rows=self._methods.entries,
+            unticked_rows=list(self._methods.unticked),
+            broken=sorted(self._available.broken),
+            jobs=self._splits.jobs.value,
         )
 
     def _show_results(self, results: Results | None) -> None:
@@ -321,20 +318,17 @@ class RunView(View):
             nouns = ["dataset", "method", "repeat" if by_dataset else "split"]
             factors = " × ".join(map(counted, sizes, nouns))
             fits, points = math.prod(sizes), self._splits.points
-            more = f", and up to {fits * points:,} more at {counted(points, 'point')}" * bool(
-                points
-            )
-            if self._splits.split.value == "auto" and self._may_have_own_splits():
+            more = ""
+            if points:
+                more = f", and up to {fits * points:,} more at {counted(points, 'point')}"
+            if self._splits.options()["split"] == "auto" and self._may_have_own_splits():
                 more += ", but a dataset that comes split keeps its own split"
             self._tell(f"{factors} = {counted(fits, 'fit')}{' for each fold' * by_dataset}{more}")
             parts.set_visible(self._bar, False)
 
     def _may_have_own_splits(self) -> bool:
         specs = [self._available.specs.get(name) for name in self._datasets.value]
-        return any(
-            spec.test is not None or len(self._available.files(str(spec.name))) != 1
-            for spec in filter(None, specs)
-        )
+        return any(spec.test is not None or len(spec.paths) != 1 for spec in filter(None, specs))
 
     def _tell(self, text: str) -> None:
         self._status.value = parts.block(text, "status")
@@ -357,6 +351,9 @@ class RunView(View):
         entries = self._methods.entries
         if not (n_datasets and n_methods):
             raise OptionError(f"tick at least one {'method' if n_datasets else 'dataset'}")
+        stored = self._results.methods if self._results else []
+        if lacking := [each.title for each in entries if each.is_kept and each.title not in stored]:
+            raise OptionError(f"{listed(lacking)} cannot be fitted as it is; see its row above")
         if all(entry.is_kept for entry in entries):
             raise OptionError("of these methods only the results are stored; tick one more")
         if n_datasets * n_methods * n_splits * (1 + self._splits.points) > _MOST_FITS:
@@ -389,7 +386,7 @@ class RunView(View):
                     self._methods.update_java_note()
                     self._show_results(running.results)
             if isinstance(running.error, WouldReplace):
-                self._question.ask(str(running.error), "Run anyway", go_on)
+                self._question.ask(Notice(running.error), "Run anyway", go_on)
             elif running.error is not None:
                 raise running.error
 

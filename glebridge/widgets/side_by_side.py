@@ -6,10 +6,11 @@ from typing import Any
 
 import ipywidgets as w
 
+from glebridge._file_names import file_name
 from glebridge._wording import counted
 from glebridge.analysis import reliability_figure
 from glebridge.errors import DataError, OptionError
-from glebridge.experiments import Results, file_name
+from glebridge.experiments import Results
 from glebridge.widgets import parts
 from glebridge.widgets.explain_view import ExplainView
 from glebridge.widgets.files import Downloads, FigureBox, File

@@ -19,7 +19,7 @@ import ipywidgets as w
 
 from glebridge.errors import GlebridgeError, GlebridgeWarning, Notice
 from glebridge.widgets.parts import classed, row, set_visible, stack
-from glebridge.widgets.state.remedies import on_screen
+from glebridge.widgets.state.captions import on_screen
 
 _Kind = Literal["note", "warning", "error", "busy"]
 
@@ -92,7 +92,7 @@ class Question(w.VBox):  # type: ignore[misc]
         if_no: Callable[[], object] = lambda: None,
     ) -> None:
         self._actions: tuple[Callable[[], object], ...] = if_yes, if_no
-        self._text.value = f'<div role="alertdialog">{escape(text)}</div>'
+        self._text.value = f'<div role="alertdialog">{escape(on_screen(text))}</div>'
         self.yes.description = yes
         set_visible(self, True)
 

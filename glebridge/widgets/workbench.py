@@ -3,14 +3,16 @@
 import os
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as w
 
 from glebridge.data import Dataset
+from glebridge.errors import DataError
 from glebridge.experiments import Results
-from glebridge.formats import datasets_in
+from glebridge.formats import find_datasets
 from glebridge.metrics import Metric
 from glebridge.widgets import parts
 from glebridge.widgets.data_view import DataView
@@ -65,7 +67,7 @@ class Workbench(View):
                 folder = datasets
             else:
                 results = datasets
-            if isinstance(datasets, Results) or not datasets_in(Path(datasets).expanduser())[0]:
+            if isinstance(datasets, Results) or not _holds_data(Path(datasets).expanduser()):
                 datasets = None
         self._data = DataView(datasets, uploads=uploads)
         self._run = RunView(self._data, methods, folder=folder, metrics=metrics)
@@ -176,6 +178,12 @@ def _is_experiment(given: object) -> bool:
     if isinstance(given, str | os.PathLike):
         return Results.exists(given)
     return isinstance(given, Results)
+
+
+def _holds_data(folder: Path) -> bool:
+    with suppress(DataError):
+        return any(group.paths[0].parent == folder for group in find_datasets(folder))
+    return False
 
 
 class _InsidePage(w.VBox):  # type: ignore[misc]

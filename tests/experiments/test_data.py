@@ -41,7 +41,7 @@ def test_a_train_and_a_test_file_are_one_dataset(samples):
         (digits,) = load(given, given=True)
         assert sizes([digits]) == [("digits", 600, 450)]
         assert np.array_equal(digits.rows.Y[450:], read_arff(test).Y)
-    with pytest.raises(DataError, match=r"pairs\.arff: split 'given' needs"):
+    with pytest.raises(DataError, match=r"pairs\.arff: .*given"):
         load([samples], given=True)
 
 

@@ -14,14 +14,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from glebridge import Dataset, _own_modules, make_method, read_arff, write_arff
 from glebridge.cli import main
 from glebridge.errors import OptionError
-from glebridge.experiments import MethodSpec, Results, Sweep, read_study
+from glebridge.experiments import KeptMethod, MethodSpec, Results, Sweep, plain_spec, read_study
 from glebridge.experiments.data import load_datasets
 from glebridge.experiments.data_spec import as_specs
 from glebridge.experiments.description import method_in_words
 from glebridge.experiments.fitting import run_cell
 from glebridge.experiments.methods import as_methods, search_for
 from glebridge.experiments.resampling import inner_folds
-from glebridge.experiments.spec import KeptMethod, method_from_plain, plain_method
 from glebridge.experiments.splits import Splitting
 from glebridge.experiments.sweeps import at_point, swept_methods
 
@@ -183,13 +182,13 @@ def test_a_stored_setup_imports_no_module_that_it_names():
         MethodSpec("br", options={"estimator": "lib/mine.py:Near"}),
         MethodSpec("br", grid={"estimator": ["auto", "mine:ready"]}),
     ]
-    stored = list(map(plain_method, specs))
+    stored = list(map(plain_spec, specs))
     forget()
     Path("imported").unlink()
-    assert [method_from_plain("it", each) for each in stored] == [KeptMethod("it")] * 4
+    assert [KeptMethod.unless_ours("it", each) for each in stored] == [KeptMethod("it")] * 4
     assert not Path("imported").exists()
     java = MethodSpec("br estimator=weka:J48", name="a: b")
-    assert method_from_plain("a: b", plain_method(java)) == java
+    assert KeptMethod.unless_ours("a: b", plain_spec(java)) == java
 
 
 def cell(spec, data):

@@ -12,11 +12,17 @@ from sklearn.tree import DecisionTreeClassifier
 from toy_data import make_problem
 
 from glebridge import GLE, Dataset, LeastCost, write_arff
-from glebridge.experiments import DataSpec, MethodSpec, Results, Study, StudyFolder, revising
+from glebridge.experiments import (
+    DataSpec,
+    KeptMethod,
+    MethodSpec,
+    Results,
+    Study,
+    StudyFolder,
+    revising,
+)
 from glebridge.experiments.data_spec import StoredRows
-from glebridge.experiments.methods import KeptMethod
 from glebridge.experiments.plain import from_plain, plain
-from glebridge.experiments.spec import method_from_plain
 from glebridge.metrics import Prices
 
 pytestmark = [
@@ -111,7 +117,7 @@ def test_our_methods_come_back_with_the_same_keys(method):
     data = Dataset.from_arrays(*make_problem(20, 3, 3, 0))
     first = plan(data, method).manifest
     ((name, stored),) = json.loads(json.dumps(first.spec["methods"])).items()
-    assert plan(data, method_from_plain(name, stored)).manifest == first
+    assert plan(data, KeptMethod.unless_ours(name, stored)).manifest == first
 
 
 @pytest.mark.parametrize(
@@ -131,7 +137,7 @@ def test_our_methods_come_back_with_the_same_keys(method):
 def test_no_stored_name_is_imported(fields, tmp_path, monkeypatch):
     (tmp_path / "planted.py").write_text("raise SystemExit('it was imported')")
     monkeypatch.syspath_prepend(tmp_path)
-    assert method_from_plain("m", plain(fields)) == KeptMethod("m")
+    assert KeptMethod.unless_ours("m", plain(fields)) == KeptMethod("m")
 
 
 @given(

@@ -3,12 +3,12 @@ from pathlib import Path
 from experiments.support import toy
 
 from glebridge import write_arff
-from glebridge.experiments import as_specs, load_datasets
+from glebridge.experiments import load_datasets
 
 
 def test_a_folder_without_datasets_stands_for_those_in_its_subfolders(tmp_path):
     def found():
-        loaded = load_datasets(as_specs(tmp_path), given=False)
+        loaded = load_datasets(tmp_path)
         return {each.name: len(each.rows) for each in loaded}
 
     files = ["a/train", "a/test", "b/b", "more/c/c", "too/far/down/d", ".hidden/e", "out/folds/f"]
@@ -29,6 +29,6 @@ def test_a_folder_is_not_scanned_again_for_each_file(tmp_path, monkeypatch):
         for name in names:
             write_arff(tmp_path / f"{name}.arff", toy(n_rows=10), style="mulan")
         scans.clear()
-        load_datasets(as_specs(tmp_path), given=False)
+        load_datasets(tmp_path)
         counts.append(len(scans))
     assert counts[0] == counts[1]

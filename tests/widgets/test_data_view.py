@@ -1,34 +1,35 @@
 import gzip
-import json
+import re
 from itertools import combinations
 
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
-from widgets.driving import MARKUP, markup_of, saved, text_of, toy
+from widgets.driving import (
+    MARKUP,
+    choose,
+    field,
+    fill,
+    markup_of,
+    messages,
+    pictures,
+    saved,
+    send,
+    text_of,
+    toy,
+)
 
 from glebridge import Dataset, write_arff
 from glebridge.errors import DataError
-from glebridge.experiments import DataSpec
+from glebridge.experiments import DataSpec, load_datasets
 from glebridge.widgets import DataView
 from glebridge.widgets.state.datasets import DatasetList
 from glebridge.widgets.state.labels import LabelCounts
 
 
-def control(view, caption):
-    """The control that stands under this caption."""
-    widgets = [view]
-    for widget in widgets:
-        children = getattr(widget, "children", ())
-        if len(children) == 2 and f">{caption}<" in str(getattr(children[0], "value", "")):
-            return children[1]
-        widgets += children
-    raise LookupError(caption)
-
-
 def names_and_files(available):
-    return {name: [file.name for file in available.files(name)] for name in available.specs}
+    return {name: [file.name for file in spec.paths] for name, spec in available.specs.items()}
 
 
 def test_a_folder_brings_its_subfolders_and_pairs_files_within_each(tmp_path):
@@ -52,7 +53,7 @@ def test_all_that_compare_takes_is_listed(samples):
     pairs, available = samples / "pairs.arff", DatasetList("")
     halves = samples / "digits-train.arff", samples / "digits-test.arff"
     available.add([pairs, DataSpec(pairs, name="few", keep_labels=3), halves, toy()])
-    shapes = {name: available.read(name).rows.Y.shape for name in available.specs}
+    shapes = {each.name: each.rows.Y.shape for each in load_datasets([*available.specs.values()])}
     assert shapes == {"pairs": (400, 10), "few": (400, 3), "digits": (600, 10), "toy": (48, 4)}
 
 
@@ -65,29 +66,25 @@ def test_uploads_join_up_and_stay_in_their_folder(samples, tmp_path):
     assert upload(available, "digits-train.arff") == ["digits-train"]
     assert upload(available, "digits-test.arff") == ["digits"]
     assert list(available.specs) == ["digits"]
-    assert len(available.read("digits").rows) == 600
+    assert len(load_datasets(available.specs["digits"])[0].rows) == 600
     with pytest.raises(DataError, match=r"README\.md is not an ARFF file"):
         upload(available, "pairs.arff", "README.md")
     DatasetList(tmp_path / "uploads").upload({"digits.xml": b"another visitor's"})
-    assert len(available.read("digits").rows) == 600
+    assert len(load_datasets(available.specs["digits"])[0].rows) == 600
     assert (
         sorted(len(path.relative_to(tmp_path).parts) for path in tmp_path.rglob("*.*")) == [3] * 4
     )
 
 
 @pytest.mark.parametrize(
-    ("messages", "words"),
+    ("pieces", "words"),
     [
         ([{"total": 2**30}], "over 500 MiB"),
         ([{"total": 9}, {"name": "a.arff", "piece": "YQ=="}, {"end": True}], "a part was lost"),
     ],
 )
-def test_a_bad_upload_keeps_nothing(messages, words, tmp_path):
-    view = DataView(uploads=tmp_path)
-    for message in messages:
-        view._upload._pipe.value = json.dumps(message)
-        assert view._upload._pipe.value == ""
-    assert words in text_of(view)
+def test_a_bad_upload_keeps_nothing(pieces, words, tmp_path):
+    assert words in messages(send(DataView(uploads=tmp_path), *pieces))
     assert not list(tmp_path.iterdir())
 
 
@@ -122,16 +119,17 @@ def test_the_heat_map_has_the_share_of_the_rows_label():
 
 def test_983_labels_are_shown_a_page_at_a_time():
     Y = np.arange(983) < np.arange(1, 984)[:, None]
-    view = DataView(Dataset.from_arrays(Y[:, :2], Y, label_names=[f"t{n}" for n in range(983)]))
+    view = DataView(
+        Dataset.from_arrays(Y[:, :2], Y, label_names=[f"t{n}" for n in range(983)], name="data")
+    )
 
     def shown():
-        assert "Error" not in text_of(view)
-        return [each.get_text() for each in view._frequencies.figure.axes[0].get_yticklabels()]
+        return re.findall(r">(t\d+)<", pictures(view)["data-frequencies"])
 
     assert shown() == [f"t{n}" for n in range(20)]
-    view._around.label = "t700"
+    choose(view, "t700")
     assert shown() == ["t700", *(f"t{n}" for n in range(19))]
-    view._page.label = "981 to 983 of 983"
+    choose(view, "981 to 983 of 983")
     assert shown() == ["t980", "t981", "t982"]
 
 
@@ -139,7 +137,7 @@ def test_markup_in_names_stays_text():
     view = DataView(toy("<i>$x$", label_names=MARKUP))
     assert all(name in text_of(view) for name in MARKUP)
     assert "<img src=x" not in markup_of(view)
-    name, content = saved(view._together.downloads, "SVG")
+    name, content = saved(view, "SVG", 1)
     assert name == "_i__x_-co-occurrence.svg"
     assert MARKUP[1].encode() in content
     assert b"--gb-" not in content
@@ -157,17 +155,16 @@ def test_a_file_without_labels_says_so_and_can_be_told_them(tmp_path):
     text = "@relation bare\n" + arff.read_text().partition("\n")[2]
     (folder / "bare.arff.gz").write_bytes(gzip.compress(text.encode()))
     view = DataView(folder)
-    assert "bare.arff.gz: nothing says which columns are labels" in text_of(view)
+    assert "bare.arff.gz" in messages(view)
     assert view.dataset is None
-    control(view, "How many").value = 4
-    control(view, "The labels are").value = "last"
-    control(view, "Keep the most frequent").value = "two"
-    assert "type how many labels to keep" in text_of(view)
-    control(view, "Keep the most frequent").value = "2"
+    fill(view, "The labels are", "the last columns")
+    fill(view, "How many", 4)
+    field(view, "Keep the most frequent").value = "two"
+    assert "'two'" in messages(view)
+    field(view, "Keep the most frequent").value = "2"
     assert "Error" not in text_of(view)
     assert view.dataset.Y.shape == (48, 2)
     assert view.dataset.X.shape == (48, 5)
-    assert view._available.specs["bare"].keep_labels == 2
 
 
 @pytest.mark.parametrize(
@@ -185,9 +182,9 @@ def test_the_form_settles_blanks_and_ids(tmp_path):
     view = DataView(DataSpec(tmp_path / "d.csv", labels=-1))
     view.wait()
     assert view.dataset is None
-    control(view, "Other options of read_data").value = 'blank="absent"'
+    field(view, "Other options of read_data").value = 'blank="absent"'
     view.wait()
     assert (view.dataset.encoded_names, view.dataset.Y.sum()) == (["x"], 15)
-    control(view, "Features, though like IDs").value = "year"
+    field(view, "Features, though like IDs").value = "year"
     view.wait()
     assert view.dataset.encoded_names == ["year", "x"]

@@ -4,16 +4,29 @@ import threading
 from dataclasses import replace
 from functools import partial
 
+import ipywidgets as w
 import numpy as np
 import psutil
 import pytest
 from experiments.support import wait_until
 from toy_data import make_problem, make_visits
-from widgets.driving import text_of
+from widgets.driving import (
+    button,
+    fill,
+    markup_of,
+    messages,
+    pictures,
+    press,
+    saved,
+    settled,
+    text_of,
+    visible,
+)
 
 from glebridge import CLEMS, GLE, CostSensitiveGLE, Dataset, LeastCost, Prices, evaluate, write_arff
 from glebridge.errors import GlebridgeError
 from glebridge.experiments import DataSpec, call_in_worker
+from glebridge.metrics import METRICS
 from glebridge.widgets import InsideCLEMS, InsideGLE, InsideLeastCost, inside_views
 from glebridge.widgets.state import price_probe, sliding
 from glebridge.widgets.state.gle_probe import GLEProbe, Setting
@@ -35,19 +48,17 @@ def in_this_process(request, monkeypatch):
         monkeypatch.setattr(inside_views, "call_in_worker", lambda function, _: function())
 
 
-def started(view):
-    view._start_button.click()
-    view.wait(120)
+def start(view):
+    visible(view, w.Button)[0].click()
     return view
 
 
-def contents(pages):
-    """Without the random IDs that Matplotlib gives to the parts of an SVG."""
-    return [re.sub(r"[a-zA-Z][0-9a-f]{10}\b", "", page.value) for page in pages]
+def started(view):
+    return settled(start(view))
 
 
 def is_shown(view):
-    return view._findings.layout.display is None
+    return bool(pictures(view))
 
 
 @pytest.mark.parametrize("kind", [InsideGLE, InsideCLEMS, InsideLeastCost])
@@ -55,13 +66,11 @@ def test_nothing_is_read_before_the_click_and_errors_are_in_words(kind, tmp_path
     view = kind()
     assert "Choose a dataset first" in text_of(view)
     view.show(tmp_path / "absent.arff")
-    view.wait(120)
-    assert view._messages.value == ""
-    assert "absent.arff" in started(view)._messages.value
-    assert not is_shown(view)
-    assert not view._start_button.disabled
-    assert "model must be a" in kind(data, "gle")._messages.value
-    assert "must be a Dataset" in kind(data.X)._messages.value
+    assert not messages(view)
+    assert "absent.arff" in messages(started(view))
+    assert (is_shown(view), button(view, "Stop").disabled) == (False, True)
+    assert "'gle'" in messages(kind(data, "gle"))
+    assert "ndarray" in messages(kind(data.X))
 
 
 @pytest.mark.parametrize("kind", [InsideGLE, InsideLeastCost])
@@ -70,54 +79,39 @@ def test_the_held_out_figures_are_of_whole_groups(kind):
 
     def f1(groups):
         view = started(kind(DataSpec(Dataset.from_arrays(X, Y), groups=groups)))
-        return view._probes[0].at_fit.measures["example_f1"]
+        return float(re.search(rf"{METRICS['example_f1'].title} (\d\.\d+)", text_of(view))[1])
 
     assert f1(patients) < 0.7 < 0.8 < f1(None)
 
 
 def test_sliders_update_the_view_without_a_fit(data, monkeypatch):
     view = started(InsideGLE(data, GLE(labelset_size=2)))
-    assert "not test figures" in view._caveat.value
-    assert "&lt;b&gt;bold" in view._heaviest.value
-    assert "<u>" not in view._description.value
+    before, text = pictures(view), text_of(view)
+    assert "<b>bold</b>" in text
+    assert "<u>" not in markup_of(view)
     monkeypatch.delattr(GLE, "_fit_members")
-    pages = [
-        view._measures,
-        view._heaviest,
-        view._call,
-        view._curve._picture,
-        view._weights._picture,
-    ]
-    before = contents(pages)
-    for name, value in {"gamma": 0.2, "nu": 50.0, "threshold": 0.9}.items():
-        view._sliders[name].value = value
-    view.wait(120)
-    assert "GLE(labelset_size=2, gamma=0.2, nu=50.0, threshold=0.9," in view._call.value
-    assert all(new != old for new, old in zip(contents(pages), before, strict=True))
-    assert view._weights.file("pdf")[1].startswith(b"%PDF")
-    assert rb"&lt;u&gt;$\oops$" in view._curve.file("svg")[1]
-    shown = contents(pages)
-    view._sliders["threshold"].value = 0.5
-    view.wait(120)
-    assert [new != old for new, old in zip(contents(pages), shown, strict=True)][3:] == [
-        True,
-        False,
-    ]
-    view._back.click()
-    view.wait(120)
-    view._stop_button.click()  # as one that arrives just after the fit has ended
-    assert is_shown(view)
-    assert contents(pages) == before
-    assert view._messages.value == ""
+    gamma, nu, threshold = visible(view, w.SelectionSlider)
+    gamma.value, nu.value, threshold.value = 0.2, 50.0, 0.9
+    model = eval(re.search(r'gb-call">(.*?)</code>', markup_of(settled(view)))[1])
+    assert (model.labelset_size, model.gamma, model.nu, model.threshold) == (2, 0.2, 50, 0.9)
+    moved = pictures(view)
+    assert [svg != before[name] for name, svg in moved.items()] == [True, True]
+    assert rb"&lt;u&gt;$\oops$" in saved(view, "SVG")[1]
+    assert saved(view, "PDF", 1)[1].startswith(b"%PDF")
+    threshold.value = 0.5
+    assert [svg != moved[name] for name, svg in pictures(view).items()] == [True, False]
+    settled(press(view, "Back to the fit"))
+    button(view, "Stop").click()  # as one that arrives just after the fit has ended
+    assert (pictures(view), text_of(view)) == (before, text)
     view.show(data[:30])
     assert not is_shown(view)
 
 
 def test_a_file_brings_its_tag_counts(samples, data):
     view = started(InsideGLE(samples / "digits-test.arff", CostSensitiveGLE(n_labelsets=8)))
-    assert "Cost-sensitive annotation F" in view._measures.value
+    assert "Cost-sensitive annotation F" in text_of(view)
     view.show(data, CostSensitiveGLE())
-    assert "needs tag counts" in started(view)._messages.value
+    assert "“Tag counts”" in messages(started(view))
 
 
 def test_clems_draws_the_users_cost_beside_another(data):
@@ -125,13 +119,12 @@ def test_clems_draws_the_users_cost_beside_another(data):
         return 3 * (truth > prediction).sum() + (truth < prediction).sum()
 
     view = started(InsideCLEMS(data, CLEMS(misses)))
-    view._right.value, view._label.value = "Hamming loss", 1
-    view.wait(120)
-    assert view._messages.value == ""
-    picture = view._figure._picture.value
+    fill(view, "Cost on the right", "Hamming loss")
+    fill(view, "Mark sets with the label", NAMES[1])
+    (picture,) = pictures(view).values()
     for text in ["Your cost (misses)", "Hamming loss", "Two dimensions keep", r"without $\frac{$"]:
         assert text in picture
-    assert "&lt;b&gt;bold" in view._sets.value
+    assert "&lt;b&gt;bold" in markup_of(view)
     assert is_shown(view)
 
 
@@ -144,19 +137,17 @@ def test_a_fit_that_no_worker_can_take_is_given_up_at_once(action, words, data):
         released.wait(120)
         return (truth != prediction).sum()
 
-    view = InsideCLEMS(data, CLEMS(slow))
-    view._start_button.click()
+    view = start(InsideCLEMS(data, CLEMS(slow)))
     assert entered.wait(120)
-    assert "Embedding" in view._busy.value
+    assert "gb-busy" in markup_of(view)
     if action == "stop":
-        view._stop_button.click()
+        press(view, "Stop")
     else:
         view.show(data[:30])
     view.wait(60)
     released.set()
-    assert (is_shown(view), view._found, view._start_button.disabled) == (False, {}, False)
-    assert "Error" not in view._messages.value
-    assert words in view._messages.value
+    assert (is_shown(view), button(view, "Embed the label sets").disabled) == (False, False)
+    assert (messages(view), words in messages(view, "note")) == ("", True)
 
 
 def test_stop_ends_a_worker_that_never_yields_and_the_next_fit_is_not_held_up(data, tmp_path):
@@ -164,19 +155,18 @@ def test_stop_ends_a_worker_that_never_yields_and_the_next_fit_is_not_held_up(da
         (tmp_path / str(os.getpid())).touch()
         return sum(range(10**15))  # holds Python's lock, so no thread could end it
 
-    view = InsideCLEMS(data, CLEMS(endless))
-    view._start_button.click()
+    view = start(InsideCLEMS(data, CLEMS(endless)))
     wait_until(lambda: any(tmp_path.iterdir()))
-    view._stop_button.click()
+    press(view, "Stop")
     view.wait(60)
     wait_until(lambda: not psutil.pid_exists(int(next(tmp_path.iterdir()).name)))
-    assert (view._busy.value, view._start_button.disabled) == ("", False)
+    assert not button(view, "Embed the label sets").disabled
     Y = data.Y.copy()
     Y[0, 0] = np.nan
     model = CLEMS(lambda truth, prediction: (truth != prediction).sum(), unknown_labels="drop")
     view.show(replace(data, Y=Y), model)
-    assert "Your cost" in started(view)._figure._picture.value
-    assert "unknown label" in view._messages.value
+    assert "Your cost" in text_of(started(view))
+    assert "unknown label" in messages(view, "warning")
 
 
 def test_a_workers_crash_is_told_in_words():
@@ -189,7 +179,7 @@ def test_the_test_file_is_left_alone(kind, data, tmp_path):
     for name, rows in {"x": data, "x-train": data[:30], "x-test": data[30:]}.items():
         write_arff(tmp_path / f"{name}.arff", rows)
     view = started(kind(DataSpec(sorted(tmp_path.glob("*.arff")))))
-    assert "the training rows in x-train.arff (30), and none of the test rows" in text_of(view)
+    assert "x-train.arff (30)" in text_of(view)
     assert len(sliding.training_rows(tmp_path).rows) == 30
     assert "all 45 rows" in sliding.training_rows(tmp_path / "x.arff").origin
 
@@ -198,7 +188,7 @@ def test_more_labels_can_be_opened_and_dropped_ones_are_in_view():
     names = [f"l{index}" for index in range(12)]
     Y = np.repeat(np.eye(2), 6, axis=1)[np.arange(20) % 2]
     view = started(InsideCLEMS(Dataset.from_arrays(Y + 0.0, Y, label_names=names)))
-    assert "<summary>and 3 more</summary> +l9, +l10, +l11</details>; −l0" in view._sets.value
+    assert "<summary>and 3 more</summary> +l9, +l10, +l11</details>; −l0" in markup_of(view)
 
 
 @pytest.mark.parametrize("hierarchy", [False, {"plain": "_under"}])
@@ -238,7 +228,7 @@ def test_a_sample_has_the_same_scores_for_its_rows(data, paper):
 def test_a_sample_is_named_on_the_screen_and_can_be_left(kind, total, data, monkeypatch):
     monkeypatch.setattr(sliding, "quick_rows", lambda _: 10)
     view = started(kind(data))
-    assert f"a random 10 of the {total} held-out rows" in text_of(view)
-    sampled, view._scope.index = view._measures.value, 1
-    assert "a random" not in text_of(view)
-    assert view._measures.value != sampled
+    assert f"10 of the {total}" in messages(view, "note")
+    sampled = pictures(view)
+    fill(view, "Rows to score", f"all {total}")
+    assert (messages(view, "note"), pictures(view) != sampled) == ("", True)

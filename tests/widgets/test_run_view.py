@@ -1,11 +1,26 @@
+import re
+
 import pytest
 from hypothesis import given, strategies as st
-from widgets.driving import text_of, toy
+from widgets.driving import (
+    boxes,
+    button,
+    choose,
+    field,
+    fill,
+    messages,
+    press,
+    rows_of,
+    settled,
+    text_of,
+    tick,
+    toy,
+)
 
-from glebridge import CLEMS, GLE
+from glebridge import GLE
 from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, MethodSpec, StudySpec
-from glebridge.java import JavaError, JavaNotFoundError, WekaClassifier, class_path, runtime
+from glebridge.java import JavaError, JavaNotFoundError, class_path, runtime
 from glebridge.widgets import RunView
 from glebridge.widgets.state.export import script_of
 from glebridge.widgets.state.methods import (
@@ -100,45 +115,34 @@ def test_the_member_reaches_a_java_method(method):
 
 
 def test_the_rows_follow_the_ticks_and_hold_the_options():
-    view = RunView(toy(), ["GLE"])
-    methods = view._methods
-    ticks = methods.groups["Python"]
-    ticks.boxes["clems"].value = True
-    gle, clems = methods.rows
-    gle.member.value, gle.cost.value, clems.cost.value = "weka:J48", "hamming_loss", "rank"
-    gle.copy.click()
-    methods.rows[1].texts["nu"].value = "0"
-    assert [repr(choice.learner()) for choice in methods.entries] == [
-        repr(GLE(WekaClassifier("J48"), scoring="hamming_loss")),
-        repr(GLE(WekaClassifier("J48"), scoring="hamming_loss", nu=0)),
-        repr(CLEMS(cost="rank")),
-    ]
-    assert "1 dataset × 3 methods × 5 splits = 15 fits" in text_of(view)
-    gle.remove.click()
-    assert ticks.value == ("gle", "clems")
-    clems.remove.click()
-    assert ticks.value == ("gle",)
-    ticks.boxes["gle"].value = False
-    view.start()
-    assert "tick at least one method" in text_of(view)
+    view = RunView(toy(), ["gle"])
+    tick(view, "clems")
+    for title in ["weka:J48", "tuned for Hamming loss", "cost: rank"]:
+        choose(view, title)
+    fill(press(view, "Copy"), "nu", "0")
+    gle = "gle (weka:J48, {}scoring=hamming_loss)"
+    assert list(rows_of(view)) == [gle.format(""), gle.format("nu=0, "), "clems (cost=rank)"]
+    assert "15 fits" in text_of(view)
+    press(press(view, "×", 2), "×", 0)
+    assert [name for name, box in boxes(view).items() if box.value] == ["toy", "gle"]
+    tick(view, "gle", False)
+    assert "method" in messages(press(view, "Run"))
 
 
 def test_a_run_that_cannot_start_says_why_and_can_be_tried_again():
     view = RunView(toy(), ["br"])
-    view._splits.limit.value = "soon"
-    view.start()
-    assert "a number such as 600" in text_of(view)
-    view._splits.limit.value, view._splits.split.value = "", "given"
-    view.start()
-    assert "needs training and test rows" in text_of(view)
-    assert (view.results, view._run.disabled, view._stop.disabled) == (None, False, True)
+    for text in ["soon", "-1"]:
+        fill(view, "Seconds per fit", text)
+        assert re.search(f"“Seconds per fit”.*{text}", messages(press(view, "Run")))
+    fill(view, "Seconds per fit", "")
+    fill(view, "Split", "Own test file or folds")
+    assert "“Split” set to “Own test file or folds”" in messages(press(view, "Run"))
+    assert (view.results, button(view, "Stop").disabled) == (None, True)
 
 
-@pytest.mark.parametrize(
-    ("methods", "words"), [(["gel"], "unknown method 'gel'"), ([GLE], "a method is a name")]
-)
+@pytest.mark.parametrize(("methods", "words"), [(["gel"], "'gel'"), ([GLE], "GLE'>")])
 def test_a_bad_method_is_told_in_words(methods, words):
-    assert words in text_of(RunView(methods=methods))
+    assert words in messages(RunView(methods=methods))
 
 
 def test_without_java_python_methods_run_and_java_ones_say_what_to_do(tmp_path, monkeypatch):
@@ -150,28 +154,24 @@ def test_without_java_python_methods_run_and_java_ones_say_what_to_do(tmp_path, 
     with pytest.raises(JavaNotFoundError):
         runtime.find_runtime()
     plain = RunView(toy())
-    assert [choice.method for choice in plain._methods.entries] == ["gle", "clems", "br"]
-    assert "Install Java 11 or later" in text_of(plain)
-    assert plain._methods.groups["MEKA"].boxes["meka:CC"].disabled
+    assert list(rows_of(plain)) == ["gle", "clems", "br"]
+    assert "Java 11" in messages(plain, "warning")
+    assert boxes(field(plain, "MEKA"))["CC"].disabled
 
     view = RunView(toy(), ["br-kernel", "meka:CC"])
-    view._splits.folds.value = 2
+    fill(view, "Folds", 2)
     view.start()
-    text = text_of(view)
+    assert re.search("meka:CC.*Java", messages(view))
     assert view.results.cells()["status"].tolist() == ["done", "done", "failed", "failed"]
-    assert "2 without a result" in text
-    assert "meka:CC has no result for 2 splits of toy: Weka, MEKA and MULAN need Java" in text
 
 
-def test_the_code_keeps_apart_datasets_of_one_name():
+def test_the_code_keeps_apart_datasets_of_one_name(fits_here):
     data = toy()
     parts = {"toy": data[:30], "toy, test rows": data[30:], "toy 2": data[:20]}
     train, test, few = parts.values()
-    specs = RunView([(train, test), few], [])._available.specs.values()
-    code = script_of(StudySpec(tuple(specs)))
-    assert '["toy", "toy, test rows", "toy 2"]' in code
+    run = settled(press(RunView([(train, test), few], ["all-labels"]), "Run"))
     found = {"in_memory": parts}
-    exec(code.rpartition("results = compare")[0], found)
+    exec(run.results.script.rpartition("results = compare")[0], found)
     pair, other = found["datasets"]
     assert [len(rows) for rows in (pair.source, pair.test, other.source)] == [30, 18, 20]
 

@@ -10,7 +10,20 @@ from experiments.support import Unruly
 from sklearn.metrics import average_precision_score
 from sklearn.naive_bayes import GaussianNB
 from toy_data import make_counts, make_problem
-from widgets.driving import markup_of, saved, text_of
+from widgets.driving import (
+    button,
+    choices,
+    choose,
+    field,
+    fill,
+    markup_of,
+    messages,
+    pictures,
+    press,
+    saved,
+    settled,
+    text_of,
+)
 
 from glebridge import Dataset, LeastCost, Prices, SharedRidge, compare
 from glebridge.arff import read_scores
@@ -19,6 +32,7 @@ from glebridge.experiments.store import PENDING
 from glebridge.widgets import CompareView, SideBySide, TakeAwayView
 from glebridge.widgets.state.explaining import Explainer
 from glebridge.widgets.state.export import prediction_files
+from glebridge.widgets.state.method_pair import pair_up
 from glebridge.widgets.state.methods import MethodEntry, MethodOptions
 
 pytestmark = pytest.mark.usefixtures("fits_here")
@@ -36,42 +50,33 @@ def results():
         return compare([data], methods, folds=2, repeats=2)
 
 
-def settled(view):
-    view.wait(120)
-    assert view._messages.value == ""
-    return view
-
-
 def row_numbers(view):
-    return re.findall(r"<tr><td>(\d+)</td>", settled(view)._rows.value)
+    return re.findall(r"<tr><td>(\d+)</td>", markup_of(settled(view)))
 
 
 def test_without_results_it_says_what_to_do():
-    assert "Compare at least two methods first" in SideBySide()._content.children[0].value
-    assert "Results.load(folder)" in SideBySide("a folder")._messages.value
+    assert "Compare at least two methods first" in text_of(SideBySide())
+    assert "Results.load(folder)" in messages(SideBySide("a folder"))
 
 
 def test_names_stay_text_everywhere(results):
     view = settled(SideBySide(results))
-    view._label.value = 1
-    settled(view)
-    pages = [view._rows, view._tally, view._wins, view._labels._picture, view._curves._picture]
-    pages.append(view._reliability._picture)
-    for page in pages:
-        assert r"_&lt;u&gt;$\oops$&lt;/u&gt;" in page.value
-        assert "<b>" not in page.value
-    assert r"$\frac{$" in view._curves._picture.value
-    assert "dice (no scores)" in view._curves._picture.value
-    assert "dice (no probabilities)" in view._reliability._picture.value
-    assert view._labels.file("pdf")[1].startswith(b"%PDF")
-    assert b"'=1+1" in view._labels_file()[1]
+    choose(view, NAMES[1])
+    _, curves, reliability = drawn = pictures(view).values()
+    assert all(r"_&lt;u&gt;$\oops$&lt;/u&gt;" in svg for svg in drawn)
+    assert ("<b>bold" in markup_of(view), "<u>" in markup_of(view)) == (False, False)
+    assert r"$\frac{$" in curves
+    assert "dice (no scores)" in curves
+    assert "dice (no probabilities)" in reliability
+    assert saved(view, "PDF")[1].startswith(b"%PDF")
+    assert b"'=1+1" in saved(view, "All labels as CSV")[1]
 
 
 def test_the_pages_list_every_disagreement_once(results):
     view = SideBySide(results)
     numbers = row_numbers(view)
-    while not view._next.disabled:
-        view._next.click()
+    while not button(view, "Next").disabled:
+        button(settled(view), "Next").click()
         numbers += row_numbers(view)
     differing = []
     for fold in range(2):
@@ -83,16 +88,15 @@ def test_the_pages_list_every_disagreement_once(results):
 
 def test_a_failed_method_is_explained_and_choices_outlast_new_results(results):
     view = SideBySide(results)
-    view._second.value, view._repeat.value = "broken", 1
+    second, repeat = field(view, "Second method"), field(view, "Repeat")
+    second.value, repeat.value = "broken", 1
     view.show(copy.copy(results))
-    assert (view._second.value, view._repeat.value) == ("broken", 1)
-    assert "no luck" in settled(view)._notes.value
-    assert view._findings.layout.display == "none"
-    view._second.value = OURS
-    assert "two different methods" in settled(view)._notes.value
-    view._second.value = "dice"
-    assert "of repeat 1" in settled(view)._notes.value
-    assert view._findings.layout.display is None
+    assert (second.value, repeat.value) == ("broken", 1)
+    assert ("no luck" in text_of(view), pictures(view)) == (True, {})
+    second.value = OURS
+    assert not pictures(view)
+    second.value = "dice"
+    assert ("repeat 1" in text_of(view), len(pictures(view))) == (True, 3)
 
 
 def test_views_follow_a_run_as_its_cells_finish(results, monkeypatch):
@@ -107,8 +111,8 @@ def test_views_follow_a_run_as_its_cells_finish(results, monkeypatch):
     view, take_away = SideBySide(results), TakeAwayView(results)
     assert "Only 1 of 2 folds" in text_of(view)
     assert "2 of 12 fits are still to do" in text_of(take_away)
-    saved(take_away._downloads["table"], "CSV")
-    view._next.click()
+    saved(take_away, "CSV")
+    button(settled(view), "Next").click()
     second_page = row_numbers(view)
     set_pending("dice")
     view.show(results)
@@ -136,28 +140,28 @@ def by_cost():
 
 def test_a_row_is_explained_by_the_methods_own_fit(by_cost):
     view = settled(SideBySide(by_cost))
-    why = view._why
-    assert [title for title, _ in why._row.options] == row_numbers(view)
-    why._row.index = 1
-    why._button.click()
-    fold, row = why._row.value
-    assert f"Row {row + 1}, as {OURS} sees it" in text_of(why)
-    assert "<b>" not in markup_of(why)
+    rows = field(view, "Row to explain")
+    assert choices(rows) == row_numbers(view)
+    rows.index = 1
+    press(view, "Explain")
+    fold, row = rows.value
+    assert f"Row {row + 1}, as {OURS} sees it" in text_of(view)
+    assert "<b>bold" not in markup_of(view)
     data, train = by_cost.dataset("d"), by_cost.split("d", 0, fold)[0]
     model = copy.copy(PRICED).set_params(random_state=by_cost.details("d", OURS, 0, fold)["seed"])
     expected = model.fit(data[train]).explain(data, row)
     for label, chance in zip(expected.labels.label, expected.labels.chance, strict=True):
-        assert f"{label} {chance:.3f}" in text_of(why)
+        assert f"{label} {chance:.3f}" in text_of(view)
     label, push, place, _ = expected.training_rows.iloc[0]
-    assert f"{label} {push:+.3f} {train[place] + 1} " in text_of(why)
-    why._method.value = "ticked"
-    assert "sees it" not in text_of(why)
-    why._button.click()
-    assert "as ticked sees it" in text_of(why)
-    assert "for the cost annotation_f" in text_of(why)
-    view._second.value = "clems"
-    assert [name for name, _ in settled(view)._why._method.options] == [OURS]
-    assert "sees it" not in text_of(why)
+    assert f"{label} {push:+.3f} {train[place] + 1} " in text_of(view)
+    fill(view, "As seen by", "ticked")
+    assert "sees it" not in text_of(view)
+    press(view, "Explain")
+    assert "as ticked sees it" in text_of(view)
+    assert "for the cost annotation_f" in text_of(view)
+    fill(view, "Second method", "clems")
+    assert choices(field(settled(view), "As seen by")) == [OURS]
+    assert "sees it" not in text_of(view)
 
 
 def test_another_model_is_never_passed_off_as_the_methods(by_cost, monkeypatch):
@@ -193,9 +197,9 @@ def test_a_method_with_options_of_the_study_is_explained_by_its_own_fit(option):
 def test_clicks_beyond_the_last_page_are_not_counted(results):
     view = settled(SideBySide(results))
     for _ in range(20):
-        view._next.click()
+        button(view, "Next").click()
     last = row_numbers(view)
-    view._back.click()
+    press(view, "Previous")
     assert len(row_numbers(view)) == 10
     assert set(row_numbers(view)).isdisjoint(last)
 
@@ -217,20 +221,20 @@ def given(tmp_path_factory):
 
 def test_rows_are_numbered_in_their_own_file_and_downloads_name_the_dataset(given):
     view = settled(SideBySide(given))
-    rows = re.findall(r"<tr><td>(\d+)</td><td>songs-test.csv</td><td>song(\d+)<", view._rows.value)
+    rows = re.findall(r"<tr><td>(\d+)</td><td>songs-test.csv</td><td>song(\d+)<", markup_of(view))
     assert [int(song) - int(number) for number, song in rows] == [39] * 10
-    view._why._button.click()
-    assert f"Row {rows[0][0]} of songs-test.csv, as ours" in text_of(view._why)
-    assert "of songs-train.csv" in view._why._tables[-1].value
-    assert view._labels_file()[0] == "songs-ours-vs-all-per-label.csv"
-    assert view._curves.file("svg")[0] == "songs-ours-vs-all-precision-recall.svg"
+    press(view, "Explain")
+    assert f"Row {rows[0][0]} of songs-test.csv, as ours" in text_of(view)
+    assert "of songs-train.csv" in text_of(view)
+    assert saved(view, "All labels as CSV")[0] == "songs-ours-vs-all-per-label.csv"
+    assert saved(view, "SVG", 1)[0] == "songs-ours-vs-all-precision-recall.svg"
 
 
 def test_the_known_labels_of_partly_known_rows_count(given):
     view = settled(SideBySide(given))
-    pair, output = view._shown.pair, given.output("songs", "all")
+    pair, output = pair_up(given, "songs", "ours", "all"), given.output("songs", "all")
     assert "20 test rows from 1 fold" in text_of(view)
-    assert "gb-unknown" in view._rows.value
+    assert "gb-unknown" in markup_of(view)
     known = ~np.isnan(truth := output.test.Y)
     assert pair.mistakes[1].sum() == (truth == 0).sum()
     assert pair.per_label("error")["second"][3] == pytest.approx(1 - np.nanmean(truth[:, 3]))
@@ -245,7 +249,7 @@ def test_the_archive_has_probabilities_and_the_script_runs_anywhere(given, tmp_p
     assert np.array_equal(read_scores(path)[1], given.output("songs", "ours").probabilities)
     monkeypatch.chdir(tmp_path)
     given.save("kept")
-    script = TakeAwayView("kept")._script()
+    script = saved(TakeAwayView("kept"), "Python")[1].decode()
     monkeypatch.chdir(tmp_path.parent)
     exec(script.partition("analysis =")[0], found := {})
     assert found["results"].methods == given.methods

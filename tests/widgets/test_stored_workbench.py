@@ -10,7 +10,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from widgets.driving import text_of
+from widgets.driving import (
+    datasets_of,
+    field,
+    press,
+    rows_of,
+)
 
 from glebridge.experiments import MethodSpec, Results
 from glebridge.experiments.stored_fits import stored_study
@@ -76,8 +81,8 @@ def test_it_shows_its_values_and_its_rows():
     view = RunView("data", ["lp"], folder="study")
     assert_values(view.results, "values.csv")
     assert view.results.sweeps == ["smoothing"]
-    assert "2 datasets × 4 methods × 1 split" in text_of(view)
-    assert all(row.title in text_of(view) for row in NEVER_RUN)
+    assert datasets_of(view) == {"toy": True, "songs": True}
+    assert list(rows_of(view)) == [row.title for row in RUN + NEVER_RUN]
     view.results.save("copy")
     assert_values(Results.load("copy"), "values.csv")
 
@@ -87,7 +92,7 @@ def test_a_dataset_that_was_removed_stays_so():
     stored = json.loads(file.read_text())
     del stored["datasets"]["toy"]
     file.write_text(json.dumps(stored | {"ticked": ["songs"]}))
-    assert list(RunView("data", folder="study")._datasets.boxes) == ["songs"]
+    assert list(datasets_of(RunView("data", folder="study"))) == ["songs"]
 
 
 def test_a_script_is_found_also_in_a_copy_in_todays_format():
@@ -100,14 +105,12 @@ def test_a_script_is_found_also_in_a_copy_in_todays_format():
 
 def test_its_earlier_study_comes_back_and_no_row_is_lost():
     view = RunView(folder="study")
-    view._bring.click()
-    view._question.yes.click()
+    press(press(view, "Bring back"), "Bring it back")
     assert_values(view.results, "earlier-values.csv")
     assert_values(Results.load("study"), "earlier-values.csv")
     left = controls()
     assert (left.rows, left.ticked, left.spec.seed) == (RUN, ["toy"], 3)
     assert (left.unticked_rows[:2], list(left.datasets)) == (NEVER_RUN, ["toy", "songs"])
-    view._bring.click()
-    view._question.yes.click()
+    press(press(view, "Bring back"), "Bring it back")
     assert_values(view.results, "values.csv")
-    assert len(Workspace("study").store.earlier(view.results)) == 1
+    assert len(field(view, "Earlier studies").options) == 1

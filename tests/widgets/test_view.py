@@ -6,7 +6,7 @@ import warnings
 
 import ipywidgets as w
 import pytest
-from widgets.driving import PATIENCE, markup_of, text_of
+from widgets.driving import PATIENCE, button, markup_of, press, text_of
 
 from glebridge.errors import GlebridgeWarning
 from glebridge.widgets import files
@@ -83,7 +83,7 @@ def test_errors_and_warnings_become_text_until_the_next_action():
 def test_a_file_that_is_too_large_is_refused(monkeypatch):
     monkeypatch.setattr(files, "_MOST_DOWNLOADED", 3)
     downloads = Downloads({"Get": lambda: ("a.txt", b"four")})
-    downloads.buttons["Get"].click()
+    press(downloads, "Get")
     assert "too large" in markup_of(downloads)
     assert "href" not in markup_of(downloads)
-    assert not downloads.buttons["Get"].disabled
+    assert not button(downloads, "Get").disabled

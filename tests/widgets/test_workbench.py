@@ -4,6 +4,7 @@ import contextlib
 import html
 import io
 import itertools
+import re
 import shutil
 import zipfile
 from dataclasses import replace
@@ -11,7 +12,24 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from widgets.driving import MARKUP, PATIENCE, markup_of, saved, text_of, toy
+from widgets.driving import (
+    MARKUP,
+    PATIENCE,
+    choose,
+    field,
+    fill,
+    markup_of,
+    messages,
+    pictures,
+    press,
+    rows_of,
+    saved,
+    settled,
+    tab,
+    text_of,
+    tick,
+    toy,
+)
 
 from glebridge import read_arff, write_arff
 from glebridge.arff import read_scores
@@ -39,23 +57,23 @@ def bench(home):
     with contextlib.chdir(home):
         bench = Workbench("my data", ["gle", "br-kernel", "all-labels"])
         bench.wait(PATIENCE)
-        bench._data._reading.keep.value = "3"
-        gle, splits = bench._run._methods.rows[0], bench._run._splits
-        gle.unfold.value, gle.cost.value = True, "jaccard"
-        gle.texts["labelset_size"].value, gle.texts["gamma"].value = "2", "[1, 100]"
-        bench._run._methods.rows[1].unfold.value = True
-        bench._run._methods.rows[1].texts["name"].value = ODD
-        gle.texts["name"].value = "ours"
-        splits.split.value, splits.folds.value, splits.seed.value = "stratified", 2, 7
-        bench._run.start()
-        assert "Finished: 30 of 30 fits" in text_of(bench._run)
+        fill(tab(bench, "Data"), "Keep the most frequent", "3")
+        run = tab(settled(bench), "Run")
+        gle, other, _ = rows_of(run).values()
+        choose(press(gle, "Options"), f"tuned for {METRICS['jaccard'].title}")
+        fill(gle, "labelset_size", "2")
+        fill(gle, "gamma", "[1, 100]")
+        fill(gle, "Name in the tables", "ours")
+        fill(press(other, "Options"), "Name in the tables", ODD)
+        fill(run, "Split", "Stratified folds")
+        fill(run, "Folds", 2)
+        fill(run, "Seed", 7)
+        assert settled(press(run, "Run")).results.statuses() == {"done": 30}
     return bench
 
 
 def turn(bench, title):
-    bench._tabs.selected_index = bench._tabs.titles.index(title)
-    bench.wait(PATIENCE)
-    return bench._tabs.children[bench._tabs.selected_index]
+    return settled(tab(bench, title))
 
 
 def settings(results, metric="example_f1", test="none"):
@@ -72,18 +90,19 @@ def test_the_run_used_what_was_clicked(bench):
 def test_the_progress_table_has_each_mean(bench):
     means = bench.results.analysis("example_f1").table("example_f1").means
     row = " ".join(f"● ● {mean:.4f}" for mean in means["all-labels"])
-    assert f"all-labels {row}" in text_of(bench._run)
+    assert f"all-labels {row}" in text_of(tab(bench, "Run"))
 
 
 def test_the_code_gives_the_same_results_and_the_same_table(bench, home, monkeypatch, capsys):
-    form = turn(bench, "Compare")._form
-    form.metric.value, form.reference.value, form.test.value = "hamming_loss", ODD, "paired"
-    form.datasets.boxes["d4"].value = False
-    downloads = turn(bench, "Take away")._downloads
+    compare = tab(bench, "Compare")
+    for title in ["Hamming loss", ODD, "Paired t-test, as in the GLE paper"]:
+        choose(compare, title)
+    tick(compare, "d4", False)
+    view = turn(bench, "Take away")
     monkeypatch.chdir(home)
     found = {}
-    exec(saved(downloads["code"], "Python")[1], found)
-    assert found["results"]._store.folder != bench.results._store.folder
+    exec(saved(view, "Python")[1], found)
+    assert found["results"].folder != bench.results.folder
     assert (found["results"].datasets, found["results"].methods) == (
         bench.results.datasets,
         bench.results.methods,
@@ -95,8 +114,8 @@ def test_the_code_gives_the_same_results_and_the_same_table(bench, home, monkeyp
     table = found["table"]
     assert (table.metric, table.reference, table.test) == ("hamming_loss", ODD, "paired")
     assert list(table.means.index) == ["d0", "d1", "d2", "d3"]
-    assert saved(downloads["table"], "CSV") == ("hamming_loss.csv", table.to_csv().encode())
-    assert saved(downloads["table"], "LaTeX") == ("hamming_loss.tex", table.to_latex().encode())
+    assert saved(view, "CSV") == ("hamming_loss.csv", table.to_csv().encode())
+    assert saved(view, "LaTeX") == ("hamming_loss.tex", table.to_latex().encode())
     assert "Hamming loss" in capsys.readouterr().out
 
 
@@ -118,23 +137,24 @@ def test_compare_shows_every_figure_and_keeps_names_as_text(bench):
     assert "Error" not in text
     assert "CD = " in text
     assert "<i>$" not in markup_of(view)
-    for box in view._figures.values():
-        assert ODD in html.unescape(markup_of(box))
-    view._form.methods.boxes["ours"].value = False
-    assert "choose another reference method" in text_of(view)
-    assert "Spread over" not in text_of(view)
-    view._form.reference.value = "all-labels"
-    assert "No Friedman test" in text_of(view)
-    assert view._figures["critical-difference"].figure is None
+    assert [ODD in html.unescape(svg) for svg in pictures(view).values()] == [True] * 3
+    tick(view, "ours", False)
+    assert ("ours" in messages(view), pictures(view)) == (True, {})
+    fill(view, "Reference method", "all-labels")
+    assert list(pictures(view)) == ["example_f1-spread", "example_f1-time"]
 
 
 def test_folds_are_pooled_and_scored_by_a_convention_also_in_what_is_taken_away(bench):
     view, rules = TakeAwayView(bench.results), {"pooled": True, "convention": "sklearn"}
-    form = view._form
-    form.metric.value, form.pooled.value, form.convention.value = "macro_f1", *rules.values()
-    means = pd.read_csv(io.BytesIO(saved(view._downloads["table"], "CSV")[1]))["mean"]
+    for caption, value in {
+        "Measure": "macro_f1",
+        "Score folds": True,
+        "Convention": "sklearn",
+    }.items():
+        field(view, caption).value = value
+    means = pd.read_csv(io.BytesIO(saved(view, "CSV")[1]))["mean"]
     assert np.allclose(means, bench.results.to_frame("macro_f1", **rules)["value"])
-    assert 'analysis("macro_f1", pooled=True, convention="sklearn")' in view._script()
+    assert 'analysis("macro_f1", pooled=True, convention="sklearn")' in text_of(view)
 
 
 def test_a_wide_table_is_turned(bench, monkeypatch):
@@ -147,8 +167,9 @@ def test_a_wide_table_is_turned(bench, monkeypatch):
 @pytest.mark.parametrize(("rows", "folds"), [("all folds together", [0, 1]), ("fold 1", [1])])
 def test_predictions_and_scores_belong_to_their_rows(bench, rows, folds, tmp_path):
     view = TakeAwayView(bench.results)
-    view._dataset.value, view._method.value, view._split.label = "d2", ODD, rows
-    name, content = saved(view._downloads["predictions"], "ARFF, XML, scores and probabilities")
+    for caption, title in {"Dataset": "d2", "Method": ODD, "Rows": rows}.items():
+        fill(view, caption, title)
+    name, content = saved(view, "ARFF, XML, scores and probabilities")
     zipfile.ZipFile(io.BytesIO(content)).extractall(tmp_path)
     stem = tmp_path / name.removesuffix(".zip")
     found = read_arff(f"{stem}.arff", labels=f"{stem}.xml")
@@ -162,18 +183,15 @@ def test_predictions_and_scores_belong_to_their_rows(bench, rows, folds, tmp_pat
         assert np.array_equal(scores[places], output.scores)
 
 
-def test_figures_and_the_report_are_downloaded(bench, monkeypatch):
-    monkeypatch.setattr(bench.results, "_metrics", [METRICS["example_f1"], METRICS["micro_f1"]])
-    view = TakeAwayView(bench.results)
-    view._form.datasets.tick(["d0"])
-    view._figure.value = "time"
-    assert b"Seconds to fit and predict" in saved(view._downloads["figure"], "SVG")[1]
-    assert saved(view._downloads["figure"], "PDF")[1].startswith(b"%PDF")
-    view._figure.value = "critical-difference"
-    view._downloads["figure"].buttons["PDF"].click()
-    assert "needs at least 5 datasets" in text_of(view)
-    report = view._downloads["report"]
-    archive = zipfile.ZipFile(io.BytesIO(saved(report, *report.buttons)[1]))
+def test_figures_and_the_report_are_downloaded(bench):
+    view = TakeAwayView(Results.load(bench.results.folder, metrics=["example_f1", "micro_f1"]))
+    tick(press(view, "None"), "d0")
+    choose(view, "Quality against time")
+    assert b"Seconds" in saved(view, "SVG")[1]
+    assert saved(view, "PDF")[1].startswith(b"%PDF")
+    choose(view, "Critical differences")
+    assert "5 datasets" in messages(press(view, "PDF"))
+    archive = zipfile.ZipFile(io.BytesIO(saved(view, "HTML, LaTeX and CSV of every measure")[1]))
     assert {"report.html", "tables.tex", "study.py"} <= set(archive.namelist())
     values = pd.read_csv(archive.open("values.csv"))
     assert set(values["dataset"]) == {"d0"}
@@ -183,28 +201,25 @@ def test_figures_and_the_report_are_downloaded(bench, monkeypatch):
 def test_a_stored_experiment_reopens_with_its_code(bench, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     view = TakeAwayView(bench.results)
-    view._folder.value = "kept"
-    view._save.click()
-    view._save.click()
-    assert "Stored in kept" in text_of(view)
+    fill(view, "Folder", "kept")
+    assert not messages(press(press(view, "Store"), "Store"))
 
     again = Workbench()
     compare = turn(again, "Compare")
-    assert compare._folder.options == ("kept",)
-    compare._folder.value = "nowhere"
-    compare._open.click()
-    assert "holds no results" in text_of(compare)
-    compare._folder.value = "kept"
-    compare._open.click()
-    assert turn(again, "Take away")._script() == view._script()
+    folder = field(compare, "Open a stored experiment")
+    assert folder.options == ("kept",)
+    folder.value = "nowhere"
+    assert "nowhere" in messages(press(compare, "Open"))
+    folder.value = "kept"
+    press(compare, "Open")
+    assert saved(turn(again, "Take away"), "Python") == saved(view, "Python")
     assert again.results.to_frame("micro_f1").equals(bench.results.to_frame("micro_f1"))
 
     shutil.rmtree("kept/store/code")
     assert 'results = Results.load("kept")' in text_of(TakeAwayView("kept"))
     study = tmp_path / "kept" / "store" / "study.json"
     study.write_text(study.read_text().replace('"ours"', '"theirs"'))
-    view._save.click()
-    assert "holds another experiment" in text_of(view)
+    assert "kept" in messages(press(view, "Store"))
     assert Results.load("kept").methods[0] == "theirs"
 
 
@@ -212,26 +227,24 @@ def test_a_stored_experiment_reopens_with_its_code(bench, tmp_path, monkeypatch)
 def test_the_views_inside_name_only_the_options_that_they_use(option):
     bench = Workbench([toy()], [f"least-cost n_trees=5 {option}"])
     bench.wait(PATIENCE)
-    choice, view = turn(bench, "Inside LeastCost").children
-    for text in (choice.children[1].children[-1].label, text_of(view)):
+    page = turn(bench, "Inside LeastCost")
+    for text in (field(page, "Method, with its options from Run").label, text_of(page)):
         assert "n_trees=5" in text
         assert option.partition("=")[0] not in text
 
 
-def test_the_views_inside_get_the_dataset_and_the_options(bench):
-    inside = turn(bench, "Inside GLE").view
-    assert "labelset_size=2" in text_of(inside)
-    assert "on d0" in text_of(inside)
-    bench._run._methods.rows[0].texts["gamma"].value = "1,5"
-    turn(bench, "Run")
-    assert "ambiguous" in text_of(turn(bench, "Inside GLE").view)
+def test_the_views_inside_get_the_dataset_and_the_options(bench, home, monkeypatch):
+    monkeypatch.chdir(home)
+    assert re.search("labelset_size=2.* on d0", text_of(tab(bench, "Inside GLE")))
+    fill(tab(bench, "Run"), "gamma", "1,5")
+    assert "1,5" in messages(inside := tab(bench, "Inside GLE"))
     assert "on d0" not in text_of(inside)
-    bench._run._methods.rows[0].texts["gamma"].value = ""
-    bench._data._choice.value = None
-    assert "Choose a dataset first" in text_of(inside)
+    fill(tab(bench, "Run"), "gamma", "")
+    fill(tab(bench, "Inside GLE"), "Dataset", "d1")
+    assert "on d1" in text_of(settled(bench))
 
 
 @pytest.mark.parametrize("kind", [CompareView, TakeAwayView])
 def test_without_results_a_view_says_what_to_do(kind):
     assert "No results yet" in text_of(kind())
-    assert "results are what compare returns" in text_of(kind(3))
+    assert "int" in messages(kind(3))

@@ -6,16 +6,13 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
+from glebridge._file_names import file_name
 from glebridge._tables import decimals_for
 from glebridge.analysis import TIME_TITLES, ResultTable, SweepTable
-from glebridge.experiments import (
-    Results,
-    file_name,
-    methods_of,
-)
+from glebridge.experiments import Results, spec_of
 from glebridge.methods import COST_OPTIONS
 from glebridge.metrics import Metric, Prices
-from glebridge.widgets.state.methods import MethodEntry, plain_prices
+from glebridge.widgets.state.methods import entries_for, plain_prices
 
 FIGURES = {
     "spread": "Spread over the splits",
@@ -41,7 +38,7 @@ def first_measure(results: Results) -> str:
 
 def _measures(results: Results) -> dict[str, Metric]:
     """The study's own, the prices that its methods decide by, and the built-in ones."""
-    entries = map(MethodEntry.of, methods_of(results))
+    entries = entries_for(spec_of(results).methods)
     costs = (entry.settings.get(key, "") for entry in entries for key in COST_OPTIONS)
     prices = [Prices(*pair) for pair in map(plain_prices, costs) if pair]
     found = [*results.metrics, *prices, *results.usual_metrics()]

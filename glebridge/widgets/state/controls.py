@@ -1,13 +1,11 @@
 """All that is set under Data and Run: a study's spec, its rows of methods, and what is ticked."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from glebridge._checks import as_names
 from glebridge.analysis import TRAIN_SIZE
-from glebridge.errors import OptionError
 from glebridge.experiments import (
     DataSpec,
     Imported,
@@ -16,22 +14,18 @@ from glebridge.experiments import (
     Results,
     StudySpec,
     Sweep,
-    plain_dataset,
-    restored_spec,
+    plain_spec,
     spec_of,
 )
-from glebridge.widgets.state.datasets import has_reading_options, resolved_files, unused_name
-from glebridge.widgets.state.methods import MethodEntry, method_specs
+from glebridge.widgets.state.datasets import (
+    has_reading_options,
+    reading_of,
+    resolved_files,
+    unused_name,
+)
+from glebridge.widgets.state.methods import MethodEntry, entries_for, method_specs
 
 _Method = MethodSpec | Imported | KeptMethod
-
-
-@dataclass(frozen=True)
-class CellArguments:
-    """What the notebook's cell gave when it last ran, as plain data."""
-
-    datasets: Mapping[str, Any] = field(default_factory=dict)  # None for one in memory
-    rows: Sequence[Any] = ()
 
 
 @dataclass(frozen=True)
@@ -48,29 +42,32 @@ class Controls:
     broken: Sequence[str] = ()
     jobs: int = 1
     missing: Sequence[str] = ()  # datasets that were listed and have gone
-    cell: CellArguments = field(default_factory=CellArguments)
+    cell_datasets: Mapping[str, Any] = field(default_factory=dict)  # as plain data, what the
+    cell_rows: Sequence[Any] = ()  # notebook's cell gave when it last ran
 
     @classmethod
     def of(cls, results: Results) -> Self:
         """Those that would run the study again."""
         spec, typed = spec_of(results), results.workbench_rows
-        rows = _rows(typed, results) if typed else list(map(MethodEntry.of, spec.methods))
+        rows = list(map(MethodEntry.from_plain, typed)) if typed else entries_for(spec.methods)
         return cls(replace(_sweeps_in_form(spec, results), methods=()), results.datasets, rows)
 
     @classmethod
     def from_plain(cls, stored: dict[str, Any], results: Results | None) -> Self:
         """A dataset or method that plain data cannot describe is taken from the results."""
-        spec = restored_spec(stored["spec"], results)
+        in_store = {each.name: each for each in (spec_of(results).datasets if results else ())}
+        spec = StudySpec.from_plain(stored["spec"], in_store.get)
         found = {each.name for each in spec.datasets}
         return cls(
             spec,
             list(stored["ticked"]),
-            _rows(stored["rows"], results),
-            _rows(stored["unticked_rows"], results),
+            list(map(MethodEntry.from_plain, stored["rows"])),
+            list(map(MethodEntry.from_plain, stored["unticked_rows"])),
             list(stored["broken"]),
             int(stored["jobs"]),
             [name for name in stored["spec"]["datasets"] if name not in found],
-            CellArguments(**stored.get("cell", {})),
+            dict(stored["cell"]["datasets"]),
+            list(stored["cell"]["rows"]),
         )
 
     def to_plain(self) -> dict[str, Any]:
@@ -81,7 +78,7 @@ class Controls:
             "unticked_rows": [row.plain() for row in self.unticked_rows],
             "broken": self.broken,
             "jobs": self.jobs,
-            "cell": {"datasets": self.cell.datasets, "rows": self.cell.rows},
+            "cell": {"datasets": self.cell_datasets, "rows": self.cell_rows},
         }
 
     @property
@@ -106,102 +103,77 @@ class Controls:
         )
 
     def with_objects(self, datasets: Iterable[DataSpec], rows: Iterable[MethodEntry]) -> Self:
-        """What no folder or form can hold takes the place of what is listed under its name."""
-        in_memory = {each.name: each for each in datasets if plain_dataset(each) is None}
-        listed = tuple(in_memory.get(each.name, each) for each in self.spec.datasets)
-        given = {row.title: row for row in rows if row.given}
+        """What no folder can hold, or has lost, takes the place of what has its name."""
+        listed, given = self.datasets, {row.title: row for row in rows if row.given}
+        for spec in datasets:
+            if spec.name in self.missing or (spec.name in listed and plain_spec(spec) is None):
+                listed[str(spec.name)] = spec
         return replace(
-            self,
-            spec=replace(self.spec, datasets=listed),
+            self._listing(listed),
             rows=[given.get(row.title, row) for row in self.rows],
             unticked_rows=[given.get(row.title, row) for row in self.unticked_rows],
         )
 
-    def offering(self, datasets: Iterable[DataSpec], rows: Iterable[MethodEntry]) -> Self:
-        """With those of these that are not listed yet, unticked."""
+    def offering_all_of(self, other: Self) -> Self:
+        """With what is listed only there, unticked, so that nothing that was entered is lost."""
         listed = self.datasets
-        for spec in datasets:
+        for spec in other.spec.datasets:
             if not any(_is_same_data(spec, known) for known in listed.values()):
                 name = unused_name(spec, listed)
                 listed[name] = replace(spec, name=name)
-        new = [row for row in rows if not self._lists(row)]
+        new = [row for row in [*other.rows, *other.unticked_rows] if not self._lists(row)]
         return replace(
-            self,
-            spec=replace(self.spec, datasets=tuple(listed.values())),
+            self._listing(listed),
             unticked_rows=[*self.unticked_rows, *new],
-            missing=[name for name in self.missing if name not in listed],
+            jobs=other.jobs,
+            cell_datasets=other.cell_datasets,
+            cell_rows=other.cell_rows,
         )
 
-    def offering_all_of(self, other: Self) -> Self:
-        """So that nothing that was entered there is lost."""
-        both = self.offering(other.spec.datasets, [*other.rows, *other.unticked_rows])
-        return replace(both, jobs=other.jobs, cell=other.cell)
-
-    def new_datasets(self, datasets: Iterable[DataSpec]) -> list[DataSpec]:
-        """Those that the cell did not give like this before, or that the folder could not hold."""
-        before = self.cell.datasets.items()
-        return [
-            each
-            for each in datasets
-            if (each.name, plain_dataset(each)) not in before or each.name in self.missing
-        ]
-
-    def new_rows(self, rows: Iterable[MethodEntry]) -> list[MethodEntry]:
-        """Those that the cell did not give like this before, or that the folder could not hold."""
-        return [
-            row
-            for row in rows
-            if row.plain() not in self.cell.rows or (row.given and not self._lists(row))
-        ]
-
     def following_datasets(self, datasets: Sequence[DataSpec]) -> Self:
-        """With what the cell gives anew or otherwise, ticked. Giving none is no change."""
-        if not datasets:
-            return self
-        before, now = self.cell.datasets, {str(each.name): plain_dataset(each) for each in datasets}
+        """What the cell gives anew or otherwise takes its name, ticked. Giving none is no change.
+
+        If what had that name was entered in the controls, it stays under another, unticked.
+        """
+        before, now = self.cell_datasets, {str(each.name): plain_spec(each) for each in datasets}
         listed, ticked = self.datasets, {*self.ticked}
         # A directory that holds the data of a study made elsewhere may hold much more.
         is_around = not before and any(
             _shares_files(spec, known) for spec in datasets for known in listed.values()
         )
-        for spec in self.new_datasets(datasets):
-            name = str(spec.name)
-            same = [key for key, known in listed.items() if _is_same_data(spec, known)]
-            if name in listed and (name in before or _shares_files(spec, listed[name])):
-                listed[name] = _with_changed_reading(listed[name], before.get(name, {}), spec)
-            elif same and not {*same} & (before.keys() | now.keys()):
+        for name, spec in zip(now, datasets, strict=True):
+            if (name, now[name]) in before.items():
+                continue
+            unclaimed = (key for key in listed if key == name or key not in {*before, *now})
+            same = [key for key in unclaimed if _is_same_data(spec, listed[key])]
+            if same and name not in before:
                 name = same[0]
             else:
-                name = unused_name(spec, listed)
-                listed[name] = replace(spec, name=name)
-            is_changed = (name, plain_dataset(spec)) not in before.items()
-            if is_changed and (has_reading_options(spec) or not is_around):
+                if (old := listed.get(name)) and (name, plain_spec(old)) not in before.items():
+                    aside = unused_name(old, [*listed, *now])
+                    listed[aside] = replace(old, name=aside)
+                listed[name] = spec
+            if has_reading_options(spec) or not is_around:
                 ticked.add(name)
-        return replace(
-            self,
-            spec=replace(self.spec, datasets=tuple(listed.values())),
-            ticked=[name for name in listed if name in ticked],
-            missing=[name for name in self.missing if name not in listed],
-            cell=replace(self.cell, datasets=now),
-        )
+        return replace(self._listing(listed), ticked=list(ticked), cell_datasets=now or before)
 
     def following_rows(self, given: Sequence[MethodEntry]) -> Self:
-        """With what the cell gives anew or otherwise, ticked. Giving none is no change."""
-        if not given:
-            return self
-        before = {row.title: row for row in map(MethodEntry.from_plain, self.cell.rows)}
-        rows, unticked = list(self.rows), list(self.unticked_rows)
-        for new in self.new_rows(given):
-            if not before and self._lists(new):  # as in a study that was made elsewhere
+        """As `following_datasets`."""
+        rows, unticked, before = list(self.rows), list(self.unticked_rows), self.cell_rows
+        for new in given:
+            if new.plain() in before or (not before and self._lists(new)):
                 continue
-            old = next((row for row in rows + unticked if row.title == new.title), new)
-            changed = _with_changed_options(old, before.get(new.title), new)
+            old = next((row for row in rows + unticked if row.title == new.title), None)
+            rows = [new if row is old else row for row in rows] if old in rows else [*rows, new]
             unticked = [row for row in unticked if row is not old]
-            rows = [changed if row is old else row for row in rows]
-            if changed not in rows:
-                rows.append(changed)
-        cell = replace(self.cell, rows=[row.plain() for row in given])
-        return replace(self, rows=rows, unticked_rows=unticked, cell=cell)
+            if old and not old.given and old.plain() not in [*before, new.plain()]:
+                unticked.append(replace(old, name=""))
+        now = [row.plain() for row in given]
+        return replace(self, rows=rows, unticked_rows=unticked, cell_rows=now or before)
+
+    def _listing(self, datasets: Mapping[str, DataSpec]) -> Self:
+        spec = replace(self.spec, datasets=tuple(datasets.values()))
+        return replace(self, spec=spec, missing=[n for n in self.missing if n not in datasets])
 
     def _lists(self, row: MethodEntry) -> bool:
         """A method's bare name counts as listed if that method is, with any options."""
@@ -214,31 +186,6 @@ class Controls:
         )
 
 
-def _with_changed_reading(listed: DataSpec, before: Any, now: DataSpec) -> DataSpec:
-    """What the cell has changed replaces what is listed, and the rest stays as it was entered."""
-    if before is not None and (after := plain_dataset(now)) is not None:
-        changed = _differing(dict(before.get("dict", ())), dict(after["dict"]))
-        with suppress(OptionError):  # the two do not go together
-            return replace(listed, **{key: getattr(now, key) for key in changed})
-    return now
-
-
-def _with_changed_options(
-    listed: MethodEntry, before: MethodEntry | None, now: MethodEntry
-) -> MethodEntry:
-    """What the cell has changed replaces what is listed, and the rest stays as it was entered."""
-    if before is None or now.given or not listed.key == before.key == now.key:
-        return now
-    changed = _differing(before.settings, now.settings)
-    settings = {**listed.settings, **{key: now.settings.get(key, "") for key in changed}}
-    is_same_member = (before.member, before.member_options) == (now.member, now.member_options)
-    return replace(listed if is_same_member else now, settings=settings)
-
-
-def _differing(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
-    return [key for key in {**first, **second} if first.get(key) != second.get(key)]
-
-
 def _shares_files(first: DataSpec, second: DataSpec) -> bool:
     """Data that is in no file is known by its name."""
     if files := resolved_files(first):
@@ -248,12 +195,11 @@ def _shares_files(first: DataSpec, second: DataSpec) -> bool:
 
 def _is_same_data(offered: DataSpec, known: DataSpec) -> bool:
     """Files that are offered with no word on how to read them match however they are read."""
-    if plain_dataset(offered) is None or not resolved_files(offered):
+    if plain_spec(offered) is None or not resolved_files(offered):
         return offered.name == known.name
     if not _shares_files(offered, known):
         return False
-    readings = [plain_dataset(replace(each, source="", name=None)) for each in (offered, known)]
-    return not has_reading_options(offered) or readings[0] == readings[1]
+    return not has_reading_options(offered) or reading_of(offered) == reading_of(known)
 
 
 def _sweeps_in_form(spec: StudySpec, results: Results) -> StudySpec:
@@ -290,9 +236,3 @@ def _without(method: _Method, datasets: set[str]) -> _Method:
         skip = tuple(name for name in as_names(method.skip) if name not in datasets)
         return replace(method, per_dataset=own, skip=skip)
     return method
-
-
-def _rows(stored: list[Any], results: Results | None) -> list[MethodEntry]:
-    """One of which only the name is known is of no use without its results."""
-    rows, names = map(MethodEntry.from_plain, stored), results.methods if results else []
-    return [row for row in rows if not row.is_kept or row.title in names]

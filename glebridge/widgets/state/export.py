@@ -9,9 +9,10 @@ from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any
 
+from glebridge._file_names import file_name
 from glebridge.analysis import TIME_TITLES
 from glebridge.data import Dataset
-from glebridge.experiments import DataSpec, MethodSpec, Results, StudySpec, as_python, file_name
+from glebridge.experiments import DataSpec, MethodSpec, Results, StudySpec, as_python
 from glebridge.widgets.state.comparison import AnalysisSettings
 from glebridge.widgets.state.datasets import nearby
 

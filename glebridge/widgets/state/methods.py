@@ -8,24 +8,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 
-from glebridge.errors import OptionError
+from glebridge.errors import Notice, OptionError
 from glebridge.experiments import (
     Imported,
     KeptMethod,
     MethodSpec,
-    as_methods,
+    StudySpec,
     as_python,
-    check_distinct,
-    is_built_in,
-    located,
-    method_from_plain,
-    name_of,
     names_own_code,
-    plain,
-    plain_method,
-    search_for,
+    plain_spec,
 )
 from glebridge.java import (
     SHORT_NAMES,
@@ -57,6 +50,7 @@ _JAVA_MEMBERS = {
     "mulan:RAkEL": "LabelPowerset({})",
 }
 _NOT_TYPED = ("estimator", "name", "cost", "scoring", "paper", "candidates", "n_jobs")
+_Method = MethodSpec | Imported | KeptMethod
 _Learner = TypeVar("_Learner", bound=MultiLabelLearner)
 
 
@@ -75,7 +69,9 @@ def java_state() -> tuple[bool, str]:
         if is_ready():
             return True, ""
     except JavaError as error:
-        return False, f"{error}. Then restart the kernel. The Python methods work without it."
+        return False, Notice(
+            error, ". Then restart the kernel. The Python methods work without it."
+        )
     return True, (
         "The first run fetches MEKA and MULAN (12 MB). To work offline, run "
         "`glebridge java setup` beforehand."
@@ -91,15 +87,15 @@ def lacks_jars(entries: Iterable["MethodEntry"]) -> bool:
 
 
 @dataclass(frozen=True)
-class Option:
+class _Box:
     name: str
     default: str
     help: str
 
 
 _OF_STUDIES = [
-    Option("oversample", "0", "Add copies of rows with rare labels, up to a share such as 0.25."),
-    Option("tune_threshold", "False", "True or per_label: tune where its scores are cut."),
+    _Box("oversample", "0", "Add copies of rows with rare labels, up to a share such as 0.25."),
+    _Box("tune_threshold", "False", "True or per_label: tune where its scores are cut."),
 ]
 
 
@@ -112,8 +108,8 @@ class MethodOptions:
         The learners that it can be built on, besides its default.
     cost : str or None
         Its option "cost" or "scoring", whose values and their titles are in `costs`.
-    options : list of Option
-        The others.
+    options : list
+        The name, default and help of each of the others.
     """
 
     def __init__(self, method: str) -> None:
@@ -135,7 +131,7 @@ class MethodOptions:
         self.costs = titles if self.cost == "scoring" else {name: name for name in names}
         helps = _documented(type(learner))
         self.options = [
-            Option(name, str(defaults[name]), helps.get(name, ""))
+            _Box(name, str(defaults[name]), helps.get(name, ""))
             for name in inspect.signature(type(learner)).parameters
             if name not in (*_NOT_TYPED, self.role)
         ]
@@ -148,6 +144,7 @@ class MethodEntry:
     """A method as it is filled in. Empty texts stand for defaults.
 
     One that no form can hold is `given` whole. Its `method` is the name that it builds on, or "".
+    So is a form that came from a folder and names the user's code: it is `held` until trusted.
     """
 
     method: str
@@ -155,7 +152,8 @@ class MethodEntry:
     member_options: str = ""
     settings: Mapping[str, str] = field(default_factory=dict)
     name: str = ""
-    given: MethodSpec | Imported | KeptMethod | None = None
+    given: _Method | None = None
+    held: Self | None = None
 
     @classmethod
     def named(cls, method: str) -> Self:
@@ -163,16 +161,15 @@ class MethodEntry:
         return cls(known.get(method.strip().lower(), method.strip()))
 
     @classmethod
-    def of(cls, method: MethodSpec | Imported | KeptMethod) -> Self:
+    def of(cls, name: str, method: _Method) -> Self:
         """The form that says just the same, if there is one."""
-        name = name_of(method)
-        spec, base = method_from_plain(name, plain_method(method)), ""
+        spec, base = KeptMethod.unless_ours(name, plain_spec(method)), ""
         if isinstance(spec, MethodSpec):
             base = cls.named(split_words(spec.method)[0]).method
             with suppress(OptionError, TypeError):
                 return cls._filled_in(base, spec)
         elif isinstance(method, MethodSpec):
-            kind = type(search_for(method, None).candidates[0].estimator)
+            kind = type(method.estimator())
             base = next((key for key, each in METHODS.items() if each.make is kind), "")
         return cls(base, name=name, given=method)
 
@@ -189,31 +186,26 @@ class MethodEntry:
         typed = own.get("options") or shlex.join(f"{key}={text}" for key, text in own.items())
         entry = cls(base, member, typed, texts)
         rest = replace(spec, method=base, options={}, oversample=0, tune_threshold=False, name=None)
-        if (
-            plain_method(rest) != plain_method(MethodSpec(base))
-            or member not in ("", *form.members)
-            or texts.keys() - form.names
-            or plain(sorted(entry._options().items())) != plain(sorted(options.items()))
-        ):
+        if rest != MethodSpec(base) or not entry._fits(form) or entry._options() != options:
             raise OptionError("no form holds this method")
         return entry if entry.title == spec.name else replace(entry, name=str(spec.name))
 
     @classmethod
     def from_plain(cls, stored: Mapping[str, Any]) -> Self:
-        """One that no form holds, or that names a module to import, keeps its results."""
+        """No module is imported."""
         if "given" in stored:
-            return cls.of(method_from_plain(stored["name"], stored["given"]))
+            return cls.of(stored["name"], KeptMethod.unless_ours(stored["name"], stored["given"]))
         entry = cls(**stored)
         with suppress(OptionError):
-            if is_built_in(entry.method) and not entry._names_own_code():
-                form = MethodOptions(entry.method)
-                if entry.member in ("", *form.members) and entry.settings.keys() <= form.names:
-                    return entry
-        return cls.of(KeptMethod(entry.title))
+            if not entry._names_own_code() and entry._fits(MethodOptions(entry.method)):
+                return entry
+        return cls("", name=entry.title, given=KeptMethod(entry.title), held=entry)
 
     def plain(self) -> dict[str, Any]:
+        if self.held:
+            return self.held.plain()
         if self.given:
-            return {"name": self.name, "given": plain_method(self.given)}
+            return {"name": self.name, "given": plain_spec(self.given)}
         texts = {key: getattr(self, key) for key in ("method", "member", "member_options", "name")}
         return texts | {"settings": dict(self._typed())}
 
@@ -227,16 +219,28 @@ class MethodEntry:
         return isinstance(self.given, KeptMethod)
 
     @property
+    def can_be_trusted(self) -> bool:
+        return isinstance(self.given, KeptMethod) and bool(self.held or self.given.fields)
+
+    def trusted(self) -> Self:
+        """One that `can_be_trusted` as it was entered. Its modules may be imported from now on."""
+        assert isinstance(self.given, KeptMethod)
+        return self.held or self.of(self.name, self.given.trusted())
+
+    @property
     def description(self) -> str:
-        """Of one that is `given`."""
+        """Of one that is `given`. All that would be trusted is shown."""
         if isinstance(spec := self.given, MethodSpec):
             text = spec.method if isinstance(spec.method, str) else as_python(spec.method)
             extras = [*spec.options, *["a grid"] * bool(spec.grid)]
             extras += ["options for single datasets"] * bool(spec.per_dataset)
             return shortened(text, 120) + f", with {', '.join(extras)}" * bool(extras)
-        if self.is_kept:
-            return "Its stored results stay. To fit it anew, give it by this name in methods={…}."
-        return "Predictions from files"
+        if not isinstance(spec, KeptMethod):
+            return "Predictions from files"
+        if not self.can_be_trusted:
+            return "Any stored results stay. To fit it anew, give it by this name in methods={…}."
+        entered = replace(self.held, name="").title if self.held else as_python(spec.fields)
+        return f"{entered}. Any stored results stay, but it is not fitted until you trust it."
 
     @property
     def title(self) -> str:
@@ -249,32 +253,36 @@ class MethodEntry:
         changed = ", ".join(filter(None, changes))
         return self.name.strip() or (f"{self.method} ({changed})" if changed else self.method)
 
-    def spec(self) -> MethodSpec | Imported | KeptMethod:
+    def spec(self) -> _Method:
         if self.given:
             return replace(self.given, name=self.name)
-        with located(self.title):
+        try:
             return MethodSpec(self.method, name=self.title, options=self._options())
+        except OptionError as error:
+            raise OptionError(Notice(f"{self.title}: ", error)) from None
 
     def learner(self) -> Any:
         spec = self.spec()
         assert isinstance(spec, MethodSpec)  # the others have no `method` to be chosen by
-        return search_for(spec, None).candidates[0].estimator
-
-    def _names_own_code(self) -> bool:
-        try:
-            return names_own_code(self._options())
-        except OptionError:  # no method can be made of it until the user has mended it
-            return False
+        return spec.estimator()
 
     @property
     def learner_title(self) -> str:
-        """Its title, unless that stands for more than `learner`: a grid, or a study's options."""
+        """Its title, unless that may stand for more than `learner`, as for a study's options."""
         with suppress(OptionError):  # which `learner` raises again
-            if isinstance(spec := self.spec(), MethodSpec):
-                search = search_for(spec, None)
-                if search.tunes or search.candidates[0].oversample:
-                    return as_python(self.learner())
+            if self.given or any(self.settings.get(box.name) for box in _OF_STUDIES):
+                return as_python(self.learner())
         return self.title
+
+    def _fits(self, form: MethodOptions) -> bool:
+        return self.member in ("", *form.members) and self.settings.keys() <= form.names
+
+    def _names_own_code(self) -> bool:
+        if names_own_code({"method": self.method}):  # first, as its options depend on its class
+            return True
+        with suppress(OptionError):  # no method can be made of it until the user has mended it
+            return names_own_code({"options": self._options()})
+        return False
 
     def _typed(self) -> list[tuple[str, str]]:
         return [(key, text.strip()) for key, text in self.settings.items() if text.strip()]
@@ -311,20 +319,12 @@ class MethodEntry:
 
 
 def entries_for(methods: Any) -> list[MethodEntry]:
-    """An entry for each method, given as to `compare`. A bare name may come twice."""
-    if isinstance(methods, Mapping):
-        return [MethodEntry.of(spec) for spec in as_methods(methods)]
-    is_many = isinstance(methods, Iterable) and not isinstance(methods, str | BaseEstimator)
-    entries = []
-    for method in methods if is_many else [methods]:
-        entry = MethodEntry.of(as_methods([method])[0])
-        is_bare = isinstance(method, str) and len(method.split()) == 1
-        entries.append(replace(entry, name="") if is_bare else entry)
-    check_distinct("method", (entry.name for entry in entries if entry.given))
-    return entries
+    """An entry for each method, given as to `compare`."""
+    study = StudySpec(methods=methods)
+    return list(map(MethodEntry.of, study.method_names, study.methods))
 
 
-def method_specs(entries: Sequence[MethodEntry]) -> list[MethodSpec | Imported | KeptMethod]:
+def method_specs(entries: Sequence[MethodEntry]) -> list[_Method]:
     """Their specs. Copies that have the same name are numbered."""
     taken, specs = {entry.title for entry in entries if entry.given}, []
     for entry in entries:

@@ -1,5 +1,6 @@
 """What the views with sliders share: their rows, their charts and their table of measures."""
 
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,13 +13,12 @@ from matplotlib.figure import Figure
 from glebridge._arrays import Ints
 from glebridge._figure_style import LITERAL, tidy
 from glebridge.data import Dataset
-from glebridge.errors import DataError
-from glebridge.experiments import DataSpec, as_specs, load_datasets
+from glebridge.errors import DataError, OptionError
+from glebridge.experiments import DataSpec, list_datasets, load_datasets
 from glebridge.metrics import Metric
-from glebridge.widgets.state.datasets import DatasetOrPath, rows_and_groups
 
 Table = tuple[list[str], list[list[str]]]
-Source = DatasetOrPath | DataSpec
+Source = Dataset | DataSpec | str | os.PathLike[str]
 
 ROUND = [1, 2, 5, 10]
 QUICK_CELLS = 250_000  # so many labels of rows are scored within a slider's step
@@ -33,25 +33,37 @@ class TrainingRows(NamedTuple):
     groups: Ints | None = None
 
 
+def name_of(data: Source) -> str:
+    """What to call the data, without reading it."""
+    if isinstance(data, Dataset):
+        return data.name
+    if isinstance(data, DataSpec):
+        return data.name or str(list_datasets(data)[0].name)
+    if isinstance(data, str | os.PathLike):
+        return os.fspath(data)
+    raise OptionError(f"data must be a Dataset or a data file's path; got {type(data).__name__}")
+
+
 def training_rows(data: Source) -> TrainingRows:
     """A Dataset or a file as it is. Of a folder or a DataSpec, the training part if it has one."""
+    loaded = []
     if isinstance(data, DataSpec) or (not isinstance(data, Dataset) and Path(data).is_dir()):
-        with suppress(
-            DataError
-        ):  # it has no such part, or else the next reading says what is wrong
-            first, *others = load_datasets(as_specs(data), given=True)
-            if not others:
-                count, which = first.n_train or 0, "the training rows"
-                chosen = first.folds[0][0] if first.folds else np.arange(count)
-                rows, groups = first.rows[chosen], first.groups
-                if first.folds:
-                    which += " of the first fold"
-                elif first.parts:
-                    which += f" in {first.parts[0][0]}"
-                origin = f"This view uses {which} ({len(rows):,}), and none of the test rows."
-                return TrainingRows(rows, origin, None if groups is None else groups[chosen])
-    rows, groups = rows_and_groups(data)
-    return TrainingRows(rows, f"This view uses all {len(rows):,} rows of {rows.name}.", groups)
+        with suppress(DataError):  # it has no such part, or the next reading says what is wrong
+            loaded = load_datasets(data, given=True)
+    first, *others = loaded or load_datasets(data)
+    if others:
+        raise DataError(f"{name_of(data)} holds {len(others) + 1} datasets; name one file")
+    if not loaded:
+        origin = f"This view uses all {len(first.rows):,} rows of {first.name}."
+        return TrainingRows(first.rows, origin, first.groups)
+    chosen, which = np.arange(first.n_train or 0), "the training rows"
+    if first.folds:
+        chosen, which = first.folds[0][0], f"{which} of the first fold"
+    elif first.parts:
+        which += f" in {first.parts[0][0]}"
+    origin = f"This view uses {which} ({len(chosen):,}), and none of the test rows."
+    groups = None if first.groups is None else first.groups[chosen]
+    return TrainingRows(first.rows[chosen], origin, groups)
 
 
 def quick_rows(n_labels: int) -> int:

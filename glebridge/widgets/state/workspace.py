@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from glebridge._wording import warn
-from glebridge.errors import DataError, GlebridgeError
+from glebridge.errors import DataError, GlebridgeError, Notice
 from glebridge.experiments import Results, StudyFolder
 from glebridge.metrics import Metric
 from glebridge.widgets.state.controls import Controls
@@ -48,7 +48,7 @@ class Workspace:
                 if stored["study"] == results.checksum:
                     return left
         except (GlebridgeError, AttributeError, LookupError, TypeError, ValueError) as error:
-            warn(f"the controls that were left in {self.folder} cannot be set again: {error}")
+            warn(Notice(f"the controls left in {self.folder} cannot be set again: ", error))
         if results is None:
             return None
         return Controls.of(results).offering_all_of(left or Controls())
