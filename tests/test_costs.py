@@ -29,10 +29,10 @@ from glebridge import (
 from glebridge.cli import main
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments import DataSpec, MethodSpec, Results, read_study
-from glebridge.experiments.data import load_datasets
 from glebridge.experiments.data_spec import as_specs
 from glebridge.experiments.keys import serialize
-from glebridge.experiments.methods import search_for
+from glebridge.experiments.loading import load_datasets
+from glebridge.experiments.method_spec import search_for
 from glebridge.learners.rivals.joint import joints
 from glebridge.methods import parse_cost
 from glebridge.metrics import Metric, cost_matrix, get_metric, get_scorer

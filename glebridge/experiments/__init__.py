@@ -2,17 +2,17 @@
 
 from glebridge.experiments.adapter import OwnEstimator as OwnEstimator
 from glebridge.experiments.calls import call_in_worker as call_in_worker
-from glebridge.experiments.data import (
-    LoadedData as LoadedData,
-    dataset_table,
-    load_datasets as load_datasets,
-)
 from glebridge.experiments.data_spec import (
     DataSpec,
     list_datasets as list_datasets,
 )
 from glebridge.experiments.fit_scores import CellOutput
-from glebridge.experiments.methods import (
+from glebridge.experiments.loading import (
+    LoadedData as LoadedData,
+    dataset_table,
+    load_datasets as load_datasets,
+)
+from glebridge.experiments.method_spec import (
     Imported,
     KeptMethod as KeptMethod,
     MethodSpec,

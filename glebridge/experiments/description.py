@@ -16,9 +16,9 @@ from glebridge._wording import counted, joined
 from glebridge.analysis import TRAIN_SIZE, StudyContext, cite
 from glebridge.data import Statistics, telling_apart
 from glebridge.errors import GlebridgeError, Names, Notice
-from glebridge.experiments.data import LoadedData
 from glebridge.experiments.fit_scores import FitScores, Outcomes
-from glebridge.experiments.methods import Imported, MethodSpec, as_options, search_for
+from glebridge.experiments.loading import LoadedData
+from glebridge.experiments.method_spec import Imported, MethodSpec, as_options, search_for
 from glebridge.experiments.splits import MIXED, Splitting, is_divided
 from glebridge.experiments.splitters import Splitter
 from glebridge.experiments.store import Manifest

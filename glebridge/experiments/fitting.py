@@ -27,9 +27,9 @@ from glebridge._wording import warn
 from glebridge.data import Dataset
 from glebridge.errors import DataError, GlebridgeError, Notice
 from glebridge.experiments.estimator_input import input_for, vocabularies_for, warn_of_unseen_text
+from glebridge.experiments.fitted_settings import fitted_settings
 from glebridge.experiments.plain import as_plain
 from glebridge.experiments.resampling import inner_folds, rows_to_copy
-from glebridge.experiments.settings import fitted_settings
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Outcome
 from glebridge.experiments.tuned_cut import TunedCut, best_cut

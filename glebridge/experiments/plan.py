@@ -14,11 +14,11 @@ from glebridge._wording import counted
 from glebridge.analysis import TRAIN_SIZE
 from glebridge.data import Dataset
 from glebridge.errors import Notice, OptionError
-from glebridge.experiments.data import LoadedData
 from glebridge.experiments.description import data_in_words, method_in_words
 from glebridge.experiments.keys import SerializedMethod, serialize
+from glebridge.experiments.loading import LoadedData
 from glebridge.experiments.measures import metrics_for, stored_metrics
-from glebridge.experiments.methods import (
+from glebridge.experiments.method_spec import (
     Imported,
     KeptMethod,
     MethodSpec,

@@ -12,7 +12,7 @@ from glebridge._arrays import Ints
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments.fitting import fit_split, java_parts
-from glebridge.experiments.methods import KeptMethod, MethodSpec, names_own_code, search_for
+from glebridge.experiments.method_spec import KeptMethod, MethodSpec, names_own_code, search_for
 from glebridge.experiments.spec import StudySpec
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Cell, Manifest, Outcome, Store

@@ -37,7 +37,7 @@ from glebridge.experiments.measures import (
     restored_metrics,
     scoring_rules,
 )
-from glebridge.experiments.methods import as_options
+from glebridge.experiments.method_spec import as_options
 from glebridge.experiments.names import (
     check_known,
     check_not_inputs,

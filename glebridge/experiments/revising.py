@@ -7,7 +7,7 @@ from typing import Any
 from glebridge._wording import counted, listed
 from glebridge.errors import OptionError
 from glebridge.experiments.data_spec import StoredRows
-from glebridge.experiments.methods import KeptMethod
+from glebridge.experiments.method_spec import KeptMethod
 from glebridge.experiments.plan import Plan, cell_key, make_plan
 from glebridge.experiments.results import Results
 from glebridge.experiments.spec import STORED_SPLIT, StudySpec

@@ -14,10 +14,10 @@ from typing import Any, Self
 from glebridge._study_options import StudyOptions
 from glebridge.analysis import chosen_tests
 from glebridge.errors import GlebridgeError, OptionError
-from glebridge.experiments.data import LoadedData, load_datasets
 from glebridge.experiments.data_spec import DataSpec, with_paths
+from glebridge.experiments.loading import LoadedData, load_datasets
 from glebridge.experiments.measures import is_named, named_metrics, scoring_rules
-from glebridge.experiments.methods import (
+from glebridge.experiments.method_spec import (
     KeptMethod,
     Method,
     MethodSpec,

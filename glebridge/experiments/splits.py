@@ -13,9 +13,9 @@ from glebridge._checks import choice, number, whole
 from glebridge._wording import counted, listed
 from glebridge.data import Dataset, telling_apart
 from glebridge.errors import DataError, Notice, Option, OptionError
-from glebridge.experiments.data import LoadedData, load_datasets
 from glebridge.experiments.data_spec import StoredRows, paired
 from glebridge.experiments.groups import on_features_that_tell
+from glebridge.experiments.loading import LoadedData, load_datasets
 from glebridge.experiments.names import check_known
 from glebridge.experiments.overlap import Divisions
 from glebridge.experiments.resampling import Shares, checked_shares, entries_to_hide, with_hidden

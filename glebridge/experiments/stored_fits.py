@@ -21,7 +21,7 @@ from glebridge.experiments.fit_scores import (
     Outcomes,
     check_done,
 )
-from glebridge.experiments.methods import MethodSpec, as_methods, name_of
+from glebridge.experiments.method_spec import MethodSpec, as_methods, name_of
 from glebridge.experiments.names import check_known, check_not_inputs, warn_of_other_splits
 from glebridge.experiments.refitting import (
     Refit,

@@ -16,9 +16,9 @@ from glebridge.analysis import ReportFolder
 from glebridge.arff import write_arff
 from glebridge.errors import OptionError
 from glebridge.experiments.cluster import connected, inspect_on_dask, run_on_dask
-from glebridge.experiments.data import LoadedData
 from glebridge.experiments.data_spec import StrPath, as_specs
 from glebridge.experiments.files_read import Inspection, inspect_here
+from glebridge.experiments.loading import LoadedData
 from glebridge.experiments.names import check_not_inputs, located, warn_of_other_splits
 from glebridge.experiments.plan import FOLDS, Plan, make_plan
 from glebridge.experiments.results import Results

@@ -9,7 +9,7 @@ from typing import Any
 
 from glebridge.errors import Notice, Option, OptionError
 from glebridge.experiments.data_spec import DataSpec, StrPath, path_from, with_paths
-from glebridge.experiments.methods import (
+from glebridge.experiments.method_spec import (
     Imported,
     MethodSpec,
     with_files,

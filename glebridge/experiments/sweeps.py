@@ -13,7 +13,7 @@ import numpy as np
 from glebridge._checks import as_names
 from glebridge.analysis import TRAIN_SIZE
 from glebridge.errors import OptionError
-from glebridge.experiments.methods import (
+from glebridge.experiments.method_spec import (
     MOST_VALUES,
     Imported,
     MethodSpec,

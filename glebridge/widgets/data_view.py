@@ -19,8 +19,8 @@ from glebridge.experiments import DataSpec, LoadedData, load_datasets
 from glebridge.widgets import parts
 from glebridge.widgets.files import FigureBox, Upload
 from glebridge.widgets.state.captions import CAPTIONS, CHOICES, OTHER_READING, READING
-from glebridge.widgets.state.datasets import UPLOAD_ENDINGS, DatasetList
-from glebridge.widgets.state.labels import PAGE, LabelCounts
+from glebridge.widgets.state.dataset_list import UPLOAD_ENDINGS, DatasetList
+from glebridge.widgets.state.label_counts import PAGE, LabelCounts
 from glebridge.widgets.view import Messages, View
 
 _START = "Upload ARFF, CSV, LIBSVM or MATLAB files, with any XML, or add a folder that holds some."

@@ -19,9 +19,9 @@ from glebridge.widgets.files import FigureBox
 from glebridge.widgets.parts import block, field, row, set_visible, stack
 from glebridge.widgets.state import clems_embedding
 from glebridge.widgets.state.clems_embedding import EmbeddedSets
-from glebridge.widgets.state.methods import seeded_copy
+from glebridge.widgets.state.method_entries import seeded_copy
+from glebridge.widgets.state.shortening import shortened
 from glebridge.widgets.state.sliding import Source, TrainingRows, name_of, training_rows
-from glebridge.widgets.state.text import shortened
 from glebridge.widgets.view import View, message
 
 _Result = TypeVar("_Result")

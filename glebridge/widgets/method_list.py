@@ -11,7 +11,7 @@ from glebridge.metrics import PRICES_PREFIX, Prices
 from glebridge.widgets import parts
 from glebridge.widgets.parts import Checkboxes
 from glebridge.widgets.state.captions import MEMBER_OPTIONS, OPTIONS
-from glebridge.widgets.state.methods import (
+from glebridge.widgets.state.method_entries import (
     MethodEntry,
     MethodOptions,
     catalogue,

@@ -21,7 +21,7 @@ from glebridge.experiments import Results
 from glebridge.widgets import parts
 from glebridge.widgets.files import KINDS, Downloads, FigureBox, File
 from glebridge.widgets.parts import Checkboxes
-from glebridge.widgets.progress import troubles_html, unfinished_html
+from glebridge.widgets.run_progress import troubles_html, unfinished_html
 from glebridge.widgets.state.captions import CAPTIONS, CHOICES
 from glebridge.widgets.state.comparison import (
     FIGURES,
@@ -31,7 +31,7 @@ from glebridge.widgets.state.comparison import (
     measures_of,
     rules_of,
 )
-from glebridge.widgets.state.export import (
+from glebridge.widgets.state.take_away import (
     code_for,
     prediction_files,
     report_files,

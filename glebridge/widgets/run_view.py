@@ -18,11 +18,11 @@ from glebridge.widgets import parts
 from glebridge.widgets.data_view import DataView
 from glebridge.widgets.method_list import MethodList
 from glebridge.widgets.parts import Checkboxes
-from glebridge.widgets.progress import progress_html, troubles_html
+from glebridge.widgets.run_progress import progress_html, troubles_html
 from glebridge.widgets.split_form import SplitForm
 from glebridge.widgets.state.controls import Controls
-from glebridge.widgets.state.datasets import DatasetList, nearby
-from glebridge.widgets.state.methods import MethodEntry, entries_for
+from glebridge.widgets.state.dataset_list import DatasetList, nearby
+from glebridge.widgets.state.method_entries import MethodEntry, entries_for
 from glebridge.widgets.state.running import Running, WouldReplace, run_under_way
 from glebridge.widgets.state.workspace import Workspace, finished_fits
 from glebridge.widgets.view import Question, View

@@ -17,7 +17,7 @@ from glebridge.widgets.files import Downloads, FigureBox, File
 from glebridge.widgets.parts import block, columns, heading, row, set_visible, stack
 from glebridge.widgets.state import method_pair
 from glebridge.widgets.state.method_pair import LABEL_MEASURES, MethodPair, cells_of, pair_up
-from glebridge.widgets.state.text import shortened
+from glebridge.widgets.state.shortening import shortened
 from glebridge.widgets.view import View, message
 
 _Choice = tuple[str, str, str, int]  # the dataset, both methods and the repeat

@@ -21,8 +21,8 @@ from glebridge.widgets.results_views import CompareView, ResultsOrFolder, TakeAw
 from glebridge.widgets.run_view import RunView
 from glebridge.widgets.side_by_side import SideBySide
 from glebridge.widgets.slider_views import InsideGLE, InsideLeastCost
-from glebridge.widgets.state.datasets import nearby
-from glebridge.widgets.state.methods import MethodEntry
+from glebridge.widgets.state.dataset_list import nearby
+from glebridge.widgets.state.method_entries import MethodEntry
 from glebridge.widgets.view import View
 
 _TITLES = ["Data", "Run", "Compare", "Side by side"]

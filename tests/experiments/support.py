@@ -13,9 +13,9 @@ from sklearn.base import BaseEstimator
 from toy_data import make_counts, make_problem
 
 from glebridge import Dataset
-from glebridge.experiments.data import load_datasets
 from glebridge.experiments.data_spec import as_specs
-from glebridge.experiments.methods import as_methods
+from glebridge.experiments.loading import load_datasets
+from glebridge.experiments.method_spec import as_methods
 from glebridge.experiments.plan import make_plan
 from glebridge.experiments.spec import StudySpec
 

@@ -11,7 +11,7 @@ from glebridge import Dataset, compare, read_data, write_data
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments import DataSpec, Results, Study
 from glebridge.experiments.overlap import overlaps
-from glebridge.widgets.state.datasets import DatasetList
+from glebridge.widgets.state.dataset_list import DatasetList
 
 pytestmark = pytest.mark.usefixtures("fits_here")
 

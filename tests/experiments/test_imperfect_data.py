@@ -18,7 +18,7 @@ from glebridge.cli import main
 from glebridge.errors import DataError, GlebridgeWarning, OptionError
 from glebridge.experiments import MethodSpec, Results, Study, read_study
 from glebridge.experiments.fitting import run_cell
-from glebridge.experiments.methods import search_for
+from glebridge.experiments.method_spec import search_for
 from glebridge.experiments.resampling import inner_folds, rows_to_copy, with_hidden
 from glebridge.experiments.splits import Split, Splitting
 from glebridge.metrics import get_scorer

@@ -11,7 +11,7 @@ from glebridge import Dataset, compare
 from glebridge.cli import main
 from glebridge.errors import DataError, GlebridgeWarning, Notice
 from glebridge.experiments import Results
-from glebridge.widgets.progress import troubles_html
+from glebridge.widgets.run_progress import troubles_html
 
 pytestmark = pytest.mark.filterwarnings("ignore::glebridge.errors.GlebridgeWarning")
 X, Y = make_problem(n_rows=41, n_labels=3, seed=0)

@@ -15,11 +15,11 @@ from glebridge import Dataset, _own_modules, make_method, read_arff, write_arff
 from glebridge.cli import main
 from glebridge.errors import OptionError
 from glebridge.experiments import KeptMethod, MethodSpec, Results, Sweep, plain_spec, read_study
-from glebridge.experiments.data import load_datasets
 from glebridge.experiments.data_spec import as_specs
 from glebridge.experiments.description import method_in_words
 from glebridge.experiments.fitting import run_cell
-from glebridge.experiments.methods import as_methods, search_for
+from glebridge.experiments.loading import load_datasets
+from glebridge.experiments.method_spec import as_methods, search_for
 from glebridge.experiments.resampling import inner_folds
 from glebridge.experiments.splits import Splitting
 from glebridge.experiments.sweeps import at_point, swept_methods

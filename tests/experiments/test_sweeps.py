@@ -13,7 +13,7 @@ from glebridge.cli import app
 from glebridge.cli.compare import _sweep, _with_skips
 from glebridge.errors import OptionError
 from glebridge.experiments import MethodSpec, Results, Sweep, parse_values, spec_of
-from glebridge.experiments.methods import search_for
+from glebridge.experiments.method_spec import search_for
 from glebridge.experiments.revising import plan_revision
 from glebridge.experiments.stored_fits import stored_study
 from glebridge.experiments.sweeps import at_point

@@ -24,8 +24,8 @@ from glebridge import Dataset, write_arff
 from glebridge.errors import DataError
 from glebridge.experiments import DataSpec, load_datasets
 from glebridge.widgets import DataView
-from glebridge.widgets.state.datasets import DatasetList
-from glebridge.widgets.state.labels import LabelCounts
+from glebridge.widgets.state.dataset_list import DatasetList
+from glebridge.widgets.state.label_counts import LabelCounts
 
 
 def names_and_files(available):

@@ -22,14 +22,14 @@ from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, MethodSpec, StudySpec
 from glebridge.java import JavaError, JavaNotFoundError, class_path, runtime
 from glebridge.widgets import RunView
-from glebridge.widgets.state.export import script_of
-from glebridge.widgets.state.methods import (
+from glebridge.widgets.state.method_entries import (
     _JAVA_MEMBERS,
     MethodEntry,
     MethodOptions,
     catalogue,
     method_specs,
 )
+from glebridge.widgets.state.take_away import script_of
 
 J48 = "weka.classifiers.trees.J48"
 

@@ -31,9 +31,9 @@ from glebridge.experiments import DataSpec
 from glebridge.experiments.store import PENDING
 from glebridge.widgets import CompareView, SideBySide, TakeAwayView
 from glebridge.widgets.state.explaining import Explainer
-from glebridge.widgets.state.export import prediction_files
+from glebridge.widgets.state.method_entries import MethodEntry, MethodOptions
 from glebridge.widgets.state.method_pair import pair_up
-from glebridge.widgets.state.methods import MethodEntry, MethodOptions
+from glebridge.widgets.state.take_away import prediction_files
 
 pytestmark = pytest.mark.usefixtures("fits_here")
 

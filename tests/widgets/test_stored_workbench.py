@@ -21,7 +21,7 @@ from glebridge.experiments import MethodSpec, Results
 from glebridge.experiments.stored_fits import stored_study
 from glebridge.metrics import Prices
 from glebridge.widgets import RunView
-from glebridge.widgets.state.methods import MethodEntry
+from glebridge.widgets.state.method_entries import MethodEntry
 from glebridge.widgets.state.workspace import Workspace
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*'tempo'")

@@ -20,8 +20,8 @@ from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.learners import CLEMS
 from glebridge.metrics import COSTS, CostLike, Metric, bound_cost, cost_matrix
-from glebridge.widgets.state.methods import seeded_copy
-from glebridge.widgets.state.text import few_of, shortened
+from glebridge.widgets.state.method_entries import seeded_copy
+from glebridge.widgets.state.shortening import few_of, shortened
 
 MOST_DRAWN = 300
 

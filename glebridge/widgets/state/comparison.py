@@ -12,7 +12,7 @@ from glebridge.analysis import TIME_TITLES, ResultTable, SweepTable
 from glebridge.experiments import Results, spec_of
 from glebridge.methods import COST_OPTIONS
 from glebridge.metrics import Metric, Prices
-from glebridge.widgets.state.methods import entries_for, plain_prices
+from glebridge.widgets.state.method_entries import entries_for, plain_prices
 
 FIGURES = {
     "spread": "Spread over the splits",

@@ -17,13 +17,13 @@ from glebridge.experiments import (
     plain_spec,
     spec_of,
 )
-from glebridge.widgets.state.datasets import (
+from glebridge.widgets.state.dataset_list import (
     has_reading_options,
     reading_of,
     resolved_files,
     unused_name,
 )
-from glebridge.widgets.state.methods import MethodEntry, entries_for, method_specs
+from glebridge.widgets.state.method_entries import MethodEntry, entries_for, method_specs
 
 _Method = MethodSpec | Imported | KeptMethod
 

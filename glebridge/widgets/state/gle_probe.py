@@ -17,9 +17,9 @@ from glebridge.errors import OptionError
 from glebridge.experiments import as_python
 from glebridge.learners import GLE, CostSensitiveGLE, KeptVotes
 from glebridge.metrics import Metric, get_metric
-from glebridge.widgets.state.methods import seeded_copy
+from glebridge.widgets.state.method_entries import seeded_copy
+from glebridge.widgets.state.shortening import few_of, shortened
 from glebridge.widgets.state.sliding import ROUND, Table, changes, clear_chart, one_two_five
-from glebridge.widgets.state.text import few_of, shortened
 
 _MEASURES = (
     "example_f1",

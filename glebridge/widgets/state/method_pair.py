@@ -21,7 +21,7 @@ from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.experiments import Results
 from glebridge.metrics import ScoringRules, label_report, reliability_bins
-from glebridge.widgets.state.text import shortened
+from glebridge.widgets.state.shortening import shortened
 
 _Nearer = Literal["either", "first", "second"]
 

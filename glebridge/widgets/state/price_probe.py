@@ -15,10 +15,10 @@ from glebridge._tables import html_table
 from glebridge.data import Dataset
 from glebridge.learners import KeptChances, LeastCost
 from glebridge.metrics import Metric, Prices, get_metric
+from glebridge.widgets.state.method_entries import seeded_copy
 from glebridge.widgets.state.method_pair import label_tags
-from glebridge.widgets.state.methods import seeded_copy
+from glebridge.widgets.state.shortening import shortened
 from glebridge.widgets.state.sliding import Table, changes, clear_chart
-from glebridge.widgets.state.text import shortened
 
 _DEARER = [1.5, 2.0, 3.0, 4.0, 5.0, 7.0, 10.0, 15.0, 20.0, 30.0, 50.0, 100.0]
 # Each is the price of a miss and that of a false alarm.

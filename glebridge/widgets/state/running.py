@@ -11,8 +11,8 @@ from glebridge.errors import GlebridgeError
 from glebridge.experiments import Results, Run, StudySpec, call_in_worker
 from glebridge.java import fetch_jars
 from glebridge.widgets.state.controls import Controls
-from glebridge.widgets.state.export import script_of
-from glebridge.widgets.state.methods import lacks_jars
+from glebridge.widgets.state.method_entries import lacks_jars
+from glebridge.widgets.state.take_away import script_of
 from glebridge.widgets.state.workspace import Workspace, finished_fits
 
 _POLL_SECONDS = 0.05

@@ -14,7 +14,7 @@ from glebridge.analysis import TIME_TITLES
 from glebridge.data import Dataset
 from glebridge.experiments import DataSpec, MethodSpec, Results, StudySpec, as_python
 from glebridge.widgets.state.comparison import AnalysisSettings
-from glebridge.widgets.state.datasets import nearby
+from glebridge.widgets.state.dataset_list import nearby
 
 _WIDTH = 100
 _GO_HOME = """import os

@@ -9,7 +9,7 @@ from glebridge._arrays import Ints
 from glebridge._checks import known_rows
 from glebridge._figure_style import BLUE, GREY, LITERAL, tidy
 from glebridge.data import Dataset
-from glebridge.widgets.state.text import shortened
+from glebridge.widgets.state.shortening import shortened
 
 PAGE = 20  # the most labels in one figure
 _LONGEST_NAME = 27

@@ -36,7 +36,7 @@ from glebridge.methods import (
     split_words,
 )
 from glebridge.metrics import COSTS, METRICS, Prices, bound_cost, get_metric
-from glebridge.widgets.state.text import shortened
+from glebridge.widgets.state.shortening import shortened
 
 _WEKA = [f"weka:{name}" for name in SHORT_NAMES["Weka"]]
 _CLASSIFIERS = ["LogisticRegression", "RandomForestClassifier", "DecisionTreeClassifier", *_WEKA]
