@@ -102,6 +102,7 @@ class StoredRows(DataSpec):
     """A dataset as a store has it, with the folds of its split "given" if it has those."""
 
     folds: Divisions = field(default=(), compare=False)
+    n_unseen: int = 0  # in that split, the last labels, which only its test rows have
 
 
 def as_specs(datasets: Any) -> list[DataSpec]:

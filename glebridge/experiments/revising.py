@@ -36,7 +36,9 @@ def _stored_rows(results: Results, name: str) -> StoredRows | None:
     if entry is None:
         return None
     folds = _stored_splits(results, name)[0] if entry.is_divided else []
-    return StoredRows(results.dataset(name), name=name, folds=folds, groups=results._groups(name))
+    n_unseen = max((cell.n_unseen for cell in manifest.cells if cell.dataset == name), default=0)
+    rows, groups = results.dataset(name), results._groups(name)
+    return StoredRows(rows, name=name, folds=folds, n_unseen=n_unseen, groups=groups)
 
 
 def _stored_splits(results: Results, name: str) -> list[list[Any]]:

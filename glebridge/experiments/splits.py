@@ -273,6 +273,8 @@ def _repeats_rows(data: LoadedData) -> bool:
 
 def _count_unseen(data: LoadedData, train: Ints) -> int:
     """A file of tags has a label for each tag in it, and those of the test file come after."""
+    if isinstance(data.spec, StoredRows) and data.folds:
+        return data.spec.n_unseen
     if data.n_train is None or "labels" not in data.rows.header.read_notes.undeclared:
         return 0
     seen = np.flatnonzero((data.rows.Y[train] == 1).any(axis=0))

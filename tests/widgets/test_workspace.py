@@ -119,6 +119,20 @@ def test_a_study_by_compare_goes_on_with_one_more_method(project):
     assert before < fits(again.results)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_method_added_to_the_stored_rows_does_not_learn_of_tags_in_the_test_file(project):
+    Path("s-train.csv").write_text("x,t\n" + "0.5,b\n0.75,b\n9.5,e\n9.25,e\n" * 5)
+    Path("s-test.csv").write_text("x,t\n0.5,a;b\n9.5,e\n")
+    spec = DataSpec("s-train.csv", test="s-test.csv", tags="t")
+    expected = compare(spec, ["all-labels"]).output("s", "all-labels").predictions
+    compare(spec, ["frequent-set"], folder="tags")
+    Path("s-test.csv").unlink()
+    tick(run := RunView(folder="tags"), "all-labels")
+    click(run)
+    assert run.results.output("s", "all-labels").predictions.tolist() == expected.tolist()
+    assert not expected[:, -1].any()
+
+
 def test_a_study_of_the_release_keeps_its_results(tmp_path):
     stored = Path(__file__).parents[1] / "experiments" / "stored-v1"
     folder = shutil.copytree(next(stored.rglob("study.json")).parents[1], tmp_path / "old")
