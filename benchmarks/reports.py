@@ -19,7 +19,7 @@ STUDY = """
 from sklearn.datasets import make_multilabel_classification as make
 from glebridge import Dataset, compare
 data = [Dataset.from_arrays(*make(random_state=n), name=f"data{n}") for n in range(20)]
-compare(data, ["br", "mlknn"], folds=5, folder="study")
+compare(data, ["br-kernel", "mlknn"], folds=5, folder="study")
 """
 REPORT = """
 import tempfile, time

@@ -26,6 +26,8 @@ def one_line(text: str) -> str:
         unprintable = unicodedata.category(char) in ("Cc", "Cs") or char in "\ufffe\uffff"
         return ascii(char)[1:-1] if steers or unprintable else char
 
+    if text.isascii() and text.isprintable():
+        return text
     return "".join(" " if char.isspace() else shown(char) for char in text)
 
 

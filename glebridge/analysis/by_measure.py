@@ -296,9 +296,9 @@ class ByMeasure:
 
         $returns_figure
         """
-        from glebridge.analysis.figures import spread
+        from glebridge.analysis import figures, plots
 
-        return spread(self._records.of(metric))
+        return figures.as_figure(plots.spread(self._records.of(metric)))
 
     @documented
     def plot_time(self, metric: str | Metric) -> "Figure":
@@ -310,9 +310,10 @@ class ByMeasure:
 
         $returns_figure
         """
-        from glebridge.analysis.figures import quality_against_time
+        from glebridge.analysis import figures, plots
 
-        return quality_against_time(self._records.of(metric), *map(self._records.of, TIME_TITLES))
+        measured = map(self._records.of, [metric, *TIME_TITLES])
+        return figures.as_figure(plots.quality_against_time(*measured))
 
     @documented
     def sweeps(self, metric: str | Metric) -> list[SweepTable]:

@@ -1,8 +1,7 @@
-"""Figures. They belong to no pyplot window, and this module is imported only to draw one."""
+"""Matplotlib figures. They belong to no pyplot window, and this is imported only to draw one."""
 
 import math
-import textwrap
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -10,16 +9,92 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator
 
-from glebridge._figure_style import BLUE, COLOURS, GREY, LITERAL, RED, add_legend, tidy
-from glebridge._tables import one_line
+from glebridge._figure_style import BLUE, LITERAL, RED, add_legend, tidy
+from glebridge._tables import decimals_for, one_line
+from glebridge.analysis.chart import (
+    Axis,
+    Chart,
+    Plot,
+    Style,
+    folded,
+    grid_shape,
+    is_crowded,
+    line_height,
+    text_width,
+    thinned,
+    wrapped,
+)
 from glebridge.analysis.rank_tests import BonferroniDunnTest, RankTest
-from glebridge.analysis.records import MeasureValues
+from glebridge.analysis.records import Measure, MeasureValues
 
-_INCHES_PER_CHARACTER = 0.075
-_NAME_COLUMNS = 32
-_MARKERS = "os^DvPX*<>ph"  # more than there are colours, so that the pairs differ
+_SMALL: dict[str, Any] = LITERAL | {"fontsize": 8}
+_MOST_WRITTEN = 8  # columns of a heat map that has its numbers in it
+
+
+def as_figure(chart: Chart) -> Figure:
+    rows, columns = grid_shape(len(chart.panels))
+    first = next(iter(chart.panels.values())).plots
+    heights, names = [plot.height for plot in first], [folded(name) for name, _ in chart.legend]
+    margin = text_width(first[0].y.ticks.values()) if chart.shares_y else text_width(names) + 1.2
+    height = max((sum(heights) + 0.6) * rows, (line_height(names) + 0.01) * len(names)) + 0.5
+    figure = Figure(figsize=(max(2.8 * columns, 4) + margin, height), layout="constrained")
+    grid = figure.add_gridspec(len(heights) * rows, columns, height_ratios=heights * rows)
+    for number, (title, panel) in enumerate(chart.panels.items()):
+        row, column = divmod(number, columns)
+        stack = [
+            figure.add_subplot(grid[len(heights) * row + n, column]) for n in range(len(first))
+        ]
+        for axes, plot in zip(stack, panel.plots, strict=True):
+            _draw(axes, plot, panel.x)
+            axes.set_ylabel("" if column else plot.label, **LITERAL)
+            axes.tick_params(
+                labelleft=not (column and chart.shares_y), labelbottom=axes is stack[-1]
+            )
+        _set_title(stack[0], title)
+        _slant_if_crowded(stack[-1], panel.x.ticks.values())
+        stack[-1].set_xlabel(panel.note, style="italic", **_SMALL)
+    if chart.legend:
+        marks = [Line2D([], [], **_keywords(style)) for _, style in chart.legend]
+        add_legend(figure, marks, names, loc="outside right upper")
+    figure.supxlabel(chart.x_label, **LITERAL)
+    if chart.y_label:
+        figure.supylabel(folded(chart.y_label, 40), **LITERAL)
+    return figure
+
+
+def _draw(axes: Axes, plot: Plot, x_axis: Axis) -> None:
+    for x, low, high, colour in plot.bands:
+        axes.fill_between(x, low, high, color=colour, alpha=0.13, lw=0)
+    for x, height, width, colour in plot.bars:
+        axes.bar(x, height, width, align="edge", color=colour)
+    for x, y, style in plot.lines:
+        axes.plot(x, y, **_keywords(style))
+    for y, text in plot.texts.items():
+        look: dict[str, Any] = {"ha": "center", "va": "center", "style": "italic"}
+        axes.text(0.5, y, text, transform=axes.get_yaxis_transform(), **look, **LITERAL)
+    for name, axis, own in [("x", x_axis, axes.xaxis), ("y", plot.y, axes.yaxis)]:
+        axes.set(**{f"{name}lim": (axis.low, axis.high)})
+        axes.set(**{f"{name}scale": "log" if axis.is_log else "linear"})
+        own.set_ticks(list(axis.ticks), list(axis.ticks.values()), **_SMALL)
+    axes.minorticks_off()
+    tidy(axes)
+
+
+def _keywords(style: Style) -> dict[str, Any]:
+    edge = {"mew": 2} if style.marker == "|" else {"mew": 0.4, "mec": "#222222"}
+    return style._asdict() | edge | {"linewidth": 1.2}
+
+
+def _set_title(axes: Axes, title: str) -> None:
+    axes.set_title(folded(title, 30), **LITERAL, fontweight="bold", y=1)
+
+
+def _slant_if_crowded(axes: Axes, labels: Collection[str]) -> None:
+    if is_crowded(labels):
+        for label in axes.get_xticklabels():
+            label.set(rotation=40, ha="right", rotation_mode="anchor")
 
 
 def critical_difference(test: RankTest, measured: MeasureValues) -> Figure:
@@ -27,7 +102,7 @@ def critical_difference(test: RankTest, measured: MeasureValues) -> Figure:
     notes = [test.conclusion, *measured.rank_notes]
     if test.critical_difference is None:
         figure = Figure(figsize=(7, 1.4))
-        figure.text(0.5, 0.5, _wrapped(notes, 7), ha="center", va="center", **LITERAL)
+        figure.text(0.5, 0.5, wrapped(notes, 7), ha="center", va="center", **LITERAL)
         return figure
 
     ranks, bars = test.average_ranks, test._bars()
@@ -35,7 +110,7 @@ def critical_difference(test: RankTest, measured: MeasureValues) -> Figure:
     labels = [f"{folded(str(name))} ({rank:.2f})" for name, rank in ranks.items()]
     margin, step = text_width(labels) + 0.3, line_height(labels)
     width = 4.6 + 2 * margin
-    caption = _wrapped([test._bar_legend(), *notes], width)
+    caption = wrapped([test._bar_legend(), *notes], width)
     first_label = 0.25 + 0.11 * len(bars)
     bottom = first_label + step * left
     end = bottom + 0.17 * (caption.count("\n") + 1) + 0.1
@@ -79,189 +154,41 @@ def critical_difference(test: RankTest, measured: MeasureValues) -> Figure:
     return figure
 
 
-def spread(measured: MeasureValues) -> Figure:
-    """For each dataset and method, a dot for each split and a stroke at the mean."""
-    names = [folded(method) for method in measured.methods]
-    height = 0.7 + line_height(names) * len(names)
-    figure, panels = panels_for(measured.datasets, height, text_width(names), share_y=True)
-    for dataset, axes in panels.items():
-        for place, method in enumerate(measured.methods):
-            sample = measured.samples[dataset, method]
-            if sample.problem:
-                where = axes.get_yaxis_transform()
-                text = axes.text(0.5, place, sample.problem, transform=where, **LITERAL)
-                text.set(ha="center", va="center", style="italic")
-                continue
-            count = len(sample.values)
-            offsets = np.linspace(-0.2, 0.2, count + 2)[1:-1]
-            axes.plot(sample.values, place + offsets, "o", color=BLUE, alpha=0.7, ms=4)
-            axes.plot([sample.mean], [place], "|", color=RED, ms=12, mew=2)
-        axes.set_yticks(range(len(names)), names, **LITERAL)
-        axes.set_ylim(len(names) - 0.4, -0.6)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.ticklabel_format(axis="x", useOffset=False)
-        if measured.means.loc[[dataset]].isna().all(axis=None):
-            axes.set_xticks([])
-    label = f"{one_line(measured.measure.heading)}\nDots are splits, and the stroke is their mean"
-    figure.supxlabel(label, **LITERAL)
-    return figure
-
-
-def quality_against_time(
-    measured: MeasureValues, fit: MeasureValues, predict: MeasureValues
-) -> Figure:
-    """For each dataset, each method's mean against its mean time to fit and predict."""
-    names = [folded(method) for method in measured.methods]
-    figure, panels = panels_for(measured.datasets, 2.4, text_width(names) + 1)
-    figure.set_figheight(
-        max(figure.get_figheight(), (line_height(names) + 0.01) * len(names) + 0.4)
-    )
-    styles = styles_for(len(names))
-    for dataset, axes in panels.items():
-        absent, times = [], []
-        for method, style in zip(measured.methods, styles, strict=True):
-            sample = measured.samples[dataset, method]
-            seconds = fit.samples[dataset, method].mean + predict.samples[dataset, method].mean
-            if sample.problem or not seconds > 0:
-                absent.append(f"{method} ({sample.problem or 'not timed'})")
-            else:
-                axes.plot([seconds], [sample.mean], **style)
-                times.append(seconds)
-        if times:
-            _time_axis(axes, min(times), max(times))
-        else:
-            axes.set(xticks=[], yticks=[])
-        name_the_absent(axes, absent)
-    handles = [Line2D([], [], **style) for style in styles]
-    add_legend(figure, handles, names, loc="outside right upper")
-    figure.supxlabel("Seconds to fit and predict one split", **LITERAL)
-    figure.supylabel(textwrap.fill(one_line(measured.measure.heading), 40), **LITERAL)
-    return figure
-
-
-def reliability(panels: Mapping[str, Mapping[str, pd.DataFrame | str]]) -> Figure:
-    """In each panel, a curve through each method's bins, above bars of their numbers of entries."""
-    methods = list(next(iter(panels.values())))
-    names, styles = list(map(folded, methods)), styles_for(len(methods))
-    rows, columns = _grid_shape(len(panels))
-    height = max(4.0 * rows + 0.3, (line_height(names) + 0.01) * len(names) + 0.4)
-    figure = Figure(figsize=(3.1 * columns + text_width(names) + 1.2, height), layout="constrained")
-    grid = figure.add_gridspec(2 * rows, columns, height_ratios=[3, 1] * rows)
-    for number, (title, panel) in enumerate(panels.items()):
-        row, column = divmod(number, columns)
-        curves = figure.add_subplot(grid[2 * row, column])
-        bars = figure.add_subplot(grid[2 * row + 1, column], sharex=curves)
-        curves.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
-        drawn = [
-            (bins, style)
-            for bins, style in zip(panel.values(), styles, strict=True)
-            if not isinstance(bins, str)
-        ]
-        for place, (bins, style) in enumerate(drawn):
-            line: dict[str, Any] = style | {"linestyle": "-", "linewidth": 1.2, "markersize": 5}
-            curves.plot(bins["predicted"], bins["observed"], **line)
-            span = bins["upper"] - bins["lower"]
-            width = 0.8 * span / len(drawn)
-            left = bins["lower"] + 0.1 * span + place * width
-            bars.bar(left, bins["entries"], width, align="edge", color=style["color"])
-        curves.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
-        most = max((bins["entries"].max() for bins, _ in drawn), default=1)
-        bars.set_ylim(0.5, max(2 * most, 10))
-        bars.set_yscale("log")
-        bars.yaxis.set_major_locator(LogLocator(numticks=4))
-        bars.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        bars.minorticks_off()
-        for axes, label in [(curves, "Observed frequency"), (bars, "Entries")]:
-            axes.set_ylabel(label * (column == 0), **LITERAL)
-            tidy(axes)
-        curves.tick_params(labelbottom=False)
-        _set_title(curves, title)
-        name_the_absent(bars, [f"{m} ({why})" for m, why in panel.items() if isinstance(why, str)])
-    add_legend(
-        figure, [Line2D([], [], **each) for each in styles], names, loc="outside right upper"
-    )
-    figure.supxlabel("Predicted chance (the dotted line is perfect calibration)", **LITERAL)
-    return figure
-
-
-def styles_for(count: int) -> list[dict[str, Any]]:
-    """A mark for each method."""
-    return [
-        {
-            "color": COLOURS[place % len(COLOURS)],
-            "marker": _MARKERS[place % len(_MARKERS)],
-            "linestyle": "",
-            "markersize": 7,
-            "markeredgecolor": "#222222",
-            "markeredgewidth": 0.4,
-        }
-        for place in range(count)
-    ]
-
-
-def name_the_absent(axes: Axes, absent: list[str]) -> None:
-    if absent:
-        text = _wrapped([f"Not drawn: {', '.join(absent)}"], 2.9, max_lines=4)
-        axes.set_xlabel(text, style="italic", **LITERAL).set_fontsize(8)
-
-
-def _time_axis(axes: Axes, shortest: float, longest: float) -> None:
-    axes.set_xscale("log")
-    axes.set_xlim(shortest / 1.8, longest * 1.8)
-    steps = (1, 2, 5) if longest / shortest < 20 else (1,)
-    axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=6))
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.minorticks_off()
-    axes.ticklabel_format(axis="y", useOffset=False)
-    axes.locator_params(axis="y", nbins=5)
-    axes.margins(y=0.1)
-
-
-def panels_for(
-    titles: Collection[str],
-    height: float,
-    margin: float,
-    *,
-    width: float = 2.7,
-    share_y: bool = False,
-) -> tuple[Figure, dict[str, Axes]]:
-    """A panel of this size in inches for each title, and a margin beside them all."""
-    count = len(titles)
-    rows, columns = _grid_shape(count)
-    size = (max(width * columns, 4) + margin, height * rows + 0.5)
+def heat_maps(results: pd.DataFrame, options: list[str], measure: Measure) -> Figure:
+    """For each dataset and method, the mean at each pair of values. Darker is better."""
+    columns, rows = list(results["first"].unique()), list(results["second"].unique())
+    parts = {
+        f"{dataset}: {method}": part
+        for (dataset, method), part in results.groupby(["dataset", "method"], sort=False)
+    }
+    across, down = ([folded(text) for text in texts] for texts in (columns, rows))
+    height, width = 1.2 + 0.3 * min(len(rows), 12), 1.4 + 0.5 * min(len(columns), _MOST_WRITTEN)
+    shape = grid_shape(len(parts))
+    size = max((width + text_width(down)) * shape[1], 4) + 0.5, height * shape[0] + 0.5
     figure = Figure(figsize=size, layout="constrained")
-    grid = list(figure.subplots(rows, columns, squeeze=False, sharey=share_y).flat)
-    for axes in grid[count:]:
-        axes.remove()
-    panels = dict(zip(titles, grid, strict=False))
-    for dataset, axes in panels.items():
-        _set_title(axes, dataset)
-        tidy(axes)
-    return figure, panels
-
-
-def _grid_shape(count: int) -> tuple[int, int]:
-    rows = math.ceil(count / 4)
-    return rows, math.ceil(count / rows)
-
-
-def _set_title(axes: Axes, title: str) -> None:
-    axes.set_title(textwrap.fill(one_line(title), 30), **LITERAL, fontweight="bold", y=1)
-
-
-def folded(name: str) -> str:
-    """A long name in several lines, so that it leaves the plot its room."""
-    return textwrap.fill(one_line(name), _NAME_COLUMNS, break_on_hyphens=False)
-
-
-def text_width(names: list[str]) -> float:
-    return max(len(line) for name in names for line in name.split("\n")) * _INCHES_PER_CHARACTER
-
-
-def line_height(names: list[str]) -> float:
-    return 0.22 + 0.08 * max(name.count("\n") for name in names)
-
-
-def _wrapped(sentences: list[str], inches: float, max_lines: int | None = None) -> str:
-    columns = int(inches / _INCHES_PER_CHARACTER)
-    return textwrap.fill(one_line(" ".join(sentences)), columns, max_lines=max_lines)
+    for number, (title, part) in enumerate(parts.items(), start=1):
+        axes = figure.add_subplot(*shape, number)
+        _set_title(axes, title)
+        tidy(axes, grid=False)
+        means = part.pivot(index="second", columns="first", values="mean")
+        grid = means.reindex(index=rows, columns=columns).to_numpy(float)
+        scale = results.loc[results["dataset"] == part["dataset"].iloc[0], "mean"]
+        colours = "Blues" if measure.greater_is_better else "Blues_r"
+        limits: dict[str, Any] = {"vmin": scale.min(), "vmax": scale.max()}
+        image = axes.imshow(grid, colours, aspect="auto", origin="lower", **limits)
+        bar = figure.colorbar(image, ax=axes, ticks=MaxNLocator(4))
+        bar.ax.tick_params(labelsize=8)
+        places = max(decimals_for(scale.abs().max()) - 1, 0)
+        for (row, column), mean in np.ndenumerate(grid):
+            if len(columns) <= _MOST_WRITTEN and len(rows) <= 12:
+                is_dark = not np.isnan(mean) and image.cmap(image.norm(mean))[0] < 0.35
+                text = "–" if np.isnan(mean) else f"{mean:z.{places}f}"
+                ink = "white" if is_dark else "black"
+                axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=7.5)
+        for axis, texts in [(axes.xaxis, across), (axes.yaxis, down)]:
+            axis.set_ticks(thinned(range(len(texts)), 12), thinned(texts, 12), **_SMALL)
+        _slant_if_crowded(axes, across)
+        axes.set_xlabel(one_line(options[0]), **LITERAL)
+        axes.set_ylabel(one_line(options[1]), **LITERAL)
+    figure.supxlabel(f"{one_line(measure.heading)}; darker is better", **LITERAL)
+    return figure

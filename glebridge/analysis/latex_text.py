@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from glebridge._tables import one_line
 
@@ -103,6 +104,7 @@ def with_accents(latex: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+@lru_cache(maxsize=4096)
 def width_of(text: str) -> float:
     """Roughly how wide the text is printed, with a digit as the unit."""
 

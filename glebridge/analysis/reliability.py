@@ -45,7 +45,7 @@ def pooled_bins(records: Records) -> Panels:
             lacks = cells["no_probabilities"].any()
             panels[dataset][method] = "no probabilities" if lacks else "undefined"
         else:
-            panels[dataset][method] = pd.DataFrame(means.loc[place]).reset_index()
+            panels[dataset][method] = pd.DataFrame(means.xs((dataset, method))).reset_index()
     return panels
 
 
@@ -55,6 +55,6 @@ def can_be_drawn(panels: Panels) -> bool:
 
 def reliability_figure(panels: Panels) -> "Figure":
     """Matplotlib is loaded only now."""
-    from glebridge.analysis.figures import reliability
+    from glebridge.analysis import figures, plots
 
-    return reliability(panels)
+    return figures.as_figure(plots.reliability(panels))

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from jinja2 import Environment
     from matplotlib.figure import Figure
 
+    from glebridge.analysis.chart import Chart
+
 _TERMINAL_WIDTH = 100
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@^]|:(?=//|\w+:)|(?<=www)\.")
 
@@ -190,9 +192,17 @@ class Section(NamedTuple):
     bibtex: str = ""
 
 
-def picture(caption: str, figure: "Figure", note: str = "") -> Picture:
-    """The figure as SVG. Its text stays text, so the browser finds fonts for any script."""
-    data = base64.b64encode(figure_bytes(figure, "svg", salt="report")).decode()
+def picture(caption: str, drawn: "Chart | Figure", note: str = "") -> Picture:
+    """As SVG. Its text stays text, so the browser finds fonts for any script."""
+    from glebridge.analysis.chart import Chart
+    from glebridge.analysis.svg import as_svg
+
+    svg = (
+        as_svg(drawn).encode()
+        if isinstance(drawn, Chart)
+        else figure_bytes(drawn, "svg", salt="report")
+    )
+    data = base64.b64encode(svg).decode()
     return Picture(caption, f"data:image/svg+xml;base64,{data}", note)
 
 

@@ -21,7 +21,7 @@ from glebridge.analysis.records import (
     Records,
     headline,
 )
-from glebridge.analysis.reliability import can_be_drawn, pooled_bins, reliability_figure
+from glebridge.analysis.reliability import can_be_drawn, pooled_bins
 from glebridge.analysis.rendering import Picture, Section, as_markdown, as_report, picture
 from glebridge.analysis.sweep_table import sweep_sections, sweep_tables, sweeps_frame
 from glebridge.analysis.text_table import TextTable, row_of
@@ -77,23 +77,26 @@ def library_tables(records: Records, measured: MeasureValues) -> list[TextTable]
 def reliability_pictures(records: Records) -> list[Picture]:
     if records.bins is None or not can_be_drawn(panels := pooled_bins(records)):
         return []
-    return [picture("Reliability diagram", reliability_figure(panels), CALIBRATION_NOTE)]
+    from glebridge.analysis.plots import reliability
+
+    return [picture("Reliability diagram", reliability(panels), CALIBRATION_NOTE)]
 
 
 def _pictures(records: Records, measured: MeasureValues, found: MeasureReport) -> list[Picture]:
-    from glebridge.analysis import figures
+    from glebridge.analysis import plots
 
     if measured.means.isna().all(axis=None):
         return []
-    drawn = {}
+    pictures = []
     for test in found.tests.values():
         if isinstance(test, RankTest) and not test.explanation:
+            from glebridge.analysis.figures import critical_difference
+
             caption = f"Critical differences ({test._omnibus}, then {test._post_hoc})"
-            drawn[caption] = figures.critical_difference(test, measured)
-    drawn["Spread over the splits"] = figures.spread(measured)
-    times = map(records.of, TIME_TITLES)
-    drawn["Quality against time"] = figures.quality_against_time(measured, *times)
-    return [picture(caption, figure) for caption, figure in drawn.items()]
+            pictures.append(picture(caption, critical_difference(test, measured)))
+    times = plots.quality_against_time(measured, *map(records.of, TIME_TITLES))
+    spread = picture("Spread over the splits", plots.spread(measured))
+    return [*pictures, spread, picture("Quality against time", times)]
 
 
 def report_files(records: Records, metrics: Metrics, how: Testing) -> dict[str, bytes]:

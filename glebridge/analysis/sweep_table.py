@@ -21,6 +21,8 @@ from glebridge.analysis.text_table import Row, TableCell, TextTable, row_of
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from glebridge.analysis.chart import Chart
+
 
 class SweepTable(Printable):
     """One measure at each value of a sweep. Made by `Results.sweep` and `Results.learning_curve`.
@@ -82,10 +84,16 @@ class SweepTable(Printable):
         -------
         matplotlib.figure.Figure
         """
-        from glebridge.analysis import sweep_figures
+        from glebridge.analysis.chart import Chart
+        from glebridge.analysis.figures import as_figure
 
-        is_map = len(self.options) == 2 and not self._is_curve
-        draw = sweep_figures.heat_maps if is_map else sweep_figures.curves
+        drawn = self._drawn()
+        return as_figure(drawn) if isinstance(drawn, Chart) else drawn
+
+    def _drawn(self) -> "Chart | Figure":
+        from glebridge.analysis import figures, plots
+
+        draw = figures.heat_maps if self.options[1:] and not self._is_curve else plots.curves
         return draw(self._labelled(), self.options, self._measure)
 
     @property
@@ -191,7 +199,7 @@ def sweep_sections(tables: Sequence[SweepTable]) -> list[Section]:
     for name in dict.fromkeys(table.name for table in tables):
         own = [table for table in tables if table.name == name]
         drawn = [table for table in own if table._labelled()["mean"].notna().any()]
-        pictures = [picture(table._measure.title, table.plot()) for table in drawn]
+        pictures = [picture(table._measure.title, table._drawn()) for table in drawn]
         shown = [each for table in own for each in table._text_tables()]
         sections.append(Section(own[0]._title, shown, pictures))
     return sections

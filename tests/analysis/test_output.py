@@ -321,3 +321,21 @@ def test_any_frame_is_a_table_in_every_format():
     ]
     assert table.to_csv().splitlines()[1] == f"'=a_b,3,{1 / 3}"
     assert r"=a\_b & 3 & 0.3333" in table.to_latex()
+
+
+def test_a_reports_picture_puts_each_value_where_its_axis_says(tmp_path):
+    values = {"<a> & $b$": [0.21, 0.48, 0.37], "late": [0.9, "timeout", 0.1]}
+    analyse({"d": values}).write(tmp_path)
+    sources = re.findall(r'base64,([^"]+)', (tmp_path / "report.html").read_text("utf-8"))
+    picture = ElementTree.fromstring(base64.b64decode(sources[0]))
+    texts = {"".join(each.itertext()): each for each in picture.findall(".//{*}text")}
+    assert {"<a> & $b$", "timed out 1/3"} <= texts.keys()
+
+    def across(element):
+        return float(re.match(r"translate\((\S+)", element.get("transform"))[1])
+
+    ticks = {float(t): across(each) for t, each in texts.items() if re.fullmatch(r"[\d.]+", t)}
+    plot = picture.find("{*}g")
+    dots = [across(plot) + float(dot.get("cx")) for dot in plot.findall("{*}circle")]
+    to_value = np.polyfit(list(ticks.values()), list(ticks), 1)
+    assert np.polyval(to_value, dots) == pytest.approx(values["<a> & $b$"], abs=1e-3)

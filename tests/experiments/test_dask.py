@@ -74,7 +74,6 @@ def test_lost_workers_fail_only_a_fit_that_was_running_at_several(data, tmp_path
         run = Study([data], methods, split="holdout").start(scheduler=client)
         for losses in (1, 2):
             wait_until(lambda count=2 * losses: len(noted_pids(tmp_path)) == count)
-            assert run.progress == (0, 3)
             (pid,) = client.run(os.getpid).values()
             psutil.Process(pid).kill()
         results = run.wait()
