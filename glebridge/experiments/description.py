@@ -278,13 +278,7 @@ def _on_options(methods: Mapping[str, Any], done: Outcomes) -> Iterator[str]:
 def _on_fits(manifest: Manifest, done: Outcomes) -> Iterator[str]:
     for dataset, method in manifest.skipped:
         yield Notice(f"We did not run {method} on {dataset}.").about([dataset], [method])
-    fates: dict[str, dict[str, None]] = defaultdict(dict)
-    for cell, outcome in done.items():
-        if outcome.unknown_labels:
-            fates[outcome.unknown_labels][cell.method] = None
-    for option, names in fates.items():
-        start = f"Any training rows with unknown labels {_FATES[option]} "
-        yield Notice(start, Names("methods", names), ".")
+    yield from on_unknown_training_rows(done)
     limits: dict[float, dict[str, None]] = defaultdict(dict)
     for cell in manifest.cells:
         if cell.time_limit is not None:
@@ -294,6 +288,16 @@ def _on_fits(manifest: Manifest, done: Outcomes) -> Iterator[str]:
             "" if len(names) == len(manifest.methods) else Notice(" of ", Names("methods", names))
         )
         yield Notice("Each fit", which, f" had a time limit of {limit:g} s.")
+
+
+def on_unknown_training_rows(done: Outcomes) -> Iterator[str]:
+    fates: dict[str, dict[str, None]] = defaultdict(dict)
+    for cell, outcome in done.items():
+        if outcome.unknown_labels:
+            fates[outcome.unknown_labels][cell.method] = None
+    for option, names in fates.items():
+        start = f"Any training rows with unknown labels {_FATES[option]} "
+        yield Notice(start, Names("methods", names), ".")
 
 
 def _on_sweeps(manifest: Manifest) -> Iterator[str]:

@@ -230,7 +230,7 @@ def check_done(cell: Cell, outcome: Outcome) -> None:
     if outcome.status != "done":
         raise DataError(
             f"{cell.method} on {cell.dataset}, repeat {cell.repeat}, fold {cell.fold}: "
-            f"{outcome.error or 'it has not been run'}"
+            + (outcome.error or "it has not been run")
         )
 
 

@@ -7,21 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from glebridge._arrays import row_groups
-from glebridge._wording import counted, listed, shown
+from glebridge._wording import counted, shown
 from glebridge.analysis import TRAIN_SIZE
 from glebridge.data import Dataset, telling_apart
 from glebridge.errors import Names, Notice
+from glebridge.experiments.description import on_unknown_training_rows
 from glebridge.experiments.fit_scores import FitScores, Outcomes
 from glebridge.experiments.overlap import Divisions, overlaps
 from glebridge.experiments.store import DataEntry, Manifest, Store
 from glebridge.metrics import Metric
-
-_FATES = {
-    "drop": "were left out for",
-    "absent": "had their unknown labels read as absent by",
-    "skip": "were passed with their known entries to",
-    "fill": "had their unknown labels estimated from the known ones for",
-}
 
 
 class StudyNotes:
@@ -69,7 +63,7 @@ class StudyNotes:
         if not only_warnings or self._scores.rules.unknown_labels == "drop":
             yield from unknown
         if not only_warnings or any(o.unknown_labels == "drop" for o in done.values()):
-            yield from _on_unknown_training_rows(done)
+            yield from on_unknown_training_rows(done)
         if self._scores.pools_a_row_twice(entry.name):
             yield "the folds' test rows overlap, so pooling counts some rows several times"
         if entry.has_weights:
@@ -147,16 +141,6 @@ def note_on_failures(state: Outcomes) -> Iterator[str]:
             f"{len(bad)} of {counted(len(state), 'fit')} {have} no result. {which} is "
             f"{first.method} on {first.dataset}: " + state[first].error
         )
-
-
-def _on_unknown_training_rows(done: Outcomes) -> Iterator[str]:
-    fates = []
-    for option, fate in _FATES.items():
-        methods = dict.fromkeys(c.method for c in done if done[c].unknown_labels == option)
-        if methods:
-            fates.append(f"{fate} {listed(methods, len(methods))}")
-    if fates:
-        yield f"training rows with unknown labels {'; they '.join(fates)}"
 
 
 def _on_hidden_labels(manifest: Manifest) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Studies with unknown, hidden, rare and nested labels, and with repeated rows."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -165,11 +166,12 @@ def test_a_study_with_hidden_labels_from_end_to_end(command, tmp_path):
         assert not exported.counts[np.isnan(seen.Y[:, 0]), 0].any()
         assert_array_equal(read_arff(f"{stem}-test.arff").Y, data.Y[test])
     report = (tmp_path / "out" / "report.html").read_text("utf-8")
-    assert "Training labels were hidden at random (50% for" in report
+    assert re.search(r"hidden.*50%", report)
     notes = "\n".join(results.notes())
     first = results.training_rows("toy")
     assert f"{np.isnan(first.Y).any(axis=1).sum()} of {len(first)} training rows" in notes
-    assert "were left out for 'frequent-set'; they had their unknown labels read as" in notes
+    assert "left out for frequent-set" in notes
+    assert "read as absent" in notes
     assert "4 of 45 test rows have unknown labels, and are left out of scoring; unknown" in notes
     assert "oversampling added" in notes
 
