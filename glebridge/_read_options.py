@@ -22,7 +22,7 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 class ReadOption:
     """How a reading option is described, checked and offered."""
 
-    kind: type  # str, int, bool, list for the names of columns, or object for several kinds
+    kind: type  # str, int, float, bool, list for the names of columns, or object for several kinds
     summary: str  # the help of its flag, and the start of its entry in a docstring
     details: str = ""  # the rest of that entry
     default: Any = None
@@ -32,6 +32,7 @@ class ReadOption:
     caption: str | None = None  # gives names their own box in the workbench's form
     for_arff: bool = True
     in_header: bool = False  # a test file takes it from its training data's header
+    is_kept: bool = False  # in the header, for a test file that is read without it
 
     def docstring_entry(self, name: str) -> str:
         type_name = self.type_name or ("list of names" if self.kind is list else self.kind.__name__)
@@ -114,6 +115,12 @@ class ReadOptions:
         "between is refused.",
         choices=("absent", "unknown"),
     )
+    present_from: float | None = _option(
+        float,
+        "For labels that hold shares or numbers of votes: the least that means present.",
+        metavar="NUMBER",
+        is_kept=True,
+    )
     same_scale: bool = _option(
         bool,
         "Take the features to be on one scale in the training and the test data.",
@@ -167,6 +174,14 @@ class ReadOptions:
         "CSV: whether the first row names the columns.",
         "By default it must, and not with numbers.",
         for_arff=False,
+        is_kept=True,
+    )
+    quoting: bool | None = _option(
+        bool,
+        "CSV: whether quotes enclose cells, or are just part of the text.",
+        "By default they enclose cells, unless only the other reading fits a file with tabs.",
+        for_arff=False,
+        is_kept=True,
     )
     first_feature: int | None = _option(
         int, "LIBSVM: the number of the first feature.", choices=(0, 1), for_arff=False

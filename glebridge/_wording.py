@@ -76,12 +76,29 @@ def folded(name: str) -> str:
     >>> folded(" Cafe\\u0301\\xa0 noir") == folded("café noir")
     True
     """
-    return " ".join(_composed(name).casefold().split())
+    return " ".join(composed(name).casefold().split())
 
 
-def _composed(name: str) -> str:
+def composed(name: str) -> str:
     # Sorting a long run of accents takes quadratic time.
     return unicodedata.normalize("NFC", name) if len(name) <= _LONGEST_COMPARED else name
+
+
+def respellings(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """For each name that is not known, the one known name that is the same when `folded`.
+
+    >>> respellings(["OAK", "elm", "ASH"], ["oak", "elm", "ash", "Ash"])
+    {'OAK': 'oak'}
+    """
+    exact = set(known)
+    strangers = [name for name in names if name not in exact]
+    found: dict[str, str] = {}
+    for key in (folded, composed) if strangers else ():
+        twins: dict[str, list[str]] = {}
+        for name in exact:
+            twins.setdefault(key(name), []).append(name)
+        found |= {name: same[0] for name in strangers if len(same := twins.get(key(name), [])) == 1}
+    return found
 
 
 def nearest_hint(name: str, others: Iterable[str]) -> str:

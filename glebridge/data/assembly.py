@@ -8,7 +8,7 @@ from typing import cast
 
 from glebridge._arrays import Floats
 from glebridge._checks import as_names
-from glebridge._read_options import LabelChoice
+from glebridge._read_options import READ_OPTIONS, LabelChoice
 from glebridge._wording import listed, warn
 from glebridge.data.blanks import inherited_blank
 from glebridge.data.columns import match_columns
@@ -53,6 +53,9 @@ def assemble(
     """Make a dataset of a file's columns. `xml` is the one of `xml_choices` that lies beside it."""
     like, counts = options.like_header, options.counts
     names_its_inputs = table.labels is not None  # as those of KEEL and Clus do
+    kept = {name: getattr(options, name) for name, option in READ_OPTIONS.items() if option.is_kept}
+    given = tuple((name, value) for name, value in kept.items() if value is not None)
+    table = replace(table, read_notes=replace(table.read_notes, options=given))
     table, header = _labelled(table, options, xml, xml_choices)
     if options.training is None and not names_its_inputs:
         _warn_of_text(table, header, options)
@@ -70,8 +73,9 @@ def assemble(
         marked = tuple(dict.fromkeys([*header.text_features, *options.text_features]))
         header = replace(header, text_features=marked)
     votes = None
-    if counts == "labels":
-        table, binary, votes = split_counts(table, header)
+    if counts == "labels" or options.present_from is not None:
+        table, binary, votes = split_counts(table, header, options.present_from)
+        votes = votes if counts == "labels" else None
         header = binary if like is None else header
     absent, training = options.absent, options.training
     if absent is None and training is not None and training.read_notes.minus_is_unknown:
@@ -147,6 +151,7 @@ def _labelled(
     table = table.with_text_columns(options.as_text)
     table = table.with_text_columns(options.text_features, "text_features")
     tags, separator = options.tag_column
+    table = table.respelled([tags] if tags else [])
     if tags is not None and (training is None or tags in table.positions):
         table = split_tags(table, tags, separator, training, options.blank_means)
     if training is None:

@@ -29,8 +29,9 @@ def inherited_blank(noted: str | None, labels: Floats) -> str | None:
 
 def absent_blanks(table: Table, names: Sequence[str], Y: Floats, blank: str | None) -> Bools | None:
     """Mark the NaNs of Y that mean absent, or refuse if only `blank` could say."""
-    missing = np.isnan(Y)
-    if blank == "unknown" or not missing.any() or "labels" in table.read_notes.undeclared:
+    if blank == "unknown" or "labels" in table.read_notes.undeclared:
+        return None
+    if not (missing := np.isnan(Y)).any():
         return None
     if blank is None and not may_mean_absent(Y, missing):
         return None

@@ -7,7 +7,7 @@ from itertools import repeat
 import numpy as np
 from scipy import sparse
 
-from glebridge._arrays import Floats, Ints, Matrix, Texts
+from glebridge._arrays import Floats, Ints, Matrix, Texts, as_dense
 from glebridge._checks import first_bad_label
 from glebridge._wording import listed, shown
 from glebridge.data.header import Attribute, Header, declaration, feature_widths, indexed
@@ -25,7 +25,8 @@ def encode_features(table: Table, header: Header) -> Matrix:
     one_hot = np.flatnonzero(widths > 1).tolist()
     _check_one_hot_size(table, columns[one_hot].tolist())
     parts = replacing(columns, one_hot, lambda at: _one_hot(table.column(columns[at]), widths[at]))
-    return gather(table.cells, parts)
+    X = gather(table.cells, parts)
+    return as_dense(X) if table.has_dense_features else X
 
 
 def _found_in(table: Table, header: Header) -> Ints:
@@ -110,9 +111,10 @@ def match_columns(table: Table, own: Header, target: Header) -> tuple[Table, Hea
     columns of the table keep their own declarations.
     """
     table = replace(table, labels=tuple(own.label_names)).without(target.read_notes.dropped)
+    table = fill_labels(table, target)
     if unseen := unseen_tags(table, target):
         target = with_tags(target, unseen)
-    table = fill_features(fill_labels(table, target), target)
+    table = fill_features(table, target)
     own_labels, labels = dict.fromkeys(table.labels or ()), set(target.label_names)
     if lacking := [name for name in target.text_features if name not in table.positions]:
         raise DataError(f"{table.origin}: it lacks the training data's text {listed(lacking)}")

@@ -223,6 +223,8 @@ class ReadNotes:
     minus_is_unknown: bool = False
     blank: str | None = field(default=None, repr=False)
     same_scale: bool = field(default=False, repr=False)
+    decimal: str | None = field(default=None, repr=False)
+    options: tuple[tuple[str, Any], ...] = field(default=(), repr=False)  # those that are `is_kept`
 
 
 @dataclass(frozen=True, repr=False)
@@ -420,6 +422,8 @@ class Header:
                 bool(noted.get("minus_is_unknown")),
                 noted.get("blank"),
                 bool(noted.get("same_scale")),
+                noted.get("decimal"),
+                tuple((str(name), value) for name, value in noted.get("options", ())),
             )
             labels, text = stored["label_columns"], stored.get("text_features", ())
             return cls(stored["relation"], indexed(attributes), labels, parents, text, notes)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import pdtr
 
-from glebridge._arrays import Floats, Ints, as_dense
+from glebridge._arrays import Floats, Ints
 from glebridge._wording import listed, shown, warn
 from glebridge.data.header import Attribute, Header, feature_widths, indexed
 from glebridge.data.table import Table
@@ -30,7 +30,7 @@ _MANY_ROWS = 30
 _ROWS_FOR_EACH_ID = 10  # at most, as of a patient's visits
 _NEARLY_ALL = 0.9
 _BY_CHANCE = 1e-4
-_SAMPLE_ROWS = (32, 1024)
+_SAMPLE_ROWS = 8
 
 
 def is_id_name(name: str) -> bool:
@@ -55,17 +55,16 @@ def _find_ids(table: Table, header: Header, kept: Collection[str]) -> list[str]:
     """Name the features that are IDs, with a warning of those whose heading does not say so."""
     columns = indexed(header.attributes)
     may_be = (feature_widths(header) > 0) & columns.each(lambda a: len(a.values) not in (1, 2))
-    # So many rows still show row numbers of which only one in fifty is left.
-    rows = min(len(table), 32 * math.isqrt(len(table)))
+    rows = len(table)
     named, numbering, naming, plain = [], [], [], set()
     for column in _varied(table, np.flatnonzero(may_be)).tolist():
-        attribute, values = columns[column], table.column(column)[:rows]
+        attribute, values = columns[column], table.column(column)
         values = values[~np.isnan(values)]
         distinct, times = np.unique(values, return_counts=True)
         if attribute.name in kept or len(distinct) < 2 or not _is_whole(distinct).all():
             continue
         if is_id_name(attribute.name):
-            if len(distinct) >= min(rows / 2, max(_MANY_ROWS, rows / _ROWS_FOR_EACH_ID)):
+            if len(distinct) >= _fewest_ids(rows):
                 named.append(attribute.name)
             if len(distinct) == len(values):
                 plain.add(attribute.name)
@@ -90,17 +89,28 @@ def _find_ids(table: Table, header: Header, kept: Collection[str]) -> list[str]:
 
 
 def _varied(table: Table, columns: Ints) -> Ints:
-    """The columns whose first rows hold many different whole numbers; a quick first sieve."""
-    for size in _SAMPLE_ROWS:
-        sample = table.cells[:size]
-        fewest = sample.shape[0] // (2 * _ROWS_FOR_EACH_ID)
-        if sparse.issparse(sample):
-            stored = np.bincount(sample.indices, minlength=sample.shape[1])
-            columns = columns[stored[columns] >= max(1, fewest)]
-        values = np.sort(as_dense(sample[:, columns]), axis=0)
-        is_varied = (values[1:] > values[:-1]).sum(axis=0) >= fewest
-        columns = columns[is_varied & (_is_whole(values) | np.isnan(values)).all(axis=0)]
-    return columns
+    """A quick first sieve: the columns that can hold enough different whole numbers."""
+    cells, n = table.cells, len(table)
+    if sparse.issparse(cells):
+        most = np.bincount(cells.indices, minlength=cells.shape[1])[columns] + 1
+    else:
+        start = cells[:_SAMPLE_ROWS, columns]
+        columns = columns[(_is_whole(start) | np.isnan(start)).all(axis=0)]
+        values = cells if 4 * len(columns) > cells.shape[1] else cells[:, columns]
+        with np.errstate(all="ignore"):
+            most = (
+                np.fmax.reduce(values, initial=-np.inf) - np.fmin.reduce(values, initial=np.inf) + 1
+            )
+        most = most[columns] if values is cells else most
+    names, is_varied = table.columns.names, most >= _NEARLY_ALL * n
+    for at in np.flatnonzero(~is_varied & (most >= _fewest_ids(n))).tolist():
+        is_varied[at] = is_id_name(names[columns[at]])
+    return columns[is_varied]
+
+
+def _fewest_ids(rows: int) -> float:
+    """How many values a column needs that is headed like an ID."""
+    return min(rows / 2, max(_MANY_ROWS, min(rows, 32 * math.isqrt(rows)) / _ROWS_FOR_EACH_ID))
 
 
 def _is_whole(values: Floats) -> np.ndarray:
@@ -113,7 +123,7 @@ def _counts_rows(values: Floats, distinct: Floats, times: Ints) -> bool:
     Among n measurements with s possible values, at least n(n − 1) / 2s pairs are expected to be
     equal, as in the birthday problem. Row numbers have far fewer equal pairs than that.
     """
-    if values[0] in (0, 1) and (values[1:] == values[:-1] + 1).all():
+    if distinct[0] in (0, 1) and len(values) == len(distinct) == np.ptp(distinct) + 1:
         return True
     if abs(distinct).max() > 2**53:
         return False

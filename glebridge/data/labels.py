@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from glebridge._arrays import Floats
+from glebridge._arrays import Floats, as_dense
 from glebridge._checks import (
     TRUTH_WORDS,
     as_floats,
@@ -22,7 +23,7 @@ from glebridge._checks import (
 )
 from glebridge._label_xml import read_label_xml
 from glebridge._read_options import LabelChoice
-from glebridge._wording import listed, nearest_hint, shown
+from glebridge._wording import listed, nearest_hint, respellings, shown
 from glebridge.data.header import (
     Attribute,
     Header,
@@ -48,9 +49,11 @@ def choose_labels(table: Table, labels: LabelChoice | None, advice: str = "") ->
     if not isinstance(labels, Iterable):
         raise OptionError(f"labels={labels!r} must be an XML path, a count or a list of names")
     names = list(labels)
+    if others := [name for name in names if not isinstance(name, str)]:
+        raise OptionError(f"labels must list column names, not {others[0]!r}")
+    own = respellings(names, table.positions)
+    names = [own.get(name, name) for name in names]
     for name in names:
-        if not isinstance(name, str):
-            raise OptionError(f"labels must list column names, not {name!r}")
         if name not in table.positions:
             hint = nearest_hint(name, table.positions)
             raise DataError(f"{table.origin}: no column is named {shown(name)}{hint}")
@@ -131,7 +134,12 @@ def label_values(table: Table, columns: Sequence[int], absent: int | None = None
     Where labels are written as -1, 0 and 1, `absent` says which of the first two is not unknown.
     """
     meanings = [_declared_meanings(table, column) for column in columns]
-    Y = table.dense_columns(columns)
+    table.check_expansion(len(columns), "labels")
+    cells = gather(table.cells, columns)
+    Y = as_dense(cells)
+    is_plain = absent is None and {*meanings} <= {(), (0.0, 1.0)}
+    if is_plain and not first_bad_label(cells.data[np.newaxis] if sparse.issparse(cells) else Y):
+        return Y
     for label, meaning in enumerate(meanings):
         if meaning not in ((), (0.0, 1.0)):
             Y[:, label] = look_up(Y[:, label], meaning)
@@ -142,9 +150,22 @@ def label_values(table: Table, columns: Sequence[int], absent: int | None = None
         raise DataError(
             f"{table.where(row)}: label {shown(table.attributes[columns[label]].name)} is "
             f"{format_number(float(Y[cell]))}, not 0 or 1. Check which columns are marked as "
-            "labels; " + Notice.naming("if they hold tag counts, say so with {counts='labels'}")
+            "labels; " + _advice_on_amounts(Y)
         )
     return Y
+
+
+def _advice_on_amounts(amounts: Floats) -> Notice:
+    if not (amounts[np.isfinite(amounts)] % 1).any() and np.nanmax(amounts) != 100:
+        return Notice.naming(
+            "if they hold tag counts, of which any above 0 means present, say so with "
+            "{counts='labels'}, or give the threshold in {present_from}"
+        )
+    half = "0.5" if np.nanmax(amounts) <= 1 else "50"
+    return Notice.naming(
+        "if they hold shares of votes, give the threshold from which a label is present, as in "
+        f"{{present_from={half}}} for half of the votes"
+    )
 
 
 def _resolve_signs(table: Table, columns: Sequence[int], Y: Floats, absent: int | None) -> None:
@@ -228,7 +249,8 @@ def _declared_meanings(table: Table, column: int) -> tuple[Any, ...]:
         raise DataError(
             f"{start} has the {len(meanings)} values {listed(attribute.values, 5)}: this is "
             "multi-target data, and multi-label data needs labels of 0 and 1. "
-            + Notice.naming("If the labels hold tag counts, say so with {counts='labels'}")
+            + "But "
+            + _advice_on_amounts(np.array([each or 0.0 for each in meanings]))
         )
     if not set(meanings) <= {-1, 0, 1} or len(set(meanings)) < len(meanings):
         raise DataError(
@@ -311,10 +333,10 @@ def count_columns(table: Table, columns: Sequence[int], Y: Floats | None = None)
     return counts
 
 
-def split_counts(table: Table, header: Header) -> tuple[Table, Header, Floats]:
+def split_counts(table: Table, header: Header, least: float | None) -> tuple[Table, Header, Floats]:
     """Turn label columns that hold counts into 0 and 1. An unknown label gets the count 0."""
     counts = count_columns(table, header.label_columns)
-    Y = np.sign(counts)
+    Y = np.sign(counts if least is None else counts * (counts >= least))
     counts[np.isnan(counts)] = 0
     labels = dict(zip(header.label_columns, Y.T, strict=True))
     attributes = tuple(

@@ -1,6 +1,7 @@
 """The reading options for one file, and what follows for them from its training data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from glebridge._checks import as_names, choice
 from glebridge._read_options import READ_OPTIONS, LabelChoice, ReadOptions
@@ -35,11 +36,20 @@ class ReadRequest(ReadOptions):
             raise OptionError(Notice.naming("give {labels} or {tags}, not both"))
         if both := set(self.drop) & {*self.text_features, self.tags}:
             raise OptionError(f"{both.pop()!r} cannot be both dropped and learned from")
+        least = self.present_from
+        if least is not None and not (isinstance(least, int | float) and least > 0):
+            raise OptionError(Notice.naming("{present_from} must be a number above 0"))
         mark = self.delimiter
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n'):
             raise OptionError(f"delimiter must be one character, such as ';'; got {mark!r}")
         if len(self.variables) not in (0, 2):
             raise OptionError("variables must be two names: those of the features and the labels")
+
+    def with_kept_options(self) -> Self:
+        """Fill in the options that the training data was read with, and that its header keeps."""
+        noted = dict(self._noted.options)
+        kept = (name for name, option in READ_OPTIONS.items() if option.is_kept and name in noted)
+        return replace(self, **{name: noted[name] for name in kept if getattr(self, name) is None})
 
     @property
     def like_header(self) -> Header | None:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix, Texts, as_csr, as_dense
-from glebridge._wording import folded, listed, nearest_hint, shown, warn
+from glebridge._wording import composed, folded, listed, nearest_hint, respellings, shown, warn
 from glebridge.data.header import BINARY, Attribute, Attributes, ReadNotes, indexed
 from glebridge.data.values import format_number, parse_dates
 from glebridge.errors import DataError, Notice, Option
@@ -56,6 +57,7 @@ class Table:
     parents: tuple[tuple[str, str], ...] = ()
     read_notes: ReadNotes = field(default_factory=ReadNotes)
     spelled: Callable[[tuple[str, ...]], Mapping[str, Texts]] | None = None
+    has_dense_features: bool = False  # though the cells are sparse, for the sake of many tags
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "attributes", indexed(self.attributes))
@@ -131,20 +133,37 @@ class Table:
         return blanks
 
     def spread_tags(
-        self, name: str, labels_of: Mapping[str, Collection[str]], labels: Sequence[str]
+        self,
+        name: str,
+        rows: Sequence[Collection[str] | None],
+        labels: Sequence[str],
+        label_of: Mapping[str, str],
     ) -> Self:
-        """Replace a column by these labels. Where its cell is not listed, they are unknown."""
+        """Replace a column by the labels of each row's tags. Where those are None, they are NaN."""
         self.check_expansion(len(labels), "labels")
         positions = {label: position for position, label in enumerate(labels)}
-        columns = {cell: [positions[label] for label in each] for cell, each in labels_of.items()}
-        Y = np.zeros((len(self), len(labels)))
-        for row, cell in enumerate(self.column_as_text(self.positions[name]).tolist()):
-            if cell not in columns:
-                Y[row] = np.nan
-            else:
-                Y[row, columns[cell]] = 1
-        table = self.without([name]).extended(map(Attribute.binary, labels), Y)
-        return replace(table, labels=tuple(labels))
+        columns = {tag: positions[label] for tag, label in label_of.items()}
+        ends = np.cumsum([0, *(len(row) if row else 0 for row in rows)])
+        tags = chain.from_iterable(filter(None, rows))
+        found = np.fromiter(map(columns.get, tags, repeat(len(labels))), int, ends[-1])
+        marked = sparse.csr_matrix((np.ones(len(found)), found, ends), (len(self), len(labels) + 1))
+        Y = as_csr(marked[:, :-1]).sign()
+        if None in rows:
+            unknown = np.array([[np.nan if row is None else 0] for row in rows])
+            Y += sparse.csr_matrix(unknown) @ sparse.csr_matrix(np.ones((1, len(labels))))
+        table = self.without([name])
+        if not sparse.issparse(table.cells) and len(labels) > 2 * len(table.attributes):
+            table = replace(table, cells=as_csr(table.cells), has_dense_features=True)
+        return replace(table.extended(map(Attribute.binary, labels), Y), labels=tuple(labels))
+
+    def respelled(self, wanted: Iterable[str]) -> Self:
+        """Give columns these names, where they differ only in letter case or in stored accents."""
+        new = {old: name for name, old in respellings(wanted, self.positions).items()}
+        if not new:
+            return self
+        attributes = tuple(replace(a, name=new.get(a.name, a.name)) for a in self.attributes)
+        text = {new.get(name, name): cells for name, cells in self.text.items()}
+        return replace(self, attributes=attributes, text=text)
 
     def dates(self, name: str) -> "pd.DatetimeIndex | None":
         """Parse a date column, as `parse_dates` does."""
@@ -232,11 +251,13 @@ def categories(
     If it was only guessed in some file that these are categories, twins among them get a warning.
     """
     cells = list(text)
-    found = {cell for cell in set(cells) if cell is not None}
+    spellings = {cell: composed(cell) for cell in set(cells) if cell is not None}
+    found = set(spellings.values())
     values = BINARY if found <= set(BINARY) else tuple(sorted(found))
     if guessed_in is not None:
         warn_of_twins(guessed_in, name, values)
-    codes: dict[str | None, int] = {value: code for code, value in enumerate(values)}
+    positions = {value: code for code, value in enumerate(values)}
+    codes: dict[str | None, int] = {cell: positions[value] for cell, value in spellings.items()}
     return Attribute(name, "nominal", values), np.array(list(map(codes.get, cells)), np.float64)
 
 

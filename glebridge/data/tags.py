@@ -1,18 +1,45 @@
 """Labels that a file lists in one column, such as `rock;live`."""
 
-import ast
-from collections.abc import Collection
-from dataclasses import replace
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
-from glebridge._wording import listed, shown
-from glebridge.data.header import Header
+from glebridge._wording import composed, listed, respellings, shown
+from glebridge.data.header import Attributes, Header
 from glebridge.data.table import Table, warn_of_twins
+from glebridge.data.tag_lists import NULLS, SIGNS, is_fragment, separated, unwrapped
+from glebridge.data.values import parse_number
 from glebridge.errors import DataError, Notice, OptionError
 
-_SEPARATORS = ",;|\n"
-_GAPS = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None")
+_SEPARATORS = (",", ";", "|", "\n", "\t")
+_INSIDE_WORDS = "-_.&"
+_ENCLOSED = re.compile(r'\([^()\0]*+\)|"[^"\0]*+"')
+_RANGE = re.compile(r"([0-9]{1,4}):([0-9]{1,4})")
+_BITS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
+
+_Tags = dict[Any, Sequence[str]]  # by cell
 
 
+@dataclass(frozen=True)
+class _Column:
+    """Its cells are text, tuples of tags, or None. `known` has the training data's labels."""
+
+    table: Table
+    name: str
+    cells: list[Any]
+    known: Sequence[str]
+
+    def refusal(self, cell: Any, cause: object) -> DataError:
+        where = self.table.where(self.cells.index(cell))
+        return DataError(
+            Notice(f"{where}: column {shown(self.name)} has {shown(str(cell))}", cause)
+        )
+
+
+@Attributes.in_bulk()
 def split_tags(
     table: Table,
     name: str,
@@ -24,75 +51,173 @@ def split_tags(
     table.check_named([name], "tags")
     if separator == "":
         raise OptionError(Notice.naming("{tag_separator} must not be empty"))
-    text = table.column_as_text(table.positions[name]).tolist()
-    cells = [cell for cell in dict.fromkeys(text) if isinstance(cell, str)]
     known = () if training is None else training.label_names
-    gaps = [cell for cell in cells if cell.strip() in _GAPS and cell.strip() not in known]
-    tags = _python_lists([cell for cell in cells if cell not in gaps])
-    if tags is None:
-        separator = separator or _separator(table, name, text, [*known, *_GAPS])
-        tags = {cell: cell.split(separator) if separator else [cell] for cell in cells}
-    beside_others = {tag.strip() for cell, each in tags.items() if cell not in gaps for tag in each}
-    for cell in gaps:
-        if cell.strip() in beside_others:
-            tags[cell] = [cell]
-        elif blank is None:
-            raise DataError(
-                f"{table.where(text.index(cell))}: column {shown(name)} has {shown(cell)} for its "
-                "tags. Rename it if it is a tag, or else "
-                + Notice.naming("say what it means with {blank='absent'} or {blank='unknown'}")
-            )
-        else:
-            tags[cell] = []
-    if blank == "unknown":  # but `[]` says that there are none
-        tags = {cell: each for cell, each in tags.items() if any(each) or cell.startswith("[")}
-    tags |= {cell: list(cell) for cell in set(text) if isinstance(cell, tuple)}
-    taken = set(table.positions) - {name}
-    labels = {
-        cell: {f"{name}={tag}" if tag in taken else tag for tag in map(str.strip, each) if tag}
-        for cell, each in tags.items()
-    }
-    names = sorted(set().union(*labels.values()))
+    column = _Column(table, name, table.column_as_text(table.positions[name]).tolist(), known)
+    tags, separator = _read_cells(column, separator, blank)
+    stem = (training and training.read_notes.tag_column) or name
+    if names := _as_indicators(column, tags, stem):
+        labels = dict(zip(names, names, strict=True))
+    else:
+        labels = _label_names(column, tags)
+        names = sorted(set(labels.values()))
     if training is None and not names:
         raise DataError(f"{table.origin}: column {shown(name)} has no tags")
     warn_of_twins(table.origin, name, names)
-    table = table.spread_tags(name, labels, names)
+    table = table.spread_tags(name, list(map(tags.get, column.cells)), names, labels)
+    undeclared = (*table.read_notes.undeclared, "labels")
     notes = replace(
-        table.read_notes,
-        undeclared=(*table.read_notes.undeclared, "labels"),
-        tag_column=name,
-        tag_separator=separator,
+        table.read_notes, undeclared=undeclared, tag_column=name, tag_separator=separator
     )
     return replace(table, read_notes=notes)
 
 
-def _python_lists(cells: list[str]) -> dict[str, list[str]] | None:
-    """Read cells such as `['rock', 'live']`, which is how pandas saves a column of lists."""
-    if not all(cell[:1] + cell[-1:] in ("[]", "") for cell in cells):
-        return None
+def _read_cells(
+    column: _Column, separator: str | None, blank: str | None
+) -> tuple[_Tags, str | None]:
+    """Return the tags of each cell in which they are known, and what separates them."""
+    cells = [cell for cell in dict.fromkeys(column.cells) if cell is not None]
+    tags: _Tags = {cell: cell for cell in cells if isinstance(cell, tuple)}
+    texts = {cell: cell.strip() for cell in cells if cell not in tags}
+    signed = list(filter(SIGNS.search, texts))
     try:
-        return {cell: list(map(str, ast.literal_eval(cell or "[]"))) for cell in cells}
-    except (MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
-        return None
+        for cell in signed:
+            if isinstance(found := unwrapped(cell), str):
+                texts[cell] = found
+            else:
+                tags[cell] = found
+                del texts[cell]
+        if any(cell.startswith("c(") for cell in signed):  # R writes c(2, 3, 4) as 2:4
+            for ends in list(filter(None, map(_RANGE.fullmatch, texts))):
+                tags[ends[0]] = list(map(str, range(int(ends[1]), int(ends[2]) + 1)))
+                del texts[ends[0]]
+        single = {*column.known, *chain.from_iterable(tags.values())}  # whatever marks they have
+        gaps = {cell: text for cell, text in texts.items() if text in NULLS and text not in single}
+        for cell in gaps:
+            del texts[cell]
+        cell = None
+        separator = separator or _separator(column, texts, single)
+        mark = separator or "\0"
+        tags |= {
+            each: (text,) if text in single else text.split(mark) for each, text in texts.items()
+        }
+        for cell in signed:
+            if cell in texts and texts[cell] not in single:
+                tags[cell] = separated(texts[cell], separator)
+    except DataError as error:
+        if cell is None:
+            raise
+        remedy = 'write each row\'s tags as a;b or ["a", "b"], or give each label a column'
+        raise column.refusal(cell, f", but {error}; {remedy}") from None
+    elsewhere = set(map(str.strip, chain.from_iterable(tags.values()))) if gaps else ()
+    for cell, text in gaps.items():
+        if text in elsewhere or blank == "absent":
+            tags[cell] = [text] if text in elsewhere else []
+        elif blank is None:
+            cause = " for its tags. Rename it if it is a tag, or else say what it means with "
+            raise column.refusal(
+                cell, Notice.naming(cause + "{blank='absent'} or {blank='unknown'}")
+            )
+    if blank == "unknown":  # but `[]` says that there are none
+        tags = {cell: each for cell, each in tags.items() if texts.get(cell) != ""}
+    return tags, separator
 
 
-def _separator(
-    table: Table, name: str, text: list[str | None], known: Collection[str]
-) -> str | None:
-    """Return the one mark that can separate the tags, or None if each cell is a single tag."""
-    cells = {cell.strip() for cell in set(text) if isinstance(cell, str)} - set(known)
-    joined = "".join(cells)
-    found = [mark for mark in _SEPARATORS if mark in joined]
-    if len(found) == 1:
-        return found[0]
-    doubtful = found or [mark for mark in " /+" if mark in joined]
+def _separator(column: _Column, texts: dict[str, str], single: Collection[str]) -> str | None:
+    """Return the one mark that can separate the tags, or None if each text is a single tag."""
+    unknown = [text for text in texts.values() if text not in single]
+    joined = _ENCLOSED.sub("", "\0".join(unknown))
+    marks = [mark for mark in _SEPARATORS if mark in joined]
+    if marks == [";"] and joined.count(";") == joined.count(";#") and "\0#" not in f"\0{joined}":
+        return ";#"  # SharePoint's
+    if not marks and " " in joined and re.fullmatch(r"[0-9 \0]*", joined):
+        return " "
+    if len(marks) == 1 and not _holds_combinations(joined, marks[0]):
+        return marks[0]
+    doubtful = marks or _other_marks({each.strip() for each in joined.split("\0")}, single)
     if not doubtful:
         return None
-    row = next(row for row, cell in enumerate(text) if cell and doubtful[-1] in cell.strip())
-    raise DataError(
-        f"{table.where(row)}: column {shown(name)} has {listed(doubtful)}, as in "
-        f"{shown(str(text[row]))}; "
-        + Notice.naming(
-            "say with {tag_separator} what separates the tags, or give ';' if each cell is one tag"
-        )
+    cell = next(cell for cell, text in texts.items() if doubtful[-1] in text and text not in single)
+    remedy = "; say with {tag_separator} what separates the tags, or give ';' if each cell is one"
+    raise column.refusal(
+        cell, f", with {listed(doubtful)} in it or in others" + Notice.naming(remedy)
     )
+
+
+def _holds_combinations(joined: str, mark: str) -> bool:
+    """Whether a mark is only inside a tag or two, and the others are joined by something else."""
+    if 10 * joined.count(mark) > joined.count("\0"):
+        return False
+    tags = set(joined.replace(mark, "\0").split("\0"))
+    words = (re.split(r"[ #/+]", tag) for tag in tags)
+    return 2 * sum(len(each) > 1 and not tags.isdisjoint(each) for each in words) > len(tags)
+
+
+def _other_marks(texts: set[str], single: Collection[str]) -> list[str]:
+    """List the characters that stand between two words, and may separate them.
+
+    A hyphen or the like counts only if some word stands both before and after one. Where other
+    cells have shown what single tags look like, a mark counts only if it joins one of those.
+    """
+    marks = []
+    signs = {c for c in "".join(texts) if unicodedata.category(c)[0] in "PSZ" and c not in "'’\""}
+    for mark in sorted(signs):
+        cut = ([word for word in text.split(mark) if any(map(str.isalnum, word))] for text in texts)
+        parts = [words for words in cut if words]
+        firsts = {text.partition(mark)[0] for text in texts}
+        others = {word for words in parts for word in words[1:]}
+        if single:
+            joined = (words for words in parts if len(words) > 1)
+            is_doubtful = any(all(word in single for word in words) for words in joined)
+        else:
+            is_doubtful = bool(firsts & others if mark in _INSIDE_WORDS else others)
+        if is_doubtful:
+            marks.append(mark)
+    return marks
+
+
+def _as_indicators(column: _Column, tags: _Tags, stem: str) -> list[str]:
+    """If each cell has a 0 or 1 for every label, list the labels, and put theirs in `tags`."""
+    first = next((each for each in tags.values() if any(each)), [""])
+    if parse_number(first[0]) is None and first[0].strip().lower() not in _BITS:
+        return []
+    rows = {cell: [tag.strip().lower() for tag in each] for cell, each in tags.items() if any(each)}
+    words = set(chain.from_iterable(rows.values()))
+    if all(re.fullmatch("[01]{2,}", word) for word in words) and any(w[0] == "0" for w in words):
+        rows = {cell: list("".join(each)) for cell, each in rows.items()}
+    elif not all(word in _BITS or parse_number(word) is not None for word in words):
+        return []
+    width = max(map(len, rows.values()))
+    names = [f"{stem}_{position}" for position in range(width)]
+    repeats = sum(len(set(each)) < len(each) for each in rows.values())
+    has_shares = any(0 < (parse_number(word) or 0) < 1 for word in words)
+    is_even = width > 1 and min(map(len, rows.values())) == width
+    if not (2 * repeats > len(rows) or (is_even and (has_shares or words <= _BITS.keys()))):
+        return []
+    if not repeats and not has_shares and column.known and names != column.known:
+        return []
+    for cell, each in rows.items():
+        if len(each) < (len(column.known) or width) or not _BITS.keys() >= set(each):
+            raise column.refusal(
+                cell,
+                ", which looks like a vector with a number for each label. That must hold only 0 "
+                "and 1, and be equally long in all rows; or give each label a column",
+            )
+        tags[cell] = [name for name, bit in zip(names, each, strict=True) if _BITS[bit]]
+    return names
+
+
+def _label_names(column: _Column, tags: _Tags) -> dict[str, str]:
+    """The label of each tag as it is written: in the training data's spelling, if that has it."""
+    written = set(chain.from_iterable(tags.values()))
+    names = {tag: name for tag in written if (name := composed(tag.strip()))}
+    if bad := {
+        tag for tag, name in names.items() if name not in column.known and is_fragment(name)
+    }:
+        cell, tag = next((cell, tag) for cell, each in tags.items() for tag in each if tag in bad)
+        remedy = "Mend or rename it, or say with {tag_separator} what separates the tags"
+        cause = f", and {shown(tag)} has an unmatched bracket or quote, or is cut off. "
+        raise column.refusal(cell, cause + Notice.naming(remedy))
+    taken = column.table.positions.keys() - {column.name}
+    names = {tag: f"{column.name}={each}" if each in taken else each for tag, each in names.items()}
+    trained = respellings(names.values(), column.known)
+    return {tag: trained.get(name, name) for tag, name in names.items()}

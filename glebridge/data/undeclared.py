@@ -1,6 +1,7 @@
 """Lining up files that declare nothing, and so show only the values, tags or columns they use."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from glebridge._arrays import Floats
 from glebridge._checks import TRUTH_WORDS
-from glebridge._wording import counted, folded, listed, shown, warn
+from glebridge._wording import counted, folded, listed, respellings, shown, warn
 from glebridge.data.header import Attribute, Header, indexed
 from glebridge.data.table import Table
 from glebridge.data.values import parse_number
@@ -20,12 +21,19 @@ def fill_labels(table: Table, training: Header) -> Table:
     """Give a table of tags the training data's labels that it lacks, as absent."""
     if table.labels is None or "labels" not in table.read_notes.undeclared:
         return table
+    for own, trained in respellings(table.labels, training.label_names).items():
+        twins = [name for name in (own, trained) if name in (table.labels or ())]
+        present = table.dense_columns([table.positions[name] for name in twins]).max(axis=1)
+        table = table.without(twins).extended([Attribute.binary(trained)], present)
+        table = replace(table, labels=(*(table.labels or ()), trained))
+    own_labels = table.labels or ()
     absent = [name for name in training.label_names if name not in table.positions]
     table.check_expansion(len(absent), "labels")
-    Y = table.dense_columns([table.positions[name] for name in table.labels])
-    unknown = np.isnan(Y).all(axis=1) & bool(table.labels)
+    unknown = np.isnan(
+        table.column(table.positions[own_labels[0]]) if own_labels else np.zeros(len(table))
+    )
     cells = sparse.csc_matrix(np.where(unknown, np.nan, 0)[:, np.newaxis])[:, [0] * len(absent)]
-    labels = tuple(dict.fromkeys([*training.label_names, *table.labels]))
+    labels = tuple(dict.fromkeys([*training.label_names, *own_labels]))
     table = table.extended(map(Attribute.binary, absent), cells)
     return replace(table, labels=labels, parents=training.label_parents)
 
@@ -92,9 +100,8 @@ def _gist(value: str) -> str | float:
 def _as_declared(table: Table, column: int, target: Attribute, training: Header) -> Floats:
     text = table.column_as_text(column).tolist()
     exact = {value: float(code) for code, value in enumerate(target.values)}
-    loose = {_gist(value): code for value, code in exact.items()}
-    if len(loose) < len(exact):
-        loose = {}
+    times = Counter(map(_gist, exact))
+    loose = {_gist(value): code for value, code in exact.items() if times[_gist(value)] == 1}
     codes: dict[str | None, float | None] = {None: math.nan}
     for value in set(text) - {None}:
         gist = _gist(value)

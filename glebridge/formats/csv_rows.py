@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from glebridge._read_options import ReadOptions
 from glebridge._wording import error_at, folded, listed, shown
@@ -41,10 +42,13 @@ def long_cells() -> Iterator[None]:
 
 
 def records(
-    lines: Iterable[str], delimiter: str, path: Path, *, strict: bool = False
+    lines: Iterable[str], delimiter: str, path: Path, *, strict: bool = False, quoting: bool = True
 ) -> Iterator[tuple[int, int, list[str]]]:
     """Yield each row, even an empty one, after its first and last line."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    quotes: Any = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
+    reader = csv.reader(
+        lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quoting=quotes
+    )
     last = 0
     try:
         for row in reader:
@@ -56,7 +60,8 @@ def records(
             yield last + 1, (last := reader.line_num), row
     except csv.Error as error:
         fault = f"not valid CSV ({error}); a cell that starts with a quote must end with one"
-        raise error_at(path, last + 1, fault) from None
+        remedy = Notice.naming(". If quotes are just text in this file, give {quoting=False}")
+        raise error_at(path, last + 1, fault + remedy) from None
 
 
 @dataclass(frozen=True)

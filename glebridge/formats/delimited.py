@@ -1,30 +1,28 @@
-"""CSV and TSV files as spreadsheets save them. pandas parses them.
+"""CSV and TSV files as spreadsheets save them.
 
-The standard library's reader looks at the first rows, to find the heading and what each column
-holds, and goes through the whole file only to find the line of a row.
+Arrow cuts a regular file into cells. The standard library's reader looks for the heading, and goes
+through the whole of a file with ragged rows or loose quotes, since it can name the line of a fault.
 """
 
 import io
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO, cast
+from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from glebridge._arrays import Ints, Texts
-from glebridge._wording import counted, error_at, listed, shown, warn
+from glebridge._arrays import Ints
+from glebridge._wording import counted, error_at, listed, warn
 from glebridge.data import (
-    Attribute,
+    Attributes,
     Dataset,
-    ReadNotes,
     ReadRequest,
     Table,
     dataset_to_table,
@@ -37,184 +35,206 @@ from glebridge.formats.csv_rows import DELIMITERS, long_cells, records
 from glebridge.formats.side_files import find_xml
 from glebridge.formats.spreadsheet_cells import (
     MISSING_NUMBERS,
-    WordColumns,
     as_cell,
-    decimal_mark,
     from_cell,
     is_number,
+    sheet_table,
 )
-from glebridge.formats.text_files import text_opener, write_text
+from glebridge.formats.text_files import read_utf8, write_text
 
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2**14
-_FEWEST_SAMPLE_ROWS = 25
+_FEWEST_SAMPLE_ROWS = 5
 _NEEDS_QUOTES = re.compile(r'[,;|"\t\r\n]')
-# Before 3.1, pandas rounds the last digit wrongly unless it is told not to.
-_EXACT: dict[str, Any] = {}
-if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
-    _EXACT = {"float_precision": "round_trip"}
+_LINE_END = r"\r\n|\r|\n"
+
+_Record = tuple[int, int, list[str]]  # a row's first line, its last line and its cells
 
 
 @dataclass(frozen=True)
-class _Layout:
-    """`skipped` counts the lines above the first row, and `sample` has the first rows' cells."""
+class _Text:
+    """A file's content as UTF-8, and how it is to be cut."""
 
+    path: Path
+    content: bytes
     delimiter: str
-    names: list[str]
-    skipped: int
-    sample: list[list[str]]
-    width: int
-
-
-class _Source:
-    """A file's text, which is gone through several times but never held whole."""
-
-    def __init__(self, path: Path, options: ReadRequest) -> None:
-        self.path = path
-        self._open = text_opener(path, options.encoding, options.max_unpacked)
+    quoting: bool
 
     def lines(self) -> Iterator[str]:
-        with self._open("") as stream:
-            yield from stream
+        return io.TextIOWrapper(io.BytesIO(self.content), "utf-8", newline="")
 
-    @contextmanager
-    def after(self, skipped: int) -> Iterator[TextIO]:
-        with self._open("\n") as stream:  # which reads faster, but knows only one kind of line
-            stream.read(sum(map(len, islice(self.lines(), skipped))))
-            yield stream
+    def records(self, skipped: int = 0, *, strict: bool = False) -> Iterator[_Record]:
+        lines = chain(["\n"] * skipped, islice(self.lines(), skipped, None))
+        rows = records(lines, self.delimiter, self.path, strict=strict, quoting=self.quoting)
+        return (row for row in rows if any(map(str.strip, row[2])))
 
-    def count(self, mark: str, skipped: int) -> int:
-        with self.after(skipped) as stream:
-            chunks = iter(lambda: stream.read(2**18).encode(errors="replace"), b"")
-            octets = (np.frombuffer(chunk, np.uint8) for chunk in chunks)
-            return sum(int(np.count_nonzero(each == ord(mark))) for each in octets)
-
-
-class _WithoutZeros(io.TextIOBase):
-    """Refuses the zero bytes at which pandas would cut a cell short without a word."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def read(self, size: int | None = -1, /) -> str:
-        text = self._stream.read(size or -1)
-        if "\0" in text:
-            raise ValueError("it has a zero byte")  # `_scan` then finds its line
-        return text
-
-
-def read_delimited(path: Path, options: ReadRequest) -> Table:
-    source = _Source(path, options)
-    with long_cells():
-        layout = _find_layout(source, options)
-        words = WordColumns(path, layout.names, options)
-        free = [column for column, name in enumerate(layout.names) if not words.is_given(name)]
-        sampled = {column: {row[column].strip() for row in layout.sample} for column in free}
-        decimal = options.decimal or decimal_mark(chain(*sampled.values()), layout.delimiter)
-        numeric = {
-            column
-            for column, cells in sampled.items()
-            if all(is_number(cell, decimal, layout.delimiter) for cell in cells - MISSING_NUMBERS)
-        }
-        frame = _parse(source, layout, numeric, decimal or ".")
-        lines = _plain_lines(source, layout, frame, decimal)
-        lines = _scan(source, layout) if lines is None else lines
-    if len(lines) != len(frame) or not isinstance(frame.index, pd.RangeIndex):
-        raise DataError(f"{path}: not valid CSV: its quotes or line ends leave the rows in doubt")
-    rows = np.flatnonzero(lines)
-    frame = frame.iloc[: len(rows)] if rows[-1] < len(rows) else frame.iloc[rows]
-
-    @cache
-    def spelled(names: tuple[str, ...]) -> dict[str, Texts]:
-        columns = {name: column for column, name in enumerate(words.names) if name in names}
-        cells = _spelled(source, layout, frame, list(columns.values()))
-        return {name: cells[column] for name, column in columns.items()}
-
-    table = replace(_table(frame, lines[rows], layout, words, decimal), spelled=spelled)
-    _check_last_row(table, frame)
-    return table
-
-
-def _spelled(
-    source: _Source, layout: _Layout, frame: pd.DataFrame, columns: list[int]
-) -> dict[int, Texts]:
-    """Return the cells of these columns as written. Plain whole numbers need no second reading."""
-    cells = {}
-    for column in columns:
-        if frame[column].dtype.kind in "iu":
-            text = np.array(list(map(str, frame[column].tolist())), dtype=object)
-            if all(row[column] == cell for row, cell in zip(layout.sample, text, strict=False)):
-                cells[column] = text
-    if others := [column for column in columns if column not in cells]:
-        with source.after(layout.skipped) as stream:
-            again = pd.read_csv(stream, usecols=others, dtype=object, **_dialect(layout))
-        again = again.loc[frame.index].fillna("")
-        cells |= {column: again[column].to_numpy(object) for column in others}
-    return cells
-
-
-def _check_last_row(table: Table, frame: pd.DataFrame) -> None:
-    """Refuse what looks like a note under the table: the only row with just a first cell."""
-    note, names = frame[0].iloc[-1], list(table.positions)[1:]
-    if min(len(names), len(frame) - 1) < 2 or not isinstance(note, str):
-        return
-    if note == "?" or frame.iloc[-1, 1:].notna().any():
-        return
-    if np.flatnonzero(table.blank_cells(names).all(axis=1)).tolist() == [len(frame) - 1]:
-        raise DataError(
-            f"{table.where(len(frame) - 1)}: {shown(note)} stands alone in the last row. Remove "
-            "it if it is a note, or write ? in one of its other cells if it is a row"
-        )
-
-
-def _filled(row: list[str]) -> list[int]:
-    return [column for column, cell in enumerate(row) if cell.strip()]
-
-
-def _first_rows(source: _Source, delimiter: str) -> list[tuple[int, int, list[str]]]:
-    rows, size = [], 0
-    for record in records(source.lines(), delimiter, source.path):
-        if any(map(str.strip, record[2])):
+    def first_records(self) -> list[_Record]:
+        rows, size = [], 0
+        for record in islice(self.records(), _SAMPLE_ROWS):
             rows.append(record)
             size += sum(map(len, record[2])) + len(record[2])
-        if len(rows) >= (_FEWEST_SAMPLE_ROWS if size > _SAMPLE_CHARACTERS else _SAMPLE_ROWS):
-            break
-    return rows
+            if size > _SAMPLE_CHARACTERS and len(rows) >= _FEWEST_SAMPLE_ROWS:
+                break
+        return rows
+
+    def is_grid(self, skipped: int = 0) -> bool:
+        """Whether every line is a whole row, if quotes mean nothing."""
+        lines = filter(str.strip, islice(self.lines(), skipped, None))
+        marks = (line.count(self.delimiter) for line in lines)
+        first = next(marks, 0)
+        return first > 0 and all(each == first for each in marks)
+
+    def has_regular_quotes(self, start: int) -> bool:
+        """Whether each quote is inside a bare cell, or else encloses a whole cell."""
+        ends = re.escape(self.delimiter) + r"\r\n"
+        inside = rf'(?<=[^ {ends}])"|(?<=[^ {ends}] )"'
+        pattern = rf'(?:[^"]++|(?<![^{ends}])"(?:[^"]++|"")*+"(?![^{ends}])|{inside})*+'
+        if not self.quoting or b'"' not in self.content:
+            return True
+        return re.compile(pattern.encode()).fullmatch(self.content, start) is not None
 
 
-def _find_layout(source: _Source, options: ReadRequest) -> _Layout:
-    path, start = source.path, "".join(islice(filter(str.strip, source.lines()), _SAMPLE_ROWS))
-    marks = options.delimiter or [mark for mark in DELIMITERS if mark in start] or ","
-    samples = {mark: _first_rows(source, mark) for mark in marks}
+@long_cells()
+@Attributes.in_bulk()
+def read_delimited(path: Path, options: ReadRequest, content: bytes | None = None) -> Table:
+    """Read a file, or in its place some `content` in UTF-8."""
+    if content is None:
+        content = read_utf8(path, options.encoding, options.max_unpacked)
+    text = _Text(path, content, options.delimiter or "\t", options.quoting is not False)
+    if b"\0" in content:
+        all(text.records())  # which refuses it, with its line
+    # Programs that write tabs often quote nothing, and then a text may start with a stray quote.
+    may_be_bare = options.quoting is None and text.delimiter == "\t" and b'"' in content
+    is_grid = may_be_bare and text.is_grid()
+    if not (is_grid or options.delimiter):
+        text = _with_likeliest_delimiter(text)
+    try:
+        names, columns, lines = _cut(text, options)
+    except DataError:
+        if not is_grid:
+            raise
+        names, columns, lines = _cut(text := replace(text, quoting=False), options)
+    if options.quoting is None and b'"' in content and (text.delimiter == "\t" or len(names) > 2):
+        _check_swallowed_rows(text, lines)
+    return sheet_table(path, names, columns, lines, options, text.delimiter)
 
-    def evenness(mark: str) -> tuple[float, int]:
-        widths = Counter(len(row) for *_, row in samples[mark] if len(row) > 1)
-        width, rows = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
-        return rows / max(1, len(samples[mark])), width
 
-    def merit(mark: str) -> tuple[float, bool, int]:
-        share, width = evenness(mark)
-        return share * (len(samples[mark]) > 1), mark == "\t", width
+def _with_likeliest_delimiter(text: _Text) -> _Text:
+    """That under which most of the first rows have one width."""
 
-    delimiter = max(samples, key=merit)
-    rows = samples[delimiter]
+    def merit(each: _Text) -> tuple[float, bool, int]:
+        rows = each.first_records()
+        width, times = _usual_width(rows)
+        return times / len(rows) if len(rows) > 1 else 0, each.delimiter == "\t", width
+
+    start = "".join(islice(filter(str.strip, text.lines()), _FEWEST_SAMPLE_ROWS * 5))
+    texts = [replace(text, delimiter=mark) for mark in DELIMITERS if mark in start]
+    return max(texts, key=merit) if len(texts) > 1 else (*texts, replace(text, delimiter=","))[0]
+
+
+def _usual_width(rows: list[_Record]) -> tuple[int, int]:
+    """The commonest number of cells above 1, and how many rows have it."""
+    widths = Counter(len(row) for *_, row in rows if len(row) > 1)
+    return max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
+
+
+def _cut(text: _Text, options: ReadRequest) -> tuple[list[str], list[Any], Ints]:
+    """Return the names, the columns of strings or nulls, and the line of each row."""
+    path, rows = text.path, text.first_records()
     if not rows:
         raise DataError(f"{path}: the file is empty")
-    width = evenness(delimiter)[1]
-    if options.heading is False:
-        names = [f"x{column}" for column in range(len(rows[0][2]))]
-        skipped = rows[0][0] - 1
+    width = _usual_width(rows)[0]
+    if options.heading is False and rows[0][2][0] != "x0":
+        names, skipped = [f"x{column}" for column in range(len(rows[0][2]))], rows[0][0] - 1
     else:
-        used = len({column for *_, row in rows if len(row) == width for column in _filled(row)})
+        full = (row for *_, row in rows if len(row) == width)
+        used = sum(any(map(str.strip, cells)) for cells in zip(*full, strict=True))
         top = next((n for n, (*_, row) in enumerate(rows) if not _is_title(row, used, width)), 0)
         (line, skipped, heading), *rows = rows[top:]
         if not rows:
             raise error_at(path, line, "there are no rows under the heading")
         names = _names(heading, [row for *_, row in rows], options, path, line)
-    for line, _, row in rows:
-        _check_width(row, len(names), path, line)
-    sample = [row for *_, row in rows]
-    return _Layout(delimiter, names, skipped, sample, max(width, *map(len, sample)))
+    found = _regular_cells(text, skipped, max(width, len(names)), len(names))
+    if found is None:
+        rows = list(text.records(skipped, strict=True))
+        for record in rows:
+            _check_width(record, len(names), path)
+        cells = islice(zip(*(row for *_, row in rows), strict=False), len(names))
+        columns = [pa.array([cell or None for cell in each], pa.string()) for each in cells]
+        found = columns, np.array([first for first, *_ in rows])
+    return names, *found
+
+
+def _regular_cells(
+    text: _Text, skipped: int, width: int, named: int
+) -> tuple[list[Any], Ints] | None:
+    """Cut the rows, unless they are ragged, have loose quotes or have cells under no name."""
+    start = sum(len(line.encode()) for line in islice(text.lines(), skipped))
+    if not text.has_regular_quotes(start):
+        return None
+    keys = list(map(str, range(width)))
+    try:
+        columns = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text.content)[start:]),
+            csv.ReadOptions(column_names=keys, use_threads=False, block_size=_block_size(width)),
+            csv.ParseOptions(
+                delimiter=text.delimiter,
+                quote_char='"' if text.quoting else False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+            ),
+            csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(keys, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        ).columns
+    except pa.ArrowInvalid:
+        return None
+    if any(each.null_count < len(each) for each in columns[named:]):
+        return None
+    columns, heights = columns[:named], np.ones(len(columns[0]), int)
+    if b'"' in text.content and _count_lines(text.content[start:]) > len(heights):
+        for each in columns:
+            heights += pc.count_substring_regex(each, _LINE_END).fill_null(0).to_numpy()
+    lines, is_filled = skipped + 1 + heights.cumsum() - heights, np.zeros(len(heights), bool)
+    for each in columns:
+        is_filled |= ~pc.utf8_is_space(each).fill_null(True).to_numpy()
+        if is_filled.all():
+            return columns, lines
+    return [each.filter(pa.array(is_filled)) for each in columns], lines[is_filled]
+
+
+def _block_size(width: int) -> int:
+    """Small enough for the processor's cache, unless a block would then hold only a few rows."""
+    return min(2**28, max(2**20, 2**12 * width))
+
+
+def _count_lines(content: bytes) -> int:
+    returns = content.count(b"\r") - content.count(b"\r\n") if b"\r" in content else 0
+    return content.count(b"\n") + returns + (not content.endswith((b"\r", b"\n")))
+
+
+def _check_swallowed_rows(text: _Text, lines: Ints) -> None:
+    """Refuse a cell of several lines, if all lines could as well be rows with stray quotes."""
+    skipped = int(lines[0]) - 1
+    has_quoted_heading = skipped and text.content.startswith(b'"')
+    if has_quoted_heading or _count_lines(text.content) == skipped + len(lines):
+        return
+    if not text.is_grid(skipped):
+        return
+    for first, last, _ in text.records(skipped):
+        if last > first:
+            cause = (
+                f"a quoted cell goes on to line {last}, and holds what look like whole rows. "
+                + Notice.naming("Give {quoting=False} if they are, or else {quoting=True}")
+            )
+            raise error_at(text.path, first, cause)
+
+
+def _filled(row: list[str]) -> list[int]:
+    return [column for column, cell in enumerate(row) if cell.strip()]
 
 
 def _is_title(row: list[str], used: int, width: int) -> bool:
@@ -229,15 +249,22 @@ def _names(
     """Return a name for each column up to the last named one; "" where it has none."""
     cells = [cell.strip() for cell in heading[: _filled(heading)[-1] + 1]]
     is_count = [cell for cell in cells if cell] == list(map(str, range(len(_filled(cells)))))
-    above_numbers = [
+
+    def is_amount(cell: str) -> bool:
+        return is_number(cell.strip().replace(",", "."))
+
+    above_numbers = (
         cell
-        for cell, below in zip(cells, sample[0], strict=False)
-        if cell and is_number(below.strip().replace(",", "."))
-    ]
-    is_row = above_numbers and all(is_number(cell.replace(",", ".")) for cell in above_numbers)
+        for column, cell in enumerate(cells)
+        if cell not in MISSING_NUMBERS
+        if any(map(is_amount, below := [row[column] for row in sample if column < len(row)]))
+        if is_amount(cell) or 2 * sum(map(is_amount, below)) >= len(below)
+    )
+    first = next(above_numbers, "")
+    is_row = is_amount(first) and all(map(is_amount, above_numbers))
     if options.heading is None and is_row and not is_count:
         cause = (
-            f"the first row must name the columns, but has the number {above_numbers[0]}; "
+            f"the first row must name the columns, but has the number {first}; "
             + Notice.naming(
                 "give {heading=False} if it is a row of data, or {heading=True} if those are the "
                 "names"
@@ -250,116 +277,19 @@ def _names(
     return names
 
 
-def _check_width(row: list[str], width: int, path: Path, line: int) -> None:
+def _check_width(record: _Record, width: int, path: Path) -> None:
+    first, last, row = record
     if len(row) < width:
         hint = "leave a missing value empty and remove any notes; or the file may be cut off"
     elif any(map(str.strip, row[width:])):
         hint = "every column needs a name, and text or a decimal comma may need quotes"
     else:
         return
-    raise error_at(path, line, f"{counted(len(row), 'cell')} under {width} headings; {hint}")
-
-
-def _dialect(layout: _Layout) -> dict[str, Any]:
-    return {
-        "sep": layout.delimiter,
-        "names": range(layout.width),
-        "keep_default_na": False,
-        "skip_blank_lines": False,
-        "skipinitialspace": True,
-    }
-
-
-def _parse(source: _Source, layout: _Layout, numeric: set[int], decimal: str) -> pd.DataFrame:
-    """Return every row under the heading. A column holds numbers, or else strings."""
-    columns = range(layout.width)
-    missing = {c: sorted(MISSING_NUMBERS) if c in numeric else [""] for c in columns}
-    settings: dict[str, Any] = _EXACT | {
-        **_dialect(layout),
-        "decimal": decimal,
-        "dtype": {column: object for column in columns if column not in numeric},
-        "na_values": missing,
-    }
-    with source.after(layout.skipped) as stream, warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        try:
-            frame: pd.DataFrame = pd.read_csv(cast(TextIO, _WithoutZeros(stream)), **settings)
-        except ValueError as error:
-            _scan(source, layout)
-            raise DataError(f"{source.path}: not valid CSV: {error}") from None
-    if surprises := {column for column in numeric if frame[column].dtype.kind not in "iuf"}:
-        return _parse(source, layout, numeric - surprises, decimal)
-    return frame
-
-
-def _plain_lines(
-    source: _Source, layout: _Layout, frame: pd.DataFrame, decimal: str | None
-) -> Ints | None:
-    """Return what `_scan` would, if each row is surely one line and has all its cells."""
-    named, lines = len(layout.names), np.arange(len(frame)) + layout.skipped + 1
-    if not isinstance(frame.index, pd.RangeIndex) or frame.iloc[:, named:].notna().any(axis=None):
-        return None
-    inside = 0
-    for _, series in frame.items():
-        if series.dtype == object:
-            codes, cells = pd.factorize(series.to_numpy())
-            if "\n" in (text := "".join(cells)) or "\r" in text:
-                return None
-            if layout.delimiter in text:
-                inside += np.array([cell.count(layout.delimiter) for cell in [*cells, ""]])[
-                    codes
-                ].sum()
-    gaps = np.flatnonzero(frame[named - 1].isna())
-    if not len(gaps):  # pandas fills a short row with missing values
-        return lines
-    blank = gaps[frame.iloc[gaps].isna().all(axis=1)]
-    lines[blank] = 0
-    marks = source.count(layout.delimiter, layout.skipped) - inside
-    is_whole = marks == (len(frame) - len(blank)) * (layout.width - 1)
-    return lines if is_whole and named > 1 and decimal != layout.delimiter else None
-
-
-def _scan(source: _Source, layout: _Layout) -> Ints:
-    """Check each row's width and quotes, and return its line, or 0 if it is empty."""
-    lines = chain(["\n"] * layout.skipped, islice(source.lines(), layout.skipped, None))
-    path, numbers = source.path, []
-    for line, _, row in records(lines, layout.delimiter, path, strict=True):
-        if line > layout.skipped:
-            numbers.append(line if any(map(str.strip, row)) else 0)
-            if numbers[-1] or len(row) > layout.width:
-                _check_width(row, len(layout.names), path, line)
-            if len(row) > layout.width:
-                raise error_at(path, line, f"{len(row)} cells, but the first rows have fewer")
-    return np.array(numbers)
-
-
-def _table(
-    frame: pd.DataFrame, lines: Ints, layout: _Layout, words: WordColumns, decimal: str | None
-) -> Table:
-    path, text, empty = words.path, {}, []
-    attributes: list[Attribute] = []
-    cells = np.zeros((len(frame), len(layout.names)), order="F")
-    for column, name in enumerate(words.names):
-        series = frame[column]
-        if not layout.names[column] and series.isna().all():  # a column left blank for space
-            continue
-        attribute, values = words.convert(name, series, lines, decimal, layout.delimiter)
-        if attribute.is_text:
-            text[name] = values
-        else:
-            cells[:, len(attributes)] = values
-            if np.isnan(values[0]) and np.isnan(values).all():
-                empty.append(name)
-        attributes.append(attribute)
-    return Table(
-        path.name.partition(".")[0] or "data",
-        tuple(attributes),
-        cells[:, : len(attributes)],
-        text,
-        origin=path,
-        lines=lines.astype(np.intp),
-        read_notes=ReadNotes(("values",), tuple(empty)),
-    )
+    if last > first:
+        hint = f"a quote runs on to line {last}. " + Notice.naming(
+            "If it is stray, give {quoting=False}"
+        )
+    raise error_at(path, first, f"{counted(len(row), 'cell')} under {width} headings; " + hint)
 
 
 def write_delimited(path: Path, stem: str, dataset: Dataset, delimiter: str) -> None:
@@ -400,7 +330,10 @@ def write_table(path: Path, table: Table, delimiter: str, missing: str = "") -> 
 
     def pieces() -> Iterator[str]:
         yield "" if every_word.isascii() else "\ufeff"
-        yield delimiter.join(_quoted(name, strip=True) for name in table.positions) + "\n"
+        names = (_quoted(name, strip=True) for name in table.positions)
+        if "\n" in every_word or "\r" in every_word:  # to show that quotes are meant as quotes
+            names = (name if name.startswith('"') else f'"{name}"' for name in names)
+        yield delimiter.join(names) + "\n"
         for rows in format_rows(replace(table, weights=None), False, _quoted, missing, delimiter):
             yield "".join(f"{_as_row(row, delimiter, len(table.attributes))}\n" for row in rows)
 

@@ -92,7 +92,7 @@ def read_data(
     ...     read_data(f"{folder}/songs.csv", tags="genres").label_names
     ['folk', 'live', 'rock']
     """
-    path, request = Path(path), ReadRequest(labels=labels, like=like, **options)
+    path, request = Path(path), ReadRequest(labels=labels, like=like, **options).with_kept_options()
     entry = format_to_read(path, request.format, request.encoding)
     if request.part not in (None, "all") and entry.parts is None:
         raise OptionError(
@@ -153,7 +153,7 @@ def read_arff(
     ...     read_arff(f"{folder}/toy.arff", labels=["cat"])
     <Dataset 'toy': 1 rows, 1 features, 1 labels, dense>
     """
-    path, request = Path(path), ReadRequest(labels=labels, like=like, **options)
+    path, request = Path(path), ReadRequest(labels=labels, like=like, **options).with_kept_options()
     table = read_table(path, request.encoding, request.max_unpacked)
     return as_dataset(table, path, arff_stem(path), request)
 

@@ -3,12 +3,9 @@
 import bz2
 import codecs
 import gzip
-import io
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TextIO
 
 from glebridge._atomic import atomic_write
 from glebridge._read_options import MAX_UNPACKED_BYTES
@@ -21,26 +18,12 @@ _MAX_LINES = 10_000_000
 _MAX_LINE_LENGTH = 16 * 2**20
 
 
-def text_opener(
-    path: Path, encoding: str, max_unpacked: int
-) -> Callable[[str], AbstractContextManager[TextIO]]:
-    """Return a call that opens the file's text afresh. It takes `open`'s `newline`."""
-    unpacked = None
-    if path.suffix.lower() in (".gz", ".bz2") or not path.is_file():  # a pipe is read only once
-        unpacked = bytes(read_bytes(path, max_unpacked))
-    codec = _codec(encoding)
-
-    @contextmanager
-    def open_text(newline: str) -> Iterator[TextIO]:
-        with path.open("rb") if unpacked is None else io.BytesIO(unpacked) as raw:
-            try:
-                yield io.TextIOWrapper(raw, codec, newline=newline)
-            except UnicodeError as error:
-                raw.seek(0)
-                _decode(raw.read(), path, encoding)  # which says where
-                raise DataError(f"{path}: it is not {encoding} text: {error}") from None
-
-    return open_text
+def read_utf8(path: Path, encoding: str, max_unpacked: int) -> bytes:
+    """Return a file's text as valid UTF-8, without a byte order mark."""
+    content = bytes(read_bytes(path, max_unpacked))
+    if _codec(encoding) == "utf-8-sig" and content.isascii():
+        return content
+    return _decode(content, path, encoding).encode(errors="replace")
 
 
 def read_lines(

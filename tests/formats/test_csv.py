@@ -2,10 +2,12 @@
 
 import csv
 import gzip
+import warnings
 
 import numpy as np
 import pytest
 from arff_files.helpers import xml
+from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_array_equal
 
 from glebridge import GLE, Dataset, GlebridgeWarning, load_model, read_data, save_model, write_data
@@ -176,7 +178,7 @@ def test_a_test_file_need_not_repeat_drop_and_absent(read):
     assert read("junk,x,y\n1,3,0\n", -1).aligned_to(train).X.tolist() == [[3]]
 
 
-@pytest.mark.parametrize("twin", ["CAFÉ", "cafe\u0301", "café."])
+@pytest.mark.parametrize("twin", ["CAFÉ", "café."])
 @pytest.mark.parametrize("options", [{"labels": -1}, {"tags": "c"}])
 def test_two_spellings_of_a_word_are_pointed_out(read, twin, options):
     with pytest.warns(GlebridgeWarning, match="in 'c' count as two values"):
@@ -217,3 +219,140 @@ def test_a_bad_label_is_reported_at_its_first_line(tmp_path):
     (file := tmp_path / "a.csv").write_text("x,topic\n1,1\n2,sport\n3,food\n4,sport\n5,food\n")
     with pytest.raises(DataError, match="line 3: label 'topic' is 'sport'"):
         read_data(file, labels=-1)
+
+
+@pytest.mark.parametrize("place", [0, 150, 300])
+def test_the_whole_file_shows_how_numbers_are_written(read, place):
+    rows = ["999;2;1"] * 300
+    rows.insert(place, "1.234;2,5;0")
+    assert read("\n".join(["n;p;y", *rows]), -1).X[place].tolist() == [1234, 2.5]
+
+
+def test_a_test_file_has_the_training_files_decimal_mark(read):
+    train = read("a;y\n0,5;1\n", -1)
+    assert read("a;y\n1.234;1\n", like=train).X.tolist() == [[1234]]
+    assert read("a,y\n0.5,1\n", like=train).X.tolist() == [[0.5]]
+
+
+PLOTS = ["p1,1.5,20,fir", "p2,2,35,yew;fir", "p3,4,1,yew", "p4,0.25,7,fir"]
+
+
+@pytest.mark.parametrize("place", [0, 2, 4])
+@pytest.mark.parametrize("row", ["Total,7.75,63,", "SUMME:,7.8,,", "Grand Total,7.75,63,4"])
+def test_a_row_of_totals_is_left_out(read, row, place):
+    text = "\n".join(["id,a,b,t", *PLOTS[:place], row, *PLOTS[place:]])
+    with pytest.warns(GlebridgeWarning, match=f"line {place + 2}: .*totals"):
+        data = read(text, tags="t")
+    assert (data.text["id"].tolist(), data.label_names) == (
+        ["p1", "p2", "p3", "p4"],
+        ["fir", "yew"],
+    )
+
+
+@pytest.mark.parametrize("row", [",7.75,63,", "all plots,7.75,63,", "Average,1.94,15.75,"])
+def test_a_row_that_may_be_of_totals_is_refused(read, row):
+    with pytest.raises(DataError, match=r"line 6: .*totals"):
+        read("\n".join(["id,a,b,t", *PLOTS, row]), tags="t")
+
+
+def test_a_row_may_be_named_total(read):
+    assert len(read("\n".join(["id,a,b,t", *PLOTS, "Total,3,9,fir"]), tags="t")) == 5
+
+
+@pytest.mark.parametrize("first", ['"So it began', '"Hello" she said', 'a 5" disk'])
+def test_tabs_without_quoting(read, first):
+    data = read(f"body\tt\n{first}\ta\nrain, sun\tb\n", tags="t", text_features="body")
+    assert data.text["body"].tolist() == [first, "rain, sun"]
+
+
+@pytest.mark.parametrize("mark", ",\t")
+def test_quotes_that_may_swallow_rows(read, mark):
+    text = 'id,body,t\nr1,"So it began,a\nr2,and went on,b\nr3,to the end",a\n'.replace(",", mark)
+    options = {"tags": "t", "text_features": "body"}
+    with pytest.raises(DataError, match=r"line 2: .*quoting=False"):
+        read(text, **options)
+    train = read(text, **options, quoting=False)
+    assert (len(train), len(read(text, like=train)), len(read(text, **options, quoting=True))) == (
+        3,
+        3,
+        1,
+    )
+
+
+def test_lines_are_counted_through_cells_of_several(read):
+    with pytest.raises(DataError, match="line 6: label 'y' is 2"):
+        read('body,y\n"one\r\ntwo\nthree",1\n\nfour,2\n', -1, as_text="body")
+
+
+def test_a_model_remembers_that_there_is_no_heading(read, tmp_path):
+    train = read(
+        "wet day\train\nlate goal\tsport\n" * 4, heading=False, tags="x1", text_features="x0"
+    )
+    save_model(tmp_path / "m", GLE().fit(train))
+    test = read("wet\train\ngoal\tsport\n", like=load_model(tmp_path / "m").header_)
+    assert test.Y.tolist() == [[1, 0], [0, 1]]
+    assert len(read_data(write_data(tmp_path / "b.csv", test)[0], like=train)) == 2
+
+
+def test_accents_are_one_however_they_are_stored(read):
+    text = "c,y\ncafé,0\ncafe\u0301,1\ntea,1\n"
+    assert read(text, -1).X.tolist() == [[0], [0], [1]]
+    assert read(text, tags="c").label_names == ["café", "tea"]
+
+
+def test_a_test_file_may_spell_in_another_case(lined_up):
+    test = lined_up("colour,wet,code,gap,t\nRED,true,X,,A;c\nRED,TRUE,X,,B\n")
+    assert_array_equal(test.X, [[0, 0, 1, 1, 0, 1, 0, NAN]] * 2)
+    assert (test.label_names, test.Y.tolist()) == (["a", "b", "c"], [[1, 0, 1], [0, 1, 0]])
+
+
+def test_names_match_in_another_case_unless_two_would(read):
+    assert read(SOIL, ["OATS", "Rye"]).label_names == ["oats", "rye"]
+    assert read("x,Tags\n1,007\n", tags="tags").label_names == ["007"]
+    assert read(SOIL.upper(), like=read(SOIL, -2)).Y.tolist() == [[0, 1], [1, 0]]
+    with pytest.raises(DataError, match="'OAK'"):
+        read("x,oak,Oak\n1,0,1\n", ["OAK"])
+
+
+def test_shares_of_votes_need_a_threshold(read):
+    text = "x,a,b\n1,0.1,0.5\n2,0.9,\n3,0,0.4\n"
+    with pytest.raises(DataError, match=r"present_from=0\.5") as refusal:
+        read(text, -2)
+    assert "counts=" not in str(refusal.value)
+    train = read(text, -2, present_from=0.5)
+    for data in (train, read(text, like=train)):
+        assert_array_equal(data.Y, [[0, 1], [1, NAN], [0, 0]])
+    assert read(text, -2, present_from=0.5, counts="labels").counts[0].tolist() == [0.1, 0.5]
+
+
+CELLS = ["1", "2", "", "NA", "1.234", "2,5", "0.5", "1,234", "red", "Red", "yes", "2024-01-02"]
+TAG_CELLS = ["a", "a;b", "b,c", "", "['a', 'c']", "[b]", "a b", "NA", "<a><b>", "a#b", "[0, 1]"]
+
+
+@settings(max_examples=120, deadline=None, derandomize=True)
+@given(
+    st.lists(
+        st.tuples(*[st.sampled_from(CELLS)] * 2, st.sampled_from(TAG_CELLS)), min_size=2, max_size=3
+    ),
+    st.sampled_from([1, 250]),
+    st.sampled_from(",;\t"),
+)
+def test_no_result_depends_on_the_order_of_rows(tmp_path_factory, kinds, times, mark):
+    rows = [kinds[0]] * times + kinds[1:]
+    path = tmp_path_factory.getbasetemp() / "order.csv"
+
+    def result(order):
+        with path.open("w", newline="") as file:
+            numbered = ([n + 1, *rows[n]] for n in order)
+            csv.writer(file, delimiter=mark).writerows([["n", "p", "q", "t"], *numbered])
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                data = read_data(path, tags="t")[np.argsort(order)]
+        except DataError:
+            return None
+        return data.encoded_names, data.label_names, str(np.c_[data.X, data.Y].tolist())
+
+    order = np.arange(len(rows))
+    assert (
+        result(order) == result(order[::-1]) == result(np.random.default_rng(0).permutation(order))
+    )

@@ -11,7 +11,7 @@ from glebridge.data import Table
 from glebridge.errors import DataError
 from glebridge.formats.arff.grammar import Declarations
 
-_NO_CLASS = ("", "none")
+_NO_CLASS = ("", "none", "n", "0")  # unless a class is named so
 
 
 def with_marked_labels(table: Table, declared: Declarations) -> Table:
@@ -32,23 +32,25 @@ def _with_hierarchy(table: Table, name: str, entries: Sequence[str]) -> Table:
     A row lists its classes with `@` between them, and has all their ancestors too.
     """
     text = table.text[name].tolist()
-    classes = {
-        cell: [each for each in cell.split("@") if each not in _NO_CLASS]
-        for cell in dict.fromkeys(text)
-        if cell is not None
-    }
-    used = dict.fromkeys(each for listed in classes.values() for each in listed)
+    listed = {cell: cell.split("@") for cell in dict.fromkeys(text) if cell is not None}
+    written = dict.fromkeys(entries or sorted(set().union(*listed.values()) - {*_NO_CLASS}))
+    mark = "/" if any("/" in entry for entry in written) else "."
+    paths = [_unpadded(entry, mark).split(mark) for entry in written]
+    classes = {cell: [_unpadded(each, mark) for each in named] for cell, named in listed.items()}
+    used = set().union(*classes.values())
     parents: dict[str, list[str]] = {}
-    for entry in entries or sorted(used):
-        for path in accumulate(entry.split("/"), "{}/{}".format):
-            parents[path] = [path.rpartition("/")[0]] if "/" in path else []
-    edges = [entry.split("/") for entry in dict.fromkeys(entries)]
-    are_edges = {len(edge) for edge in edges} == {2} and not any("/" in each for each in used)
-    if are_edges and {edge[0] for edge in edges} & {"root", *(edge[1] for edge in edges)}:
-        parents = {node: [] for edge in edges for node in edge if node != "root"}
-        for parent, child in edges:
+    for path in paths:
+        for node in accumulate(path, f"{{}}{mark}{{}}".format):
+            parents[node] = [node.rpartition(mark)[0]] if mark in node else []
+    if {len(path) for path in paths} == {2} and not any(mark in each for each in used):
+        parents = {node: [] for path in paths for node in path if node != "root"}
+        for parent, child in paths:
             if "root" not in (parent, child):
                 parents[child].append(parent)
+    classes = {
+        cell: [each for each in named if each in parents or each not in _NO_CLASS]
+        for cell, named in classes.items()
+    }
     labels = {}
     for cell, reached in classes.items():
         if strangers := [each for each in reached if each not in parents]:
@@ -67,7 +69,17 @@ def _with_hierarchy(table: Table, name: str, entries: Sequence[str]) -> Table:
             "but the hierarchy is not kept, as it is no tree"
         )
         pairs = ()
-    return replace(table.spread_tags(name, labels, list(parents)), parents=pairs)
+    taken = table.positions.keys() - {name}
+    names = {node: f"{name}={node}" if node in taken else node for node in parents}
+    table = table.spread_tags(name, list(map(labels.get, text)), list(names.values()), names)
+    return replace(table, parents=tuple((names[child], names[above]) for child, above in pairs))
+
+
+def _unpadded(path: str, mark: str) -> str:
+    """Zeros fill up a path to the depth of the tree."""
+    while path.endswith(f"{mark}0"):
+        path = path[:-2]
+    return path
 
 
 def refuse_indices_from_one(path: Path, lines: Sequence[str], start: int, width: int) -> None:
