@@ -59,6 +59,22 @@ def test_a_clus_graph(save):
     assert (data.label_names, data.Y.tolist()) == (list("abcd"), [[1, 1, 1, 1], [0, 1, 0, 0]])
 
 
+@pytest.mark.parametrize(
+    ("classes", "row", "labels", "present"),
+    [
+        ("4,4.1,4.2,5", "4.2@5", "4 4.1 4.2 5", [1, 0, 1, 1]),
+        ("4/0/0,4/1/0,4/1/7", "4/1/0", "4 4/1 4/1/7", [1, 1, 0]),
+        ("p,p/q", "n", "p p/q", [0, 0]),
+        ("m,n", "n", "m n", [0, 1]),
+        ("p/q,p/r", "q", "p q r", [1, 1, 0]),
+        ("x,x/y", "x/y", "c=x x/y", [1, 1]),
+    ],
+)
+def test_other_forms_of_clus(save, classes, row, labels, present):
+    data = read_arff(save(arff(f"x numeric; c hierarchical {classes}", f"1,{row}")))
+    assert (data.label_names, data.Y.tolist()) == (labels.split(), [present])
+
+
 def test_indices_from_one_are_recognised(save):
     with pytest.raises(DataError, match=r"line 6: .*counted from 1"):
         read_arff(save(arff("y {0,1}; x numeric", "{1 1}", "{1 1,2 5}")))

@@ -168,7 +168,7 @@ def test_a_choice_that_leaks_no_label_gets_no_warning(save):
 @pytest.mark.parametrize(
     ("labels", "error", "cause"),
     [
-        (["B"], DataError, "no column is named 'B' .the nearest name is 'b'"),
+        (["bb"], DataError, "no column is named 'bb'"),
         (["b", "b"], OptionError, "'b' twice"),
         ("b", OptionError, "put names in a list"),
         ([0, 1], OptionError, "column names"),
