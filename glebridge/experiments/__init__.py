@@ -1,7 +1,6 @@
 """Comparing methods on identical splits, and keeping what they predicted."""
 
 from glebridge.experiments.adapter import OwnEstimator as OwnEstimator
-from glebridge.experiments.calls import call_in_worker as call_in_worker
 from glebridge.experiments.data_spec import (
     DataSpec,
     list_datasets as list_datasets,
@@ -31,6 +30,7 @@ from glebridge.experiments.study_file import read_study
 from glebridge.experiments.study_folder import StudyFolder as StudyFolder
 from glebridge.experiments.sweeps import Sweep, parse_values as parse_values
 from glebridge.experiments.value_text import as_python as as_python
+from glebridge.experiments.workers import call_in_worker as call_in_worker
 
 __all__ = [
     "CellOutput",

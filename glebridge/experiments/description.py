@@ -240,6 +240,10 @@ def _on_rows(
     for name in (name for name in datasets if datasets[name].get("some_labels")):
         kept = counted(statistics[name].labels, "label")
         yield Notice(f"Of {name} we used a selection of {kept}.").about([name])
+    yield from on_hidden_labels(manifest)
+
+
+def on_hidden_labels(manifest: Manifest) -> Iterator[str]:
     if shares := manifest.splitting.get("hide_labels"):
         each = shares if isinstance(shares, dict) else {"each label": shares}
         parts = [f"{100 * share:g}% of the known entries of {name}" for name, share in each.items()]

@@ -1,9 +1,10 @@
 """Serializing a method for the workers, with a checksum of all the code that its cells depend on.
 
 No library gives that checksum. `joblib.hash` takes a function by its name and misses an edit.
-cloudpickle's bytes hold file names, line numbers and random ids, which a new kernel changes. A
-notebook's class has no source to read, and a file may differ from what was imported. So the
-checksum is that of a cloudpickle, with rules of our own for functions, classes and modules.
+cloudpickle's bytes, and so Dask's `tokenize`, hold file names, line numbers and random ids, which
+change whenever a notebook's cell is run again. Such a class has no source to read, and a file may
+differ from what was imported. So the checksum is that of a cloudpickle, with rules of our own for
+functions, classes and modules.
 """
 
 import dis

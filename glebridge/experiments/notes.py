@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from glebridge._arrays import row_groups
-from glebridge._wording import counted, shown
+from glebridge._wording import counted
 from glebridge.analysis import TRAIN_SIZE
 from glebridge.data import Dataset, telling_apart
 from glebridge.errors import Names, Notice
-from glebridge.experiments.description import on_unknown_training_rows
+from glebridge.experiments.description import on_hidden_labels, on_unknown_training_rows
 from glebridge.experiments.fit_scores import FitScores, Outcomes
 from glebridge.experiments.overlap import Divisions, overlaps
 from glebridge.experiments.store import DataEntry, Manifest, Store
@@ -30,7 +30,7 @@ class StudyNotes:
     ) -> list[str]:
         """`swept` are the sweeps' outcomes. Warnings are the notes on what may be unintended."""
         manifest, scores = self._manifest, self._scores
-        notes = [*self._on_shared_rows, *([] if only_warnings else _on_hidden_labels(manifest))]
+        notes = [*self._on_shared_rows, *([] if only_warnings else on_hidden_labels(manifest))]
         notes += _on_sweeps(manifest, state, swept)
         if not only_warnings:
             notes += manifest.notes  # which `Study.start` has warned of
@@ -141,19 +141,6 @@ def note_on_failures(state: Outcomes) -> Iterator[str]:
             f"{len(bad)} of {counted(len(state), 'fit')} {have} no result. {which} is "
             f"{first.method} on {first.dataset}: " + state[first].error
         )
-
-
-def _on_hidden_labels(manifest: Manifest) -> Iterator[str]:
-    if (shares := manifest.splitting.get("hide_labels")) is None:
-        return
-    if isinstance(shares, dict):
-        which = ", ".join(f"{100 * share:g}% for {shown(name)}" for name, share in shares.items())
-    else:
-        which = f"{100 * shares:g}% for each label"
-    yield (
-        f"Training labels were hidden at random ({which}; seed {manifest.splitting['seed']}), the "
-        "same entries for every method. No test label was hidden"
-    )
 
 
 def _on_warnings(state: Outcomes, told: Outcomes) -> Iterator[str]:

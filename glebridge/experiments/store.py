@@ -448,7 +448,7 @@ def _read_arrays(path: Path, expected: str) -> Arrays:
         if checksum(arrays) != expected:
             raise ValueError("its checksum is wrong")
     except TooLarge as error:
-        raise DataError(f"{path}: {error}") from None
+        raise DataError(Notice(f"{path}: ", error)) from None
     except (MemoryError, PermissionError):
         raise  # the file may be sound
     except Exception as error:  # a damaged archive can fail in any way
@@ -472,7 +472,7 @@ def dataset_from(arrays: Arrays, name: str) -> Dataset:
     try:
         about = parse_json(arrays["json"].tobytes())
     except TooLarge as error:
-        raise DataError(f"the stored dataset {name!r} cannot be opened: {error}") from None
+        raise DataError(Notice(f"the stored dataset {name!r} cannot be opened: ", error)) from None
     header, Y = Header.from_dict(about["header"]), arrays["Y"]
     X = arrays.get("X")
     if X is None:

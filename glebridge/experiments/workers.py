@@ -1,4 +1,4 @@
-"""Running cells in worker processes.
+"""Running cells, or one call, in worker processes that can be ended at any time.
 
 A worker is a new interpreter and not a fork, which would hang a running JVM.
 """
@@ -12,25 +12,30 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-from typing import IO, Any
+from typing import IO, Any, TypeVar, cast
 
+import cloudpickle
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
 
 from glebridge import _guard
 from glebridge._file_use import Use
-from glebridge.errors import GlebridgeError
+from glebridge.errors import GlebridgeError, GlebridgeWarning
 from glebridge.experiments.files_read import FilesRead
 from glebridge.experiments.plan import Job
 from glebridge.experiments.store import PENDING, Outcome, timed_out
 from glebridge.experiments.worker_main import SCRIPT
+from glebridge.progress import report
 
 POLL_SECONDS = 0.1
 _START_SECONDS = 300  # what loading the libraries and Java may take beyond a time limit
 _LOG_TAIL = 4000
+_Result = TypeVar("_Result")
 
 
 def run_locally(
@@ -127,18 +132,41 @@ class _Process:
         return Outcome("failed", error=f"the worker process crashed ({cause})", trace=trace)
 
 
-def messages_of(call: bytes, is_cancelled: Callable[[], bool]) -> Generator[Any, None, None]:
-    """What a new process says as it makes a call. Closing or cancelling this ends the process."""
+def call_in_worker(function: Callable[[], _Result], is_cancelled: Callable[[], bool]) -> _Result:
+    """Return `function()`, and pass on its progress, warnings and error. It may be cancelled.
+
+    A function that cannot be sent is called in this process.
+    """
+    try:
+        content = cloudpickle.dumps(function)
+    except Exception:  # the user's objects may raise anything
+        return function()
     process = _Process(cpu_count())
     try:
-        messages = process.submit(pickle.dumps(call))
+        messages: queue.SimpleQueue[Any] = process.submit(pickle.dumps(content))
         while not is_cancelled():
-            with suppress(queue.Empty):
-                if (message := messages.get(timeout=POLL_SECONDS)) == "ended":
+            try:
+                message = messages.get(timeout=POLL_SECONDS)
+            except queue.Empty:
+                continue
+            match message:
+                case "progress", progress:
+                    report(*progress)
+                case "warning", text:
+                    warnings.warn(text, GlebridgeWarning, stacklevel=2)
+                case "error", error:
+                    raise error
+                case "result", result:
+                    return cast(_Result, pickle.loads(result))
+                case "unreadable", _:
+                    break
+                case _:
                     raise GlebridgeError(process.crash().error)
-                yield message
+        else:
+            raise CancelledError
     finally:
         process.end()
+    return function()
 
 
 def _reap(process: "Popen[bytes]") -> None:

@@ -166,7 +166,7 @@ def test_a_study_with_hidden_labels_from_end_to_end(command, tmp_path):
         assert not exported.counts[np.isnan(seen.Y[:, 0]), 0].any()
         assert_array_equal(read_arff(f"{stem}-test.arff").Y, data.Y[test])
     report = (tmp_path / "out" / "report.html").read_text("utf-8")
-    assert re.search(r"hidden.*50%", report)
+    assert re.search(r"hid 50%", report)
     notes = "\n".join(results.notes())
     first = results.training_rows("toy")
     assert f"{np.isnan(first.Y).any(axis=1).sum()} of {len(first)} training rows" in notes
