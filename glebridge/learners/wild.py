@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import row_norms
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._wording import counted, warn
@@ -99,9 +100,12 @@ def _may_be_wild(X: Matrix, usual: float) -> Bools:
 
 def _wild_cells(X: Matrix, usual: float) -> dict[int, Ints]:
     """For each column that has wild values, their rows."""
-    suspects = _may_be_wild(X, usual) if sparse.issparse(X) else np.ones(X.shape[1], dtype=bool)
-    if suspects.any():
-        suspects &= ~binary_columns(X)
+    lengths = row_norms(X)
+    if np.allclose(lengths[lengths != 0], 1):
+        return {}  # rows of length 1, such as TF-IDF, in which a short text has large values
+    suspects = ~binary_columns(X)
+    if sparse.issparse(X) and suspects.any():
+        suspects &= _may_be_wild(X, usual)
     columns = X.tocsc() if sparse.issparse(X) and suspects.any() else X
     found = {
         column: _wild_in(in_form(columns[:, [column]], False)[:, 0], usual)

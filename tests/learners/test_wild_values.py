@@ -158,3 +158,12 @@ def test_sparse_rows_have_the_wild_values_of_dense_ones():
         assert np.array_equal(limits, same, equal_nan=True)
         n_wild += len(caps.columns)
     assert n_wild > 30
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_a_text_of_one_word_is_not_wild(form):
+    words = np.random.default_rng(0).uniform(1, 2, size=(100, 4000))
+    words[:, 1:] *= np.random.default_rng(1).random((100, 3999)) < 0.9
+    words[0, 1:] = 0
+    words /= np.linalg.norm(words, axis=1, keepdims=True)
+    assert np.array_equal(dense(capped_training_rows(form(words), None)[0]), words)
