@@ -7,7 +7,7 @@ flags and the workbench's form all come from `StudyOptions`. This module loads n
 
 # ruff: noqa: RUF009 (`_option` returns a dataclass field)
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from textwrap import fill
 from typing import Any
 
@@ -18,13 +18,15 @@ class Flag:
 
     kind: Any  # str, int, float, bool, or list[str] if it is repeatable
     metavar: str | None
-    help: str
+    help: str = ""  # by default, the first sentence of the option's text
     spelling: str | None = None  # if it is not the option's name
 
 
 def _option(default: Any, type_name: str, text: str, flag: Flag | None = None) -> Any:
     usual = "optional" if default is None else f"default={default!r}".replace("'", '"')
     indented = fill(text, 92, initial_indent="    ", subsequent_indent="    ")
+    if flag and not flag.help:
+        flag = replace(flag, help=text.partition(". ")[0].removesuffix(".") + ".")
     return field(
         default=default, metadata={"doc": f"{type_name}, {usual}\n{indented}", "flag": flag}
     )
@@ -57,19 +59,14 @@ class StudyOptions:
         None,
         "str or array of shape (n_rows,)",
         "A column whose equal values stay on one side of every split, and which is then no "
-        "feature; or such values. It is for every dataset that has no `groups` in its `DataSpec`.",
-        Flag(
-            str,
-            "COLUMN",
-            "Keep rows with the same value in this column on one side of every split. It is then "
-            "no feature.",
-        ),
+        "feature. Or give such values. It is for every dataset without `groups` in its `DataSpec`.",
+        Flag(str, "COLUMN"),
     )
     folds: int | None = _option(
         None,
         "int",
         'The number of folds, for "kfold", "stratified" and "ordered"; by default 5.',
-        Flag(int, "N", "By default 5."),
+        Flag(int, "N"),
     )
     repeats: int = _option(
         1,
@@ -81,7 +78,7 @@ class StudyOptions:
         None,
         "float",
         'The share of rows that "holdout" tests on; by default a third.',
-        Flag(float, "SHARE", "For holdout; by default a third."),
+        Flag(float, "SHARE"),
     )
     seed: int = _option(
         0,
@@ -131,7 +128,7 @@ class StudyOptions:
         None,
         "float",
         "The seconds after which a fit (one method on one fold) is stopped.",
-        Flag(float, "SECONDS", "For each fit."),
+        Flag(float, "SECONDS"),
     )
     hide_labels: float | Mapping[str, float] | None = _option(
         None,
@@ -147,35 +144,24 @@ class StudyOptions:
     unknown_labels: str = _option(
         "skip",
         '{"skip", "drop"}',
-        "Score the known entries of test rows with an unknown label, or leave those rows out. A "
-        "`convention`, and a measure that is a function of whole rows, always leave them out. For "
-        "training rows, each method has its own option of this name.",
-        Flag(
-            str,
-            "drop|skip",
-            "Leave rows with an unknown true label out of scoring, or score their known entries "
-            "(the default, where the measures allow it).",
-        ),
+        "Score the known entries of test rows with an unknown label (skip, the default), or leave "
+        "those rows out (drop). A `convention`, and a measure that is a function of whole rows, "
+        "always leave them out. For training rows, each method has its own option of this name.",
+        Flag(str, "drop|skip"),
     )
     pooled: bool = _option(
         False,
         "bool",
         "Score the test rows of all of a repeat's folds together, as MEKA's `-x` does, and not "
         "each fold by itself. A repeat then has one value, and there is no t-test.",
-        Flag(
-            bool,
-            None,
-            "Score the test rows of all folds together, as MEKA's -x does, or each fold by itself "
-            "(the default).",
-            spelling="--pooled/--by-fold",
-        ),
+        Flag(bool, None, spelling="--pooled/--by-fold"),
     )
     convention: str | None = _option(
         None,
         '{"meka", "mulan", "sklearn"}',
         "Score by that library's rules for ties and empty sets, with the measures that it has. "
         "Like `pooled`, it changes no fit or tuning, and can be chosen again from the results.",
-        Flag(str, "meka|mulan|sklearn", "Treat ties and empty sets as that library does."),
+        Flag(str, "meka|mulan|sklearn"),
     )
 
 

@@ -83,15 +83,7 @@ class StudySpec(StudyOptions):
 
     @cached_property
     def splitting(self) -> Splitting:
-        return Splitting.checked(
-            "kfold" if self._is_auto else self.split,
-            self.folds,
-            self.repeats,
-            self.test_size,
-            self.seed,
-            self.hide_labels,
-            self.unknown_labels,
-        )
+        return Splitting.of(self)
 
     @cached_property
     def measures(self) -> list[Metric] | None:

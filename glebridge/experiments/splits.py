@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold
 
 from glebridge._arrays import Bools, Ints, row_groups
 from glebridge._checks import choice, number, whole
+from glebridge._study_options import StudyOptions
 from glebridge._wording import counted, listed
 from glebridge.data import Dataset, telling_apart
 from glebridge.errors import DataError, Notice, Option, OptionError
@@ -88,16 +89,11 @@ class Splitting:
     own: OwnSplit | dict[str, OwnSplit] | None = field(default=None, compare=False)
 
     @classmethod
-    def checked(
-        cls,
-        split: Any,
-        folds: int | None,
-        repeats: int,
-        test_size: float | None,
-        seed: int,
-        hide_labels: object = None,
-        unknown_labels: str = "skip",
-    ) -> Self:
+    def of(cls, options: StudyOptions) -> Self:
+        """The split "auto" is random folds, for the datasets that come without one."""
+        split, folds, test_size = options.split, options.folds, options.test_size
+        if isinstance(split, str) and split == "auto":
+            split = "kfold"
         is_ours = isinstance(split, str) and split in KINDS
         if isinstance(split, str) and not (is_ours or is_split_file(split)):  # a splitter's name
             sizes = {"n_splits": folds, "test_size": test_size}
@@ -123,11 +119,11 @@ class Splitting:
         return cls(
             kind,
             n_folds,
-            whole("repeats", repeats),
+            whole("repeats", options.repeats),
             test_size,
-            whole("seed", seed, least=0),
-            checked_shares(hide_labels),
-            choice("unknown_labels", unknown_labels, ("drop", "skip")),
+            whole("seed", options.seed, least=0),
+            checked_shares(options.hide_labels),
+            choice("unknown_labels", options.unknown_labels, ("drop", "skip")),
             own,
         )
 

@@ -38,7 +38,7 @@ from glebridge.learners.routing import (
 )
 from glebridge.learners.stored import CLASSES as CLASSES, NAMES as NAMES
 from glebridge.learners.text import Vocabulary as Vocabulary, with_words as with_words
-from glebridge.learners.thresholds import Cut as Cut, CutSearch as CutSearch, cut as cut
+from glebridge.learners.thresholds import CutSearch as CutSearch, cut as cut
 from glebridge.learners.training import (
     TrainingSet,
     split_folds as split_folds,

@@ -21,10 +21,6 @@ _USUAL_FOLDS = 5
 _SET_ELSEWHERE = ("groups", "metrics", "sweep")  # under Data, in the cell, and in several boxes
 
 
-def _as_it_is(value: Any) -> Any:
-    return value
-
-
 class SplitForm(w.VBox):  # type: ignore[misc]
     """Each control edits one option of a study. Options that none can hold are named, and stay."""
 
@@ -82,7 +78,7 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         control: Any,
         width: int,
         shown: Callable[[Any], Any],
-        read: Callable[[Any], Any] = _as_it_is,
+        read: Callable[[Any], Any] = lambda value: value,
     ) -> Any:
         control.observe(lambda change: self._edit(name, partial(read, change.new)), "value")
         self.controls.append(control)
@@ -122,8 +118,8 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         self._split.options, self.jobs.value = CHOICES["split"] | stored, jobs
         for name, field in self._fields.items():
             field.children[-1].value = self._showing[name](options.get(name))
-        in_form = next((s for s in options.get("sweep", ()) if not isinstance(s, Sweep)), {})
-        swept = [*in_form.items(), ("", []), ("", [])]
+        typed = [each for each in options.get("sweep", ()) if not isinstance(each, Sweep)]
+        swept: list[Any] = [*(typed[0].items() if typed else ()), ("", []), ("", [])]
         for (option, values), (key, listed) in zip(self._swept, swept, strict=False):
             option.value, values.value = key.replace("__", "."), _values_text(listed)
         if options.keys() & self._more:

@@ -17,11 +17,11 @@ from sklearn.preprocessing import FunctionTransformer
 from glebridge import Dataset, compare, read_arff, write_arff
 from glebridge.cli import main
 from glebridge.errors import DataError, GlebridgeWarning, OptionError
-from glebridge.experiments import MethodSpec, Results, Study, read_study
+from glebridge.experiments import MethodSpec, Results, Study, StudySpec, read_study
 from glebridge.experiments.fitting import run_cell
 from glebridge.experiments.method_spec import search_for
 from glebridge.experiments.resampling import inner_folds, rows_to_copy, with_hidden
-from glebridge.experiments.splits import Split, Splitting
+from glebridge.experiments.splits import Split
 from glebridge.metrics import get_scorer
 
 pytestmark = pytest.mark.usefixtures("fits_here")
@@ -57,7 +57,7 @@ def with_gaps(data, rows=slice(0, None, 3)):
 
 
 def hiding(data, shares, seed=0):
-    return Splitting.checked("kfold", 2, 1, None, seed, shares), load([data])
+    return StudySpec(folds=2, seed=seed, hide_labels=shares).splitting, load([data])
 
 
 @pytest.fixture

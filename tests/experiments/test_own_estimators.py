@@ -14,14 +14,21 @@ from sklearn.neighbors import KNeighborsClassifier
 from glebridge import Dataset, _own_modules, make_method, read_arff, write_arff
 from glebridge.cli import main
 from glebridge.errors import OptionError
-from glebridge.experiments import KeptMethod, MethodSpec, Results, Sweep, plain_spec, read_study
+from glebridge.experiments import (
+    KeptMethod,
+    MethodSpec,
+    Results,
+    StudySpec,
+    Sweep,
+    plain_spec,
+    read_study,
+)
 from glebridge.experiments.data_spec import as_specs
 from glebridge.experiments.description import method_in_words
 from glebridge.experiments.fitting import run_cell
 from glebridge.experiments.loading import load_datasets
 from glebridge.experiments.method_spec import as_methods, search_for
 from glebridge.experiments.resampling import inner_folds
-from glebridge.experiments.splits import Splitting
 from glebridge.experiments.sweeps import at_point, swept_methods
 
 MODULE = """
@@ -193,7 +200,7 @@ def test_a_stored_setup_imports_no_module_that_it_names():
 
 def cell(spec, data):
     (loaded,) = load_datasets(as_specs([data]), given=False)
-    (split,) = Splitting.checked("holdout", None, 1, None, 0).splits(loaded)
+    (split,) = StudySpec(split="holdout").splitting.splits(loaded)
     return run_cell(lambda: search_for(spec, None), loaded.rows, split, lambda: None), split
 
 

@@ -11,9 +11,8 @@ from sklearn import model_selection as sk
 
 from glebridge import Dataset, write_arff
 from glebridge.errors import DataError, OptionError
-from glebridge.experiments import DataSpec, Study, read_study
+from glebridge.experiments import DataSpec, Study, StudySpec, read_study
 from glebridge.experiments.resampling import inner_folds
-from glebridge.experiments.splits import Splitting
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore:The least populated class"),
@@ -26,7 +25,7 @@ DATA, GROUPS = toy(), np.arange(45) % 9
 def made(split, data=DATA, groups=None, folds=None, repeats=1, seed=0):
     """The splits, and the doubts about them."""
     (loaded,) = load([DataSpec(data, groups=groups)])
-    splitting = Splitting.checked(split, folds, repeats, None, seed)
+    splitting = StudySpec(split=split, folds=folds, repeats=repeats, seed=seed).splitting
     splitting.check_fits([loaded])
     splits = list(splitting.splits(loaded))
     return splits, list(splitting.doubts(loaded, splits))
@@ -195,7 +194,7 @@ def test_text_features_outlast_every_selection():
     frame = DATA.to_frame().assign(body=[f"word{row}" for row in range(45)], site=GROUPS)
     data = Dataset.from_frame(frame, labels=DATA.label_names, text_features=["body"])
     (loaded,) = load([DataSpec(data, keep_labels=2, groups="site")])
-    split = next(Splitting.checked("kfold", 3, 1, None, 0, 0.2).splits(loaded)).shrunk(0.5)
+    split = next(StudySpec(folds=3, hide_labels=0.2).splitting.splits(loaded)).shrunk(0.5)
     train = split.training_rows(loaded.rows)
     assert train.header.text_features == ("body",)
     assert list(train.text["body"]) == [f"word{row}" for row in split.train]

@@ -6,15 +6,15 @@ from experiments.support import load, plan, toy
 
 from glebridge import Dataset, GlebridgeWarning, compare, read_arff, write_arff
 from glebridge.errors import DataError, OptionError
-from glebridge.experiments import DataSpec, Study
-from glebridge.experiments.splits import Splitting
+from glebridge.experiments import DataSpec, Study, StudySpec
 
 pytestmark = pytest.mark.usefixtures("fits_here")
 
 
 def splits(data, kind, folds=None, repeats=1, test_size=None, seed=0):
     (loaded,) = load([data], given=kind == "given")
-    return list(Splitting.checked(kind, folds, repeats, test_size, seed).splits(loaded))
+    spec = StudySpec(split=kind, folds=folds, repeats=repeats, test_size=test_size, seed=seed)
+    return list(spec.splitting.splits(loaded))
 
 
 @pytest.mark.parametrize("kind", ["kfold", "stratified", "ordered"])

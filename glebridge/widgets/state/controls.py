@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from glebridge._checks import as_names
-from glebridge.analysis import TRAIN_SIZE
 from glebridge.experiments import (
     DataSpec,
     Imported,
@@ -211,8 +210,8 @@ def _sweeps_in_form(spec: StudySpec, results: Results) -> StudySpec:
     for sweep in spec.sweeps:
         swept = results.swept_methods.get(str(sweep.name), [])
         is_usual = sweep == Sweep(sweep.values) and fitted.intersection(swept)
-        if is_usual and [*sweep.values] == [TRAIN_SIZE]:
-            curve = sweep.values[TRAIN_SIZE]
+        if is_usual and [*sweep.values] == ["train_size"]:
+            curve = sweep.values["train_size"]
         elif is_usual and not in_form:
             in_form.append(sweep.values)
         elif swept:

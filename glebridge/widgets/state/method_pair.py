@@ -16,7 +16,6 @@ from glebridge._arrays import Bools, Floats, Ints
 from glebridge._figure_style import BLUE, LITERAL, ORANGE, add_legend, tidy
 from glebridge._tables import as_csv, html_table
 from glebridge._wording import counted
-from glebridge.analysis import CALIBRATION_NOTE
 from glebridge.data import Dataset
 from glebridge.errors import DataError
 from glebridge.experiments import Results
@@ -329,7 +328,8 @@ def reliability_summary(pair: MethodPair) -> str:
         )
     return (
         "A mark is a bin of predicted chances, and its bar the number of entries (one label of one "
-        f"row) in it. A mark above the diagonal was true more often than said. {CALIBRATION_NOTE}"
+        "row) in it. A mark above the diagonal was true more often than said. Some methods give "
+        "only rescaled votes, which are not calibrated."
     )
 
 

@@ -56,9 +56,10 @@ def training_rows(data: Source) -> TrainingRows:
     if not loaded:
         origin = f"This view uses all {len(first.rows):,} rows of {first.name}."
         return TrainingRows(first.rows, origin, first.groups)
-    chosen, which = np.arange(first.n_train or 0), "the training rows"
+    chosen = first.folds[0][0] if first.folds else np.arange(first.n_train or 0)
+    which = "the training rows"
     if first.folds:
-        chosen, which = first.folds[0][0], f"{which} of the first fold"
+        which += " of the first fold"
     elif first.parts:
         which += f" in {first.parts[0][0]}"
     origin = f"This view uses {which} ({len(chosen):,}), and none of the test rows."
