@@ -145,7 +145,8 @@ class ReadOptions:
     )
     format: str | None = _option(
         str,
-        "The input's format, whatever its ending: arff, csv, tsv, libsvm, xc or mat.",
+        "The input's format, whatever its ending: arff, csv, tsv, jsonl, parquet, xlsx, libsvm, "
+        "xc, fasttext or mat.",
         metavar="NAME",
         for_arff=False,
     )
@@ -182,6 +183,9 @@ class ReadOptions:
         "By default they enclose cells, unless only the other reading fits a file with tabs.",
         for_arff=False,
         is_kept=True,
+    )
+    sheet: str | None = _option(
+        str, "Excel: the sheet to read, if several have tables.", metavar="NAME", for_arff=False
     )
     first_feature: int | None = _option(
         int, "LIBSVM: the number of the first feature.", choices=(0, 1), for_arff=False

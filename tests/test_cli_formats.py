@@ -49,7 +49,7 @@ def test_posts_from_fit_to_csv_predictions(run):
     assert json.loads(run("explain m new.csv --row 1 --json").out)["sets"][0]["labels"] == ["sport"]
 
 
-@pytest.mark.parametrize("format", [name for name in FORMATS if not FORMATS[name].is_text])
+@pytest.mark.parametrize("format", [n for n, f in FORMATS.items() if f.write and not f.is_text])
 def test_every_format_goes_in_and_comes_out(run, format):
     ending = FORMATS[format].endings[0]
     run("fit toy-train.arff -o m -m br")

@@ -18,6 +18,7 @@ from glebridge.errors import GlebridgeError, GlebridgeWarning, Notice, OptionErr
 from glebridge.progress import track
 
 PREDICTIONS = "predictions"  # the kind of output that `predict` and `apply` write
+_ANY_CONTENT = (".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet")
 Targets = Callable[[Path], list[Path]]
 Work = Callable[[Path, list[Path]], None]
 
@@ -126,7 +127,7 @@ class Batch:
             if argument.is_dir():
                 found = [file for file in _datasets_in(argument) if not is_from_last_time(file)]
             if any(map(is_arff, found)):  # a table among them may hold prices, results or anything
-                tables = {file for file in found if ending_of(file) in (".csv", ".tsv")}
+                tables = {file for file in found if ending_of(file) in _ANY_CONTENT}
                 self.optional = {*self.optional, *tables} - set(arguments)
             for source in found:
                 by_place.setdefault(os.path.realpath(source), source)

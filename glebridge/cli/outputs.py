@@ -72,7 +72,7 @@ def is_one_file(output: Path, files: Sequence[Path]) -> bool:
     """Whether the -o of a command that takes many files names a file, rather than a folder."""
     from glebridge.formats import DATA_ENDINGS
 
-    if output.is_dir() or ending_of(output) not in (*DATA_ENDINGS, ".xlsx", ".xls", ".json"):
+    if output.is_dir() or ending_of(output) not in DATA_ENDINGS:
         return False
     if len(files) > 1 or files[0].is_dir():
         raise OptionError(f"{output} names one file; for several inputs, -o takes a folder")

@@ -12,6 +12,7 @@ from glebridge.data.dataset import (
     telling_apart as telling_apart,
     with_ids_as_text as with_ids_as_text,
 )
+from glebridge.data.frames import frame_to_table as frame_to_table
 from glebridge.data.header import (
     Attribute,
     Attributes as Attributes,

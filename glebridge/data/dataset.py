@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from scipy.sparse import issparse
@@ -21,16 +21,19 @@ from glebridge._checks import (
 )
 from glebridge._read_options import LabelChoice
 from glebridge._wording import listed, shared_docs, warn
-from glebridge.data.blanks import BLANK_MEANINGS, SEEMED_ABSENT, absent_blanks
+from glebridge.data.blanks import BLANK_MEANINGS, SEEMED_ABSENT, absent_blanks, inherited_blank
 from glebridge.data.columns import decode_cells, encode_features, match_columns
+from glebridge.data.frames import frame_to_table, table_to_frame
 from glebridge.data.header import (
     Attribute,
     Header,
+    ReadNotes,
     feature_widths,
     indexed,
     relation_name,
 )
 from glebridge.data.ids import carry_ids, check_features, is_id_name
+from glebridge.data.label_discovery import adopt_labels
 from glebridge.data.labels import (
     check_counts,
     choose_labels,
@@ -43,8 +46,9 @@ from glebridge.data.labels import (
 from glebridge.data.scaling import check_scales, with_scales
 from glebridge.data.statistics import Statistics, compute_statistics, summary_html, summary_text
 from glebridge.data.table import Table
+from glebridge.data.tags import split_tags
 from glebridge.data.undeclared import widened, with_tags
-from glebridge.errors import DataError
+from glebridge.errors import DataError, Notice, OptionError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -387,16 +391,19 @@ class Dataset:
     @staticmethod
     @_documented
     def from_frame(
-        frame: "pd.DataFrame",
-        labels: LabelChoice,
+        frame: Any,
+        labels: LabelChoice | None = None,
         *,
+        tags: str | None = None,
+        like: "Header | Dataset | None" = None,
+        tag_separator: str | None = None,
         weights: Any = None,
         counts: Any = None,
         sparse: bool | None = None,
         as_text: Sequence[str] = (),
         as_feature: Sequence[str] = (),
         text_features: Sequence[str] = (),
-        blank: Literal["absent", "unknown"] | None = None,
+        blank: str | None = None,
         name: str = "data",
         same_scale: bool = False,
     ) -> "Dataset":
@@ -404,10 +411,16 @@ class Dataset:
 
         Parameters
         ----------
-        frame : DataFrame
-            The features and the labels.
-        labels : list of names, int or XML path
+        frame : DataFrame of pandas or polars
+            The features and the labels. Each key of a column of dicts is a column `name.key`.
+        labels : list of names, int or XML path, default=None
             Which columns are labels; a negative count is from the end.
+        tags : str, default=None
+            In place of `labels`, the column that holds each row's labels, as a list or as text.
+        like : Header or Dataset, default=None
+            Training data whose labels, column order and encoding the result takes, by name.
+        tag_separator : str, default=None
+            What stands between two tags in a text, as for `read_data`.
         sparse : bool, default=None
             Whether X is sparse. By default, if any column is.
         as_text : list of names, default=()
@@ -424,27 +437,60 @@ class Dataset:
         -------
         Dataset
         """
-        from glebridge.data.exchange import frame_to_table
-
-        text_features = as_names(text_features)
+        training = like.header if isinstance(like, Dataset) else like
+        if not isinstance(training, Header | None):
+            raise OptionError(f"like must be a Dataset or a Header, not {type(like).__name__}")
+        is_unsaid = labels is None and tags is None and training is None
+        if is_unsaid or (labels is not None and tags is not None):
+            raise OptionError(Notice.naming("give either {labels} or {tags}, or else {like}"))
+        noted = training.read_notes if training else ReadNotes()
+        tag_column = tags or (noted.tag_column if labels is None else None)
+        text_features, as_feature = as_names(text_features), as_names(as_feature)
         as_text = as_names(as_text) + text_features
-        table = frame_to_table(frame, name, sparse, as_text)
+        texts = [each.name for each in training.attributes if each.is_text] if training else []
+        table = frame_to_table(
+            frame,
+            as_text={*as_text, *texts},
+            tags=[tag_column],
+            dropped=noted.dropped,
+            blank=blank or noted.blank,
+            as_sparse=sparse,
+        )
         table.check_named(text_features, "text_features")
         table.check_named(as_text, "as_text")
-        check_features(table, as_feature := as_names(as_feature))
-        table = replace(table, weights=check_weights(weights, len(table)))
-        header = choose_labels(table, labels)
+        check_features(table, as_feature)
+        table = replace(table, relation=name, weights=check_weights(weights, len(table)))
+        if training:  # only the training data can say what a column's categories are
+            table = replace(table.without(noted.dropped), read_notes=ReadNotes(("values",)))
+        table = table.respelled([tag_column] if tag_column else [])
+        if tag_column is not None and (tags or tag_column in table.positions):
+            separator = tag_separator or noted.tag_separator
+            table = split_tags(table, tag_column, separator, training, blank or noted.blank)
+        if training and labels is None:
+            table, header = adopt_labels(table, None, training)
+        else:
+            header = choose_labels(table, table.labels if labels is None else labels)
+        for label in table.text.keys() & header.label_names:
+            if any(cell and cell.startswith("[") for cell in table.text[label]):
+                remedy = Notice.naming(" holds lists, so name it in {tags} and not in {labels}")
+                raise DataError(f"{table.origin}: column {label!r}" + remedy)
         table = with_word_labels(table, header)
-        strings = unused_text(table, as_text)
         header = replace(header, attributes=table.attributes, text_features=text_features)
-        table, header = carry_ids(table, header, as_feature)
-        dataset = settled_dataset(table, with_binary_labels(header, ["numeric"]), None, blank)
-        dataset = replace(dataset, header=with_scales(dataset.header, dataset.X, same_scale))
-        if strings:
-            warn(
-                f"text columns are not in X: {listed(strings)}. Make them categories or numbers, "
-                "or name them in text_features, to learn from them; or name them in as_text"
-            )
+        header = with_binary_labels(header, ["numeric"])
+        if training:
+            table, header = match_columns(table, header, training)
+            blank = blank or inherited_blank(noted.blank, table.dense_columns(header.label_columns))
+            dataset = settled_dataset(table, header, 0 if noted.minus_is_unknown else None, blank)
+            check_scales(table.origin, with_scales(header, dataset.X, same_scale), training)
+        else:
+            if strings := unused_text(table, as_text):
+                warn(
+                    f"text columns are not in X: {listed(strings)}. Make them categories or "
+                    "numbers, or name them in text_features, to learn from them; or name them in "
+                    "as_text"
+                )
+            dataset = settled_dataset(*carry_ids(table, header, as_feature), None, blank)
+            dataset = replace(dataset, header=with_scales(dataset.header, dataset.X, same_scale))
         return replace(dataset, name=name).with_counts(counts)
 
     def to_frame(self) -> "pd.DataFrame":
@@ -455,8 +501,6 @@ class Dataset:
         DataFrame
             The numeric columns of a sparse dataset are pandas sparse columns.
         """
-        from glebridge.data.exchange import table_to_frame
-
         return table_to_frame(dataset_to_table(self))
 
     @staticmethod

@@ -19,18 +19,22 @@ _LABEL = re.compile(rf"{_MARK}(?<!\S{_MARK})(\S*)\s*", re.ASCII)
 def read_fasttext(path: Path, options: ReadRequest) -> Table:
     """The columns are `text` and `labels`, or are named as the training data's are."""
     lines = read_lines(path, options.encoding, options.max_unpacked)
-    numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
-    if not numbers:
+    split = [_LABEL.split(line) for line in (lines if lines[-1] else lines[:-1])]
+    texts = ["".join(row[::2]).strip() for row in split]
+    has_text, has_labels = any(texts), any(len(row) > 1 for row in split)
+    if not (has_text or has_labels):
         raise DataError(f"{path}: the file is empty")
-    pieces = [_LABEL.split(lines[number - 1]) for number in numbers]
+    # `fasttext predict` writes only labels, and an empty line for a row that gets none.
+    numbers = [n for n, line in enumerate(lines[: len(split)], 1) if line.strip() or not has_text]
+    pieces = [split[number - 1] for number in numbers]
     for number, row in zip(numbers, pieces, strict=True):
         if "" in row[1::2]:
             raise error_at(path, number, f"a label's name must follow {_MARK} without a space")
     learned = options.training.text_features if options.training else ()
     text_name = learned[0] if len(learned) == 1 else "text"
-    columns = {text_name: ["".join(row[::2]).strip() for row in pieces]}
+    columns = {text_name: [texts[number - 1] for number in numbers]} if has_text else {}
     tag_name = None
-    if any(len(row) > 1 for row in pieces):  # or else nobody has labelled these rows yet
+    if has_labels:  # or else nobody has labelled these rows yet
         tag_name = options.tag_column[0] or "labels"
         columns[tag_name] = [json.dumps(row[1::2], ensure_ascii=False) for row in pieces]
     return Table(

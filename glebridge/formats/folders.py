@@ -131,11 +131,11 @@ def _holds_a_study(folder: Path) -> bool:
 
 
 def _marks_its_labels(file: Path) -> bool:
-    kind = format_to_read(file).name
-    if kind in ("csv", "tsv"):
+    entry = format_to_read(file)
+    if entry.write_table or entry.name == "xlsx":
         return file.with_name(f"{name_and_role(file)[0]}.xml").is_file()
     try:
-        return kind != "mat" or bool(read_data(file, part="all").label_names)
+        return entry.name != "mat" or bool(read_data(file, part="all").label_names)
     except DataError:  # MATLAB keeps results and settings in such files too
         return False
 

@@ -62,10 +62,11 @@ def read_data(
     like: Header | Dataset | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read an ARFF, CSV, TSV, LIBSVM or MATLAB file, plain or ending in `.gz` or `.bz2`.
+    """Read an ARFF, CSV, TSV, JSON Lines, Parquet, Excel, LIBSVM, fastText or MATLAB file.
 
-    The options from `tag_separator` on are seldom needed: a file that leaves one of them open is
-    refused with a message that names it. Those of another format are ignored, except for `part`.
+    One that ends in `.gz` or `.bz2` is unpacked. The options from `tag_separator` on are seldom
+    needed: a file that leaves one of them open is refused with a message that names it. Those of
+    another format are ignored, except for `part`.
 
     Parameters
     ----------
@@ -100,8 +101,8 @@ def read_data(
         )
     table = entry.read(path, request)
     request = _with_marked_tags(request, table)
-    if entry.is_text and not (request.text_features or request.as_text):
-        request = replace(request, text_features=[table.attributes[0].name])
+    if entry.is_text and (text := table.attributes[0].name) not in (*request.as_text, request.tags):
+        request = replace(request, text_features=request.text_features or [text])
     return as_dataset(table, path, data_stem(path), request)
 
 

@@ -20,7 +20,15 @@ from glebridge.formats.delimited import read_delimited, write_delimited, write_t
 from glebridge.formats.fasttext import read_fasttext, write_fasttext
 from glebridge.formats.libsvm import read_libsvm, write_libsvm
 from glebridge.formats.matlab import matlab_parts, read_matlab, write_matlab
+from glebridge.formats.records import (
+    data_columns,
+    read_json,
+    read_parquet,
+    write_json,
+    write_parquet,
+)
 from glebridge.formats.side_files import StrPath, side_file_owner
+from glebridge.formats.workbooks import read_workbook
 from glebridge.formats.write_options import WriteOptions
 
 _PACKED = re.compile(r"\.(gz|bz2)\Z", re.IGNORECASE)
@@ -41,7 +49,7 @@ class Format:
     title: str
     endings: tuple[str, ...]
     read: Callable[[Path, ReadRequest], Table]
-    write: Callable[[Path, Dataset, WriteOptions], Sequence[Path] | None]
+    write: Callable[[Path, Dataset, WriteOptions], Sequence[Path] | None] | None
     keeps: tuple[str, ...]
     loose_endings: tuple[str, ...] = ()
     start: str | None = None
@@ -74,6 +82,27 @@ FORMATS = {
             _CSV_KEEPS,
             write_table=lambda path, table: write_table(path, table, ","),
         ),
+        Format(
+            "jsonl",
+            "JSON Lines",
+            (".jsonl", ".ndjson"),
+            read_json,
+            lambda path, data, _: write_json(path, data_columns(data)),
+            _CSV_KEEPS,
+            loose_endings=(".json",),
+            start=r'\s*(\{\s*"|\[\s*(\{|\Z))',
+            write_table=write_json,
+        ),
+        Format(
+            "parquet",
+            "Parquet",
+            (".parquet", ".pq"),
+            read_parquet,
+            lambda path, data, _: write_parquet(path, data_columns(data)),
+            _CSV_KEEPS,
+            write_table=write_parquet,
+        ),
+        Format("xlsx", "an Excel workbook", (".xlsx", ".xlsm", ".xls"), read_workbook, None, ()),
         Format(
             "libsvm",
             "LIBSVM's text",
@@ -166,7 +195,7 @@ def format_to_write(path: StrPath, name: str | None = None) -> Format:
 
 def format_to_read(path: StrPath, name: str | None = None, encoding: str = "utf-8") -> Format:
     """As for writing, but the first line decides where the ending does not."""
-    if name is not None or _split_name(path)[1] in _SURE:
+    if name is not None or _split_name(path)[1] in (*_SURE, ".json"):
         return format_to_write(path, name)
     refuse_workbook(Path(path), "data")
     if entry := _format_of_start(Path(path), encoding):
@@ -177,7 +206,7 @@ def format_to_read(path: StrPath, name: str | None = None, encoding: str = "utf-
 def _unknown(path: Path, evidence: str) -> DataError:
     return DataError(
         f"{path}: the format cannot be told from {evidence}; use an ending such as .arff, .csv, "
-        + Notice.naming(".svm or .mat, or give {format} as one of ")
+        + Notice.naming(".jsonl or .svm, or give {format} as one of ")
         + listed(FORMATS, len(FORMATS))
     )
 
@@ -199,7 +228,8 @@ def is_data_file(path: StrPath) -> bool:
     Parameters
     ----------
     path : str or Path
-        A `.txt` or `.dat` file counts only if it exists and starts as ARFF or LIBSVM's text does.
+        A `.txt`, `.dat` or `.json` file counts only if it exists and starts as one of the formats
+        does.
 
     Returns
     -------
@@ -218,8 +248,8 @@ def data_files(folder: StrPath) -> list[Path]:
     Parameters
     ----------
     folder : str or Path
-        Its subfolders and hidden files are left out, and so are `NAME-counts.csv` and
-        `NAME-costs.csv`.
+        Its subfolders, hidden files and Excel's lock files are left out, and so are
+        `NAME-counts.csv` and `NAME-costs.csv`.
 
     Returns
     -------
@@ -228,7 +258,7 @@ def data_files(folder: StrPath) -> list[Path]:
     return sorted(
         path
         for path in Path(folder).iterdir()
-        if not path.name.startswith(".") and not path.is_dir() and is_data_file(path)
+        if not path.name.startswith((".", "~$")) and not path.is_dir() and is_data_file(path)
         if side_file_owner(path) is None
     )
 

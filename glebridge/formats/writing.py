@@ -51,7 +51,7 @@ def write_data(
     keep_text: bool = False,
     test: Dataset | None = None,
 ) -> list[Path]:
-    """Write a dataset as ARFF, CSV, TSV, LIBSVM's text or for MATLAB.
+    """Write a dataset as ARFF, CSV, TSV, JSON Lines or Parquet, or for LIBSVM, fastText or MATLAB.
 
     A warning names whatever the format cannot keep. Numbers read back exactly, and tag counts go
     to `NAME-counts.csv`. No file is replaced until all are complete.
@@ -62,9 +62,9 @@ def write_data(
         The file. Its ending picks the format, and a further `.gz` or `.bz2` compresses it.
     dataset : Dataset
         The rows.
-    format : {"arff", "csv", "tsv", "libsvm", "xc", "mat"}, default=None
-        The format, whatever the ending. "xc" is LIBSVM's text under the Extreme Classification
-        Repository's line of sizes.
+    format : str, default=None
+        The format, whatever the ending, as for `read_data`. "xc" is LIBSVM's text under the
+        Extreme Classification Repository's line of sizes.
     sparse : bool, default=None
         ARFF and MATLAB: whether the features are sparse. By default, if the dataset is.
     style : {"meka", "mulan"}, default=None
@@ -97,6 +97,8 @@ def write_data(
     """
     path = Path(path)
     entry = format_to_write(path, format)
+    if entry.write is None:
+        raise OptionError(f"{path}: {entry.title} is only read; write CSV, which spreadsheets open")
     if style is not None and entry.name != "arff":
         raise OptionError(f"{path}: style={style!r} is for ARFF, not for {entry.title}")
     if test is not None and entry.parts is None:

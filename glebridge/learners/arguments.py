@@ -1,5 +1,7 @@
 """Checking the arguments that every estimator of ours takes: features, groups and a seed."""
 
+from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,8 @@ from sklearn.utils.validation import validate_data
 
 from glebridge._arrays import Ints, Matrix
 from glebridge._checks import column_names
-from glebridge._wording import nearest_hint, shown
-from glebridge.data import Dataset, is_id_name
+from glebridge._wording import listed, nearest_hint, shown
+from glebridge.data import Dataset, Header, is_id_name, parse_number
 from glebridge.errors import DataError, Notice, OptionError
 
 Seed = int | np.random.RandomState | None
@@ -38,14 +40,18 @@ def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
             f"{dataset.source or dataset.name}: no feature is numeric or nominal. "
             + Notice.naming("To learn from a string column, name it in {text_features}")
         )
-    X = validate_data(
-        estimator,
-        X if dataset is None else dataset.X,
-        reset=reset,
-        accept_sparse="csr",
-        dtype=np.float64,
-        ensure_all_finite=False,
-    )
+    try:
+        X = validate_data(
+            estimator,
+            X if dataset is None else dataset.X,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=np.float64,
+            ensure_all_finite=False,
+        )
+    except (TypeError, ValueError):
+        _refuse_words(X)
+        raise
     if sparse.issparse(X):
         # Built anew so that the indices are the 32-bit ones that LIBSVM and the trees insist on.
         X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape, copy=True)
@@ -63,6 +69,61 @@ def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
             f"within ±{_LARGEST_FEATURE:g}"
         )
     return X
+
+
+def _refuse_words(X: Any) -> None:
+    """Name the first column, other than of categories, that has a word, a list or a date."""
+    try:
+        frame = pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X)
+    except (TypeError, ValueError):  # it is no table at all
+        return
+    for name, column in frame.select_dtypes(exclude=["number", "bool", "category"]).items():
+        for cell in column.dropna():
+            is_word = isinstance(cell, str) and parse_number(cell) is None
+            if is_word or isinstance(cell, date | list | np.ndarray):
+                raise DataError(
+                    f"column {name!r} of X holds {shown(str(cell))}, not a number. For text, use "
+                    "Dataset.from_frame with text_features=; for categories, give the column the "
+                    "type 'category' before fit"
+                ) from None
+
+
+def with_categories(X: Any, y: Any) -> Any:
+    """A frame that has categories as a Dataset, which encodes them. Anything else as it is."""
+    names = column_names(X)
+    kinds = set(map(str, getattr(X, "dtypes", ()))) if names and y is not None else ()
+    if not names or not any(kind.lower().startswith(("categor", "enum")) for kind in kinds):
+        return X
+    _refuse_words(X)
+    data = Dataset.from_frame(X, [], as_feature=list(map(str, names)))
+    labels = Dataset.from_arrays(np.empty((len(data), 0)), y)
+    columns = data.header.attributes + labels.header.attributes
+    places = tuple(range(len(data.header.attributes), len(columns)))
+    header = replace(data.header, attributes=columns, label_columns=places)
+    return replace(data, header=header, Y=labels.Y)
+
+
+def rows_like(X: Any, header: Header) -> Any:
+    """A Dataset of a frame's or a list's rows, if the model's columns need more than numbers."""
+    texts, names = header.text_features, {str(name): name for name in column_names(X) or ()}
+    if not (texts or names):
+        return X
+    wanted = [*texts, *(attribute.name for attribute, _ in header.encoding)]
+    if names.keys() >= set(wanted) and (texts or names.keys() != set(header.encoded_names)):
+        return Dataset.from_frame(X[[names[name] for name in wanted]], like=header)
+    if not texts:
+        is_plain = wanted == header.encoded_names or len(names) == len(header.encoded_names)
+        if is_plain or names.keys().isdisjoint(wanted):
+            return X
+    is_column = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
+    if len(wanted) == 1 and is_column and all(isinstance(t, str) or pd.isna(t) is True for t in X):
+        return Dataset.from_frame(pd.DataFrame({wanted[0]: list(X)}, dtype=object), like=header)
+    lacking = [name for name in wanted if name not in names]
+    or_list = ", or as a list of strings" if len(wanted) == 1 else ""
+    raise DataError(
+        f"the new rows lack {listed(lacking)}, which the model learned from; give them as a "
+        f"Dataset or a DataFrame{or_list}"
+    )
 
 
 def refuse_ids(X: Any) -> None:

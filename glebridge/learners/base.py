@@ -23,7 +23,9 @@ from glebridge.learners.arguments import (
     checked_features,
     make_rng,
     refuse_ids,
+    rows_like,
     take_groups,
+    with_categories,
 )
 from glebridge.learners.cleaning import OwnPart, in_form, prefers_sparse, without_repeats
 from glebridge.learners.docs import learner_docs
@@ -166,6 +168,8 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         """Yield what `_fit` takes. The learner counts as fitted once the block has ended well."""
         self.__dict__.pop("n_labels_", None)  # a failed refit must not leave a mix of two models
         header, self.vocabularies_, self.group_column_ = None, [], None
+        refuse_ids(X)
+        X = with_categories(X, y)
         if isinstance(X, Dataset):
             X, groups = self._without_group_column(X, groups)
             header = X.header
@@ -175,8 +179,6 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
             sample_weight = X.weights if sample_weight is None else sample_weight
             if counts is None and costs is None:
                 counts, costs = X.counts, X.costs
-        else:
-            refuse_ids(X)
         if counts is None and costs is None:
             costs = self._own_prices()
         if y is None:
@@ -306,10 +308,10 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
     def _features(self, X: Dataset | Matrix) -> Matrix:
         """The checked features, in the training columns' order."""
         check_is_fitted(self)
+        if self.header_ is not None and not isinstance(X, Dataset):
+            X = rows_like(X, self.header_)
         if isinstance(X, Dataset) and self.header_ is not None:
             X = self._like_training_rows(X)
-        elif self.vocabularies_:
-            raise DataError("the model learned from text, so new rows must come as a Dataset")
         elif isinstance(X, Dataset) and hasattr(self, "feature_names_in_"):
             features = X.X.toarray() if X.is_sparse else X.X  # it was fitted on a dense frame
             X = lined_up(pd.DataFrame(features, columns=X.encoded_names), self.feature_names_in_)

@@ -5,13 +5,14 @@ from glebridge._wording import shared_docs
 learner_docs = shared_docs(
     X="""
     X : Dataset, or array, sparse matrix or DataFrame of shape (N, D)
-        The features, with NaN for a missing value. A Dataset is matched to the training data by
-        column name, and the result is in that Dataset's own order of labels. One of those that
-        training never saw is never predicted, and scores lowest.""",
+        The features, with NaN for a missing value. A Dataset or DataFrame is matched to the
+        training data by column name, and a model of one text also takes a list of strings. The
+        result is in a Dataset's own order of labels. One of those that training never saw is
+        never predicted, and scores lowest.""",
     training_X="""
     X : Dataset, or array, sparse matrix or DataFrame of shape (N, D)
         The features, with NaN for a missing value. A Dataset also brings labels, weights, and tag
-        counts or costs, unless other arguments replace them.""",
+        counts or costs, unless other arguments replace them. A DataFrame may have categories.""",
     y="""
     y : array, sparse matrix or DataFrame of shape (N, K), default=None
         The labels: 0, 1, or NaN for unknown. None takes those of the Dataset.""",

@@ -18,7 +18,7 @@ from glebridge.errors import DataError, OptionError
 from glebridge.formats import FORMATS, data_files, data_stem
 
 WORDS = st.text("ab01 '\"=+-@?,;|.#\t\n\ré東\xa0", max_size=4) | st.sampled_from(["NA", "true"])
-OF_NUMBERS = {name: entry for name, entry in FORMATS.items() if not entry.is_text}
+OF_NUMBERS = {name: entry for name, entry in FORMATS.items() if entry.write and not entry.is_text}
 NUMBERS = st.floats() | st.just(0.0)
 
 
@@ -117,14 +117,14 @@ def test_a_failed_write_leaves_the_old_file(save):
 
 
 def test_names_of_files(save, tmp_path):
-    for name in ["a.CSV", "a-counts.csv", "b.v2.mat", ".c.arff", "README.txt", "d.xlsx"]:
+    for name in ["a.CSV", "a-counts.csv", "b.v2.mat", ".c.arff", "README.txt", "d.ods"]:
         save("Some words\tand more\n", name)
     save("0 1:1\n", "e.txt")
     assert list(map(data_stem, data_files(tmp_path))) == ["a", "b.v2", "e"]
     assert read_data(save("0 1:1\n", "f.csv"), format="libsvm").shape == (1, 1)
     with pytest.raises(DataError, match="save its sheet of data as CSV"):
-        read_data(save(b"PK\3\4\t", "d.xlsx"))
+        read_data(save(b"PK\3\4\t", "d.ods"))
     with pytest.raises(DataError, match="'arff', 'csv'"):
-        write_data(tmp_path / "g.json", Dataset.from_arrays([[1]], [[1]]))
+        write_data(tmp_path / "g.yaml", Dataset.from_arrays([[1]], [[1]]))
     with pytest.raises(OptionError, match="has no parts"):
         read_data(tmp_path / "e.txt", part="test")
