@@ -4,6 +4,7 @@ import io
 import math
 import re
 import struct
+import warnings
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +16,7 @@ from scipy import sparse
 from glebridge._arrays import Matrix, as_csr, as_dense, stack_rows
 from glebridge._read_options import MAX_UNPACKED_BYTES
 from glebridge._wording import listed, shown, warn
-from glebridge.data import Dataset, ReadRequest, Table
+from glebridge.data import Attributes, Dataset, ReadRequest, Table
 from glebridge.errors import DataError, Notice
 from glebridge.formats.matrices import named_table, table_like
 from glebridge.formats.text_files import read_bytes, write_bytes
@@ -40,11 +41,12 @@ def matlab_parts(path: Path, max_unpacked: int = MAX_UNPACKED_BYTES) -> tuple[st
     return tuple(part for part in ("train", "test") if part in pairs)
 
 
+@Attributes.in_bulk()
 def read_matlab(path: Path, options: ReadRequest) -> Table:
     variables = _variables(path, options.max_unpacked)
     features, labels = (_names(variables.get(name)) for name in _NAME_LISTS)
     parts = [
-        _oriented(variables, pair, options.labels_in or ("rows" if labels else None), path)
+        _oriented(variables, pair, options.labels_in, (len(features), len(labels)), path)
         for pair in _chosen(variables, options, path)
     ]
     if len({(X.shape[1], Y.shape[1]) for X, Y in parts}) > 1:
@@ -78,11 +80,12 @@ def _variables(path: Path, max_unpacked: int) -> dict[str, Any]:
             with h5py.File(stream, "r") as file:
                 return dict(_hdf_variables(file, ""))
         if scipy.io.matlab.matfile_version(stream)[0] == 1:
-            order = "<" if content[126:128] == b"IM" else ">"
-            _check_variables(memoryview(content)[128:], order)
-        for name, shape, kind in scipy.io.whosmat(stream):
-            _check_size(name, shape if kind != "sparse" else [max(shape)])
-        variables = scipy.io.loadmat(stream, spmatrix=True)
+            stream = _checked_and_unpacked(memoryview(content))
+        else:
+            for name, shape, kind in scipy.io.whosmat(stream):
+                _check_size(name, shape if kind != "sparse" else [max(shape)])
+        with warnings.catch_warnings(action="ignore"):  # of objects, which all get one name
+            variables = scipy.io.loadmat(stream, spmatrix=True)
     except DataError as error:
         raise DataError(Notice(f"{path}: ", error)) from None
     except Exception as error:  # a damaged file can fail in any way
@@ -107,16 +110,21 @@ def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
         data = data[8 + size + (0 if kind == _COMPRESSED else -size % 8) :]
 
 
-def _check_variables(data: memoryview, order: str) -> None:
+def _checked_and_unpacked(file: memoryview) -> io.BytesIO:
     """Refuse elements of a wrong type or number, on which SciPy would crash the process."""
-    room = _MAX_UNPACKED_BYTES
-    for kind, content in _elements(data, order):
+    order, stream = "<" if file[126:128] == b"IM" else ">", io.BytesIO()
+    stream.write(file[:128])
+    for kind, content in _elements(file[128:], order):
         if kind == _COMPRESSED:
-            unpacked = memoryview(zlib.decompressobj().decompress(content, room + 1))
-            if (room := room - len(unpacked)) < 0:
+            room = _MAX_UNPACKED_BYTES - stream.tell()
+            unpacked = memoryview(zlib.decompressobj().decompress(content, max(0, room) + 1))
+            if len(unpacked) > room:
                 raise DataError(f"it unpacks to over the limit of {_MAX_UNPACKED_BYTES:,} bytes")
             kind, content = next(_elements(unpacked, order))
         _check_matrix(content, order)
+        stream.writelines([struct.pack(f"{order}II", kind, len(content)), content])
+    stream.seek(0)
+    return stream
 
 
 def _check_matrix(data: memoryview, order: str) -> None:
@@ -134,6 +142,10 @@ def _check_matrix(data: memoryview, order: str) -> None:
         raise ValueError("a matrix has no flags or no shape")
     if holds_numbers and len(parts) != (6 if matrix_class == _SPARSE else 4) + is_complex:
         raise ValueError("a matrix has too few or too many parts")
+    if matrix_class != _OPAQUE:  # as a string, a table and a datetime are, which have no shape
+        shape = struct.unpack(f"{order}{len(parts[1][1]) // 4}i", parts[1][1])
+        name = str(parts[2][1], "latin-1")
+        _check_size(name, [max(shape)] if matrix_class == _SPARSE else shape)
     for kind, content in parts:
         if kind == _MATRIX and not holds_numbers:
             _check_matrix(content, order)
@@ -181,7 +193,7 @@ def _names(value: Any) -> list[str]:
         return []
     if value.dtype.kind == "U":
         return [str(name).rstrip() for name in value.ravel()]
-    return ["".join(map(str, np.ravel(cell))) for cell in value.ravel()]
+    return ["".join(map(str, np.asarray(cell).ravel().tolist())) for cell in value.ravel()]
 
 
 def _matrices(variables: dict[str, Any]) -> dict[str, Matrix]:
@@ -234,15 +246,28 @@ def _chosen(variables: dict[str, Any], options: ReadRequest, path: Path) -> list
 
 
 def _oriented(
-    variables: dict[str, Any], pair: tuple[str, ...], labels_in: str | None, path: Path
+    variables: dict[str, Any],
+    pair: tuple[str, ...],
+    labels_in: str | None,
+    named: tuple[int, int],
+    path: Path,
 ) -> tuple[Matrix, Matrix]:
-    """Return both matrices with a row for each instance. Features are turned only if need be."""
+    """Return both matrices with a row for each instance. Features are turned only if need be.
+
+    `named` counts the names of features and of labels, which may settle the way round.
+    """
     X, Y = (variables[name] for name in pair)
     shapes = f"{pair[0]} is {X.shape[0]}×{X.shape[1]} and {pair[1]} is {Y.shape[0]}×{Y.shape[1]}"
     lengths = {"rows": Y.shape[1], "columns": Y.shape[0]}
     if labels_in is not None and (Y.shape[0] == Y.shape[1] or lengths[labels_in] in X.shape):
         lengths = {labels_in: lengths[labels_in]}
     fitting = [(a, way) for a in (0, 1) for way, length in lengths.items() if length == X.shape[a]]
+    fitting = [each for each in fitting if X.shape[1 - each[0]] == named[0]] or fitting
+    fitting = [
+        each for each in fitting if Y.shape[int(each[1] == "columns")] == named[1]
+    ] or fitting
+    if all(named) and pair[1].endswith("target"):  # as we write it
+        fitting = [each for each in fitting if each[1] == "rows"] or fitting
     if not fitting or not X.shape[fitting[0][0]]:
         raise DataError(f"{path}: {shapes}, so they have no instances in common")
     if len({way for _, way in fitting}) > 1:

@@ -1,5 +1,8 @@
 """LIBSVM's text and MATLAB files."""
 
+import struct
+import zlib
+
 import h5py
 import numpy as np
 import pytest
@@ -201,3 +204,34 @@ def test_published_matlab_files(shared):
     )
     assert sorted(ours.Y.sum(axis=0)) == sorted(theirs.Y.sum(axis=0))
     assert read_data(folder / "matlab/genbase.mat", part="test").shape == (199, 1185)
+
+
+@pytest.mark.parametrize("turn", [np.asarray, np.transpose])
+def test_the_names_of_the_labels_say_which_way_round(tmp_path, turn):
+    features, labels = np.arange(20).reshape(10, 2) / 8, np.eye(10, 2)
+    names = np.array(["p", "q"], dtype=object)
+    scipy.io.savemat(
+        tmp_path / "a.mat", {"X": turn(features), "Y": turn(labels), "label_names": names}
+    )
+    data = read_data(tmp_path / "a.mat")
+    assert (data.X.tolist(), data.Y.tolist()) == (features.tolist(), labels.tolist())
+    assert data.label_names == ["p", "q"]
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_objects_of_newer_classes_are_passed_over(tmp_path, packed):
+    def element(kind, content):
+        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    def matrix(matrix_class, *parts):
+        return element(14, element(6, struct.pack("<II", matrix_class, 0)) + b"".join(parts))
+
+    numbers = struct.pack("<6I", 0xDD000000, 2, 1, 1, 1, 1)
+    handle = matrix(13, element(5, struct.pack("<ii", 6, 1)), element(1, b""), element(6, numbers))
+    scipy.io.savemat(path := tmp_path / "a.mat", {"X": X, "Y": Y})
+    with path.open("ab") as file:
+        for name, kind in [(b"note", b"string"), (b"day", b"datetime")]:
+            part = matrix(17, element(1, name), element(1, b"MCOS"), element(1, kind), handle)
+            small = zlib.compress(part)
+            file.write(struct.pack("<II", 15, len(small)) + small if packed else part)
+    assert_right(read_data(path))
