@@ -12,6 +12,7 @@ with the two sides taking turns. The exit status is 1 if one of ours takes over 
 import argparse
 import bz2
 import gzip
+import json
 import sys
 import time
 import warnings
@@ -26,6 +27,7 @@ import scipy.io
 from _measuring import print_header, print_row
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from glebridge import Dataset, read_data, write_data
 from glebridge.arff import is_arff
@@ -94,6 +96,12 @@ def both_ways(shape: str, data: Dataset, path: Path) -> Iterator[Case]:
         yield f"read {title}", name, partial(read_data, path, **options), read
 
 
+def with_indicators(path: Path, split: Callable[[str], list[str]]) -> object:
+    """What it takes to get texts and labels with pandas and scikit-learn."""
+    frame = pd.read_csv(path)
+    return frame["text"].tolist(), MultiLabelBinarizer().fit_transform(frame["tags"].map(split))
+
+
 def sheets(scale: float, path: Path) -> Iterator[Case]:
     """CSV files with more in them than numbers."""
     rng, rows = np.random.default_rng(0), int(40_000 * scale)
@@ -101,10 +109,12 @@ def sheets(scale: float, path: Path) -> Iterator[Case]:
     texts = [" ".join(row) for row in rng.choice(words, (rows, 50)).tolist()]
     tags = [[f"t{n}" for n in set(row)] for row in (rng.zipf(1.3, (rows, 3)) % 200).tolist()]
     posts = partial(read_data, path, tags="tags", text_features=["text"])
-    for title, cells in ("a;b", map(";".join, tags)), ("['a', 'b']", map(repr, tags)):
-        pd.DataFrame({"text": texts, "tags": list(cells)}).to_csv(path, index=False)
+    for join, split in (";".join, partial(str.split, sep=";")), (json.dumps, json.loads):
+        pd.DataFrame({"text": texts, "tags": list(map(join, tags))}).to_csv(path, index=False)
+        title = f"read csv, texts with 200 tags as {join(['a', 'b'])}"
+        yield title, "read_csv and a binarizer", posts, partial(with_indicators, path, split)
         yield (
-            f"read csv, texts with 200 tags as {title}",
+            title,
             "read_csv",
             posts,
             partial(pd.read_csv, path),

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, Self, get_args
 
@@ -121,7 +122,7 @@ class Attributes(tuple[Attribute, ...]):
 
     @cached_property
     def names(self) -> list[str]:
-        return [attribute.name for attribute in self]
+        return list(map(attrgetter("name"), self))
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -131,8 +132,10 @@ class Attributes(tuple[Attribute, ...]):
     def groups(self) -> tuple[list[Attribute], Ints]:
         """The first column of each declaration, and each column's place among those."""
         seen: dict[object, int] = {}
-        index = np.array([seen.setdefault(key, len(seen)) for key in map(declaration, self)], int)
-        return [self[first] for first in np.unique(index, return_index=True)[1]], index
+        runs = [(seen.setdefault(k, len(seen)), list(run)) for k, run in groupby(self, declaration)]
+        firsts = {group: run[0] for group, run in reversed(runs)}
+        index = np.repeat(np.array([group for group, _ in runs], int), [len(r) for _, r in runs])
+        return [firsts[group] for group in range(len(seen))], index
 
     def each(self, question: Callable[[Attribute], Any], dtype: type = bool) -> NDArray[Any]:
         """Each column's answer to a question about its declaration."""
@@ -158,7 +161,10 @@ class Attributes(tuple[Attribute, ...]):
         """With others in these positions; the same object if they are no different."""
         if all(self[column] == attribute for column, attribute in columns.items()):
             return self
-        return Attributes(columns.get(column, own) for column, own in enumerate(self))
+        result = Attributes(map(columns.get, range(len(self)), self))
+        if all(self[column].name == attribute.name for column, attribute in columns.items()):
+            result.names, result.positions = self.names, self.positions
+        return result
 
     def moved_labels(self, relation: str) -> tuple[Attribute, ...]:
         """Return the leading columns, under their old names, if MEKA moved labels there.

@@ -4,15 +4,15 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from glebridge._arrays import Bools, Floats, Ints, Matrix, Texts, as_csr, as_dense
+from glebridge._arrays import Bools, Floats, Ints, Matrix, Texts, as_csr, as_dense, stack_rows
 from glebridge._wording import composed, folded, listed, nearest_hint, respellings, shown, warn
 from glebridge.data.header import BINARY, Attribute, Attributes, ReadNotes, indexed
 from glebridge.data.values import format_number, parse_dates
@@ -135,22 +135,20 @@ class Table:
     def spread_tags(
         self,
         name: str,
-        rows: Sequence[Collection[str] | None],
+        tags: Mapping[Any, Collection[str]],
         labels: Sequence[str],
         label_of: Mapping[str, str],
     ) -> Self:
-        """Replace a column by the labels of each row's tags. Where those are None, they are NaN."""
-        self.check_expansion(len(labels), "labels")
-        positions = {label: position for position, label in enumerate(labels)}
+        """Replace a column by the labels of each cell's `tags`, or by NaN if it is not listed."""
+        self.check_expansion(width := len(labels), "labels")
+        positions = dict(zip(labels, count()))
         columns = {tag: positions[label] for tag, label in label_of.items()}
-        ends = np.cumsum([0, *(len(row) if row else 0 for row in rows)])
-        tags = chain.from_iterable(filter(None, rows))
-        found = np.fromiter(map(columns.get, tags, repeat(len(labels))), int, ends[-1])
-        marked = sparse.csr_matrix((np.ones(len(found)), found, ends), (len(self), len(labels) + 1))
-        Y = as_csr(marked[:, :-1]).sign()
-        if None in rows:
-            unknown = np.array([[np.nan if row is None else 0] for row in rows])
-            Y += sparse.csr_matrix(unknown) @ sparse.csr_matrix(np.ones((1, len(labels))))
+        found = list(map(columns.get, chain.from_iterable(tags.values()), repeat(width)))
+        ends = np.cumsum([0, *map(len, tags.values())])
+        marked = sparse.csr_matrix((np.ones(len(found)), found, ends), (len(tags), width + 1))
+        kinds = stack_rows([as_csr(marked[:, :-1]).sign(), np.full((1, width), np.nan)])
+        cells = self.column_as_text(self.positions[name]).tolist()
+        Y = kinds[np.fromiter(map(dict(zip(tags, count())).get, cells, repeat(-1)), int)]
         table = self.without([name])
         if not sparse.issparse(table.cells) and len(labels) > 2 * len(table.attributes):
             table = replace(table, cells=as_csr(table.cells), has_dense_features=True)
@@ -225,7 +223,7 @@ class Table:
         added = tuple(attributes)
         if not added:
             return self
-        if twice := [each.name for each in added if each.name in self.positions]:
+        if twice := sorted({each.name for each in added}.intersection(self.columns.names)):
             raise DataError(f"{self.origin}: two columns are named {listed(twice)}")
         joined = gather(self.cells, [range(len(self.attributes)), cells])
         return replace(self, attributes=self.attributes + added, cells=joined)

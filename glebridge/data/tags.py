@@ -63,7 +63,7 @@ def split_tags(
     if training is None and not names:
         raise DataError(f"{table.origin}: column {shown(name)} has no tags")
     warn_of_twins(table.origin, name, names)
-    table = table.spread_tags(name, list(map(tags.get, column.cells)), names, labels)
+    table = table.spread_tags(name, tags, names, labels)
     undeclared = (*table.read_notes.undeclared, "labels")
     notes = replace(
         table.read_notes, undeclared=undeclared, tag_column=name, tag_separator=separator

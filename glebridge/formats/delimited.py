@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,13 @@ class _Text:
 
     def lines(self) -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(self.content), "utf-8", newline="")
+
+    @cached_property
+    def line_count(self) -> int:
+        content = self.content
+        returns = content.count(b"\r") - content.count(b"\r\n") if b"\r" in content else 0
+        feeds = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+        return int(feeds) + returns + (not content.endswith((b"\r", b"\n")))
 
     def records(self, skipped: int = 0, *, strict: bool = False) -> Iterator[_Record]:
         lines = chain(["\n"] * skipped, islice(self.lines(), skipped, None))
@@ -195,7 +203,7 @@ def _regular_cells(
     if any(each.null_count < len(each) for each in columns[named:]):
         return None
     columns, heights = columns[:named], np.ones(len(columns[0]), int)
-    if b'"' in text.content and _count_lines(text.content[start:]) > len(heights):
+    if b'"' in text.content and text.line_count > skipped + len(heights):
         for each in columns:
             heights += pc.count_substring_regex(each, _LINE_END).fill_null(0).to_numpy()
     lines, is_filled = skipped + 1 + heights.cumsum() - heights, np.zeros(len(heights), bool)
@@ -211,16 +219,11 @@ def _block_size(width: int) -> int:
     return min(2**28, max(2**20, 2**12 * width))
 
 
-def _count_lines(content: bytes) -> int:
-    returns = content.count(b"\r") - content.count(b"\r\n") if b"\r" in content else 0
-    return content.count(b"\n") + returns + (not content.endswith((b"\r", b"\n")))
-
-
 def _check_swallowed_rows(text: _Text, lines: Ints) -> None:
     """Refuse a cell of several lines, if all lines could as well be rows with stray quotes."""
     skipped = int(lines[0]) - 1
     has_quoted_heading = skipped and text.content.startswith(b'"')
-    if has_quoted_heading or _count_lines(text.content) == skipped + len(lines):
+    if has_quoted_heading or text.line_count == skipped + len(lines):
         return
     if not text.is_grid(skipped):
         return

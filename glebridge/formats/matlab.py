@@ -28,7 +28,8 @@ _MAX_UNPACKED_BYTES = 2**31
 
 # The numbers of element types and of matrix classes, in the format before 7.3.
 _MATRIX, _COMPRESSED, _PLAIN_TYPES = 14, 15, (1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18)
-_SPARSE, _OPAQUE, _NUMBER_CLASSES = 5, 17, range(4, 16)
+_TEXT, _SPARSE, _OPAQUE, _NUMBER_CLASSES = 4, 5, 17, range(4, 16)
+_START_OF_TEXT = 48  # bytes of its flags, its shape, its empty name and the tag of its characters
 
 _PART = re.compile(r"train(?:ing)?|test(?:ing)?|(?<=\A[xy])_?t[res]\Z")
 _ROLES = dict.fromkeys(["data", "x", "feature", "features", "fea", "feat", "feats"], 0)
@@ -112,25 +113,25 @@ def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
 
 def _checked_and_unpacked(file: memoryview) -> io.BytesIO:
     """Refuse elements of a wrong type or number, on which SciPy would crash the process."""
-    order, stream = "<" if file[126:128] == b"IM" else ">", io.BytesIO()
-    stream.write(file[:128])
+    order = "<" if file[126:128] == b"IM" else ">"
+    pieces: list[bytes | memoryview] = [file[:128]]
+    room = _MAX_UNPACKED_BYTES
     for kind, content in _elements(file[128:], order):
         if kind == _COMPRESSED:
-            room = _MAX_UNPACKED_BYTES - stream.tell()
-            unpacked = memoryview(zlib.decompressobj().decompress(content, max(0, room) + 1))
-            if len(unpacked) > room:
+            unpacked = memoryview(zlib.decompressobj().decompress(content, room + 1))
+            if (room := room - len(unpacked)) < 0:
                 raise DataError(f"it unpacks to over the limit of {_MAX_UNPACKED_BYTES:,} bytes")
             kind, content = next(_elements(unpacked, order))
         _check_matrix(content, order)
-        stream.writelines([struct.pack(f"{order}II", kind, len(content)), content])
-    stream.seek(0)
-    return stream
+        pieces += [struct.pack(f"{order}II", kind, len(content)), content]
+    return io.BytesIO(b"".join(pieces))
 
 
-def _check_matrix(data: memoryview, order: str) -> None:
+def _check_matrix(data: memoryview, order: str) -> bool:
+    """Tell also whether it is text of which the first bytes and the length say all that matters."""
     parts = list(_elements(data, order))
     if not parts:
-        return
+        return False
     (flags,) = struct.unpack_from(f"{order}I", parts[0][1])
     matrix_class, is_complex = flags & 0xFF, flags >> 11 & 1
     holds_numbers = matrix_class in _NUMBER_CLASSES
@@ -146,11 +147,15 @@ def _check_matrix(data: memoryview, order: str) -> None:
         shape = struct.unpack(f"{order}{len(parts[1][1]) // 4}i", parts[1][1])
         name = str(parts[2][1], "latin-1")
         _check_size(name, [max(shape)] if matrix_class == _SPARSE else shape)
+    checked = set()  # the names in a cell array mostly start alike
     for kind, content in parts:
         if kind == _MATRIX and not holds_numbers:
-            _check_matrix(content, order)
+            start = len(content), content[:_START_OF_TEXT].tobytes()
+            if start not in checked and _check_matrix(content, order):
+                checked.add(start)
         elif kind not in _PLAIN_TYPES:
             raise ValueError(f"a matrix has a part of the unknown type {kind}")
+    return matrix_class == _TEXT and (len(parts[1][1]), len(parts[2][1])) == (8, 0)
 
 
 def _check_size(name: str, shape: Any) -> None:

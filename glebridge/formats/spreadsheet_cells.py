@@ -100,6 +100,13 @@ def _chunks_with(column: Any, mark: str) -> Iterator[Any]:
     return (chunk for chunk in chunks if mark.encode() in chunk.buffers()[2].to_pybytes())
 
 
+def _with_points(chunk: Any) -> Any:
+    """As Arrow's `replace_substring`, which takes longer than parsing the numbers does."""
+    nulls, ends, text = chunk.buffers()
+    text = text and pa.py_buffer(text.to_pybytes().translate(bytes.maketrans(b",", b".")))
+    return pa.Array.from_buffers(chunk.type, len(chunk), [nulls, ends, text], offset=chunk.offset)
+
+
 def _plain_numbers(column: Any, decimal: str | None, delimiter: str) -> Floats | None:
     """Convert a column at once, if it has only plain numbers and gaps."""
     may_group = decimal == "," or (decimal is None and delimiter == ";")
@@ -109,7 +116,7 @@ def _plain_numbers(column: Any, decimal: str | None, delimiter: str) -> Floats |
     if first is not None and first not in MISSING_NUMBERS and not is_number(first, decimal):
         return None
     if decimal == ",":
-        column = pc.replace_substring(column, ",", ".")
+        column = pa.chunked_array(map(_with_points, getattr(column, "chunks", [column])))
     with suppress(pa.ArrowInvalid):
         return np.asarray(pc.call_function("cast", [column], _AS_FLOATS))
     with suppress(pa.ArrowInvalid):

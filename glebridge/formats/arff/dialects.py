@@ -71,7 +71,7 @@ def _with_hierarchy(table: Table, name: str, entries: Sequence[str]) -> Table:
         pairs = ()
     taken = table.positions.keys() - {name}
     names = {node: f"{name}={node}" if node in taken else node for node in parents}
-    table = table.spread_tags(name, list(map(labels.get, text)), list(names.values()), names)
+    table = table.spread_tags(name, labels, list(names.values()), names)
     return replace(table, parents=tuple((names[child], names[above]) for child, above in pairs))
 
 
