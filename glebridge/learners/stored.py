@@ -10,7 +10,7 @@ from glebridge.learners.clems import embedding, forest, regressors
 from glebridge.learners.clems.estimator import CLEMS
 from glebridge.learners.cost_sensitive_gle import CostSensitiveGLE
 from glebridge.learners.gle import GLE
-from glebridge.learners.kernels import kernel, ridge, scaling
+from glebridge.learners.kernels import correction, kernel, ridge, scaling
 from glebridge.learners.least_cost import rules, sources
 from glebridge.learners.least_cost.estimator import LeastCost
 from glebridge.learners.linear import inputs
@@ -54,6 +54,8 @@ CLASSES: dict[str, type] = {
     "scaler": scaling.Scaler,
     "kernel": kernel.Kernel,
     "ridge_model": ridge.RidgeModel,
+    "ridge_correction": correction.Correction,
+    "ridge_part": correction.Part,
     "ridge_members": RidgeMembers,
     "svm_members": svm.SVMMembers,
     "pairwise_svm": svm.PairwiseSVM,

@@ -18,15 +18,21 @@ import numpy as np
 from scipy import sparse
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
-from glebridge._wording import warn
 from glebridge.data import Dataset
 from glebridge.errors import GlebridgeWarning
 from glebridge.learners.cleaning import in_form, prefers_sparse
+from glebridge.learners.kernels.correction import Outputs
 from glebridge.learners.kernels.ridge import SharedRidge
 from glebridge.learners.kernels.solvers import Inverse
 from glebridge.learners.labelsets import distinct_rows, indicator, with_fewer_sets
 from glebridge.learners.text import Vocabulary, with_words
-from glebridge.learners.training import TrainingSet, mean_costs, split_folds, training_set
+from glebridge.learners.training import (
+    TrainingSet,
+    can_hold_out,
+    mean_costs,
+    split_folds,
+    training_set,
+)
 from glebridge.learners.wild import capped_training_rows
 from glebridge.progress import track
 
@@ -55,6 +61,14 @@ class Filled(NamedTuple):
             return sets, targets
         lacking = sparse.csr_matrix(self.chances, dtype=float) - sparse.csr_matrix(self.drawn)
         return sets, sparse.hstack([targets, lacking], format="csr")
+
+    def to_labels(self, targets: Matrix) -> Matrix:
+        """What takes the targets, which are the chances or those of `label_sets`, to the labels."""
+        each = sparse.eye(self.drawn.shape[1], format="csr")
+        if not sparse.issparse(targets):
+            return each
+        sets = sparse.csr_matrix(distinct_rows(self.drawn)[0], dtype=float)
+        return sparse.vstack([sets, each], format="csr")[: targets.shape[1]]
 
 
 class HeldOut(NamedTuple):
@@ -106,18 +120,12 @@ class LabelRidge:
         self.model = ridge.unsolved_model(
             data.X, labels, data.weights, rng, groups=data.given_groups
         )
-        self.filled = Filled(data.Y, data.Y)
+        self.filled, self._rng = Filled(data.Y, data.Y), rng
         if known is not None:
-            self._rng, self._inverse = rng, self.model.inverse()
+            self._inverse = self.model.inverse()
             self._marks = rng.random(data.Y.shape)
             self.filled = self._filled_from(known, _TOLERANCE)
-        whole, self.filled = self.filled, self._bounded(self.filled)
-        if self.filled.drawn is not whole.drawn:
-            warn(
-                f"the training rows have more than {most_sets:,} distinct label sets, so the ridge "
-                "learns only that many of the most frequent, and corrects each label for the "
-                "others; its option max_label_sets changes that"
-            )
+        self.filled = self._bounded(self.filled)
 
     def _bounded(self, filled: Filled) -> Filled:
         drawn = with_fewer_sets(filled.drawn, self._data.weights, self._most_sets)
@@ -133,7 +141,25 @@ class LabelRidge:
     def solve(
         self, targets_of: Callable[[Filled], Matrix], rows: Ints, n_jobs: int | None = None
     ) -> list[HeldOut]:
-        """Solve the model for these targets, and give its held-out outputs for `rows`."""
+        """Solve the model for these targets, and give its held-out outputs for `rows`.
+
+        The targets are the chances, or the sparse ones of `Filled.label_sets`.
+        """
+        data, model = self._data, self.model
+        asked = model.rows_to_hold_out(rows, self._rng) if can_hold_out(data) else rows
+        parts = self._solve(targets_of, asked, n_jobs)
+        if model.part_size and len(asked):
+            held_out = []
+            for places, filled, values in parts:
+                targets = model.targets if filled is self.filled else targets_of(filled)
+                held_out.append(Outputs(asked[places], values, targets, filled.to_labels(targets)))
+            to_labels, groups = self.filled.to_labels(model.targets), data.given_groups
+            model.correct(held_out, to_labels, self._rng, data=data, groups=groups, n_jobs=n_jobs)
+        return parts if len(rows) else []
+
+    def _solve(
+        self, targets_of: Callable[[Filled], Matrix], rows: Ints, n_jobs: int | None
+    ) -> list[HeldOut]:
         data, model, groups = self._data, self.model, self._data.given_groups
         model.targets = targets_of(self.filled)
         if data.known is None:
@@ -151,9 +177,7 @@ class LabelRidge:
                     outputs = model.without_groups(*asked, groups, self._inverse)
                 parts.append(HeldOut(places, filled, outputs))
         model.solve_with(self._inverse)
-        return parts or [
-            HeldOut(slice(None), self.filled, np.zeros((model.targets.shape[1], len(rows))))
-        ]
+        return parts
 
 
 def completed(

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.kernel_ridge import KernelRidge
 from toy_data import make_problem
 
-from glebridge import GlebridgeWarning, SharedRidge
+from glebridge import SharedRidge
 from glebridge.learners.imputation import Imputer
 from glebridge.learners.kernels import low_rank, search, solvers
 from glebridge.learners.kernels.kernel import squared_distances
@@ -119,12 +119,6 @@ def test_low_rank_on_every_row_is_the_exact_model():
     exact = SharedRidge().fit(X, Y, WEIGHTS).model_
     low = replace(exact, centres=np.arange(len(X)), coefficients=None)
     assert low.predict(X + 0.1) == pytest.approx(exact.predict(X + 0.1), abs=1e-5)
-
-
-def test_beyond_the_memory_budget_it_turns_low_rank_and_says_so():
-    with pytest.warns(GlebridgeWarning, match="rank 20"):
-        model = SharedRidge(memory_gib=20**2 * 8 / 2**30, random_state=0).fit(X, Y)
-    assert model.model_.coefficients.shape == (5, 20)
 
 
 def test_the_scaling_follows_the_data():

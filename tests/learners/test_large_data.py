@@ -52,7 +52,7 @@ def test_a_rare_set_gives_way_to_the_nearest_frequent_one(labels, most):
 
 @pytest.mark.parametrize("unknown", [0, 0.1])
 @pytest.mark.parametrize("learner", [GLE, RAkEL, LeastCost])
-def test_beyond_the_bound_it_warns_and_loses_little(learner, unknown, tmp_path):
+def test_beyond_the_bound_it_loses_little(learner, unknown, tmp_path):
     labels = np.where(np.random.default_rng(0).random((300, 10)) < unknown, np.nan, TRAIN[1])
     few = {"n_trees": 2} if learner is LeastCost else {"n_labelsets": 20}
 
@@ -61,8 +61,7 @@ def test_beyond_the_bound_it_warns_and_loses_little(learner, unknown, tmp_path):
         model = learner(ridge, unknown_labels="skip", random_state=0, **few)
         return model.fit(form(TRAIN[0]), labels)
 
-    with pytest.warns(GlebridgeWarning, match="more than 15 distinct label sets.*max_label_sets"):
-        bounded, from_sparse = fitted(15), fitted(15, sparse.csr_matrix)
+    bounded, from_sparse = fitted(15), fitted(15, sparse.csr_matrix)
     assert ridge_of(bounded).coefficients.shape[0] == 15 + 10
     scores = bounded.decision_function(NEW)
     assert np.array_equal(scores, from_sparse.decision_function(NEW))
@@ -76,8 +75,7 @@ def test_beyond_the_bound_it_warns_and_loses_little(learner, unknown, tmp_path):
 
 
 def test_the_bound_leaves_each_labels_own_estimate_as_it_was():
-    with pytest.warns(GlebridgeWarning, match="label sets"):
-        model = LeastCost(SharedRidge(**FIXED, max_label_sets=5), n_trees=0).fit(*TRAIN)
+    model = LeastCost(SharedRidge(**FIXED, max_label_sets=5), n_trees=0).fit(*TRAIN)
     plain = SharedRidge(**FIXED).fit(*TRAIN).predict(NEW)
     assert model.source_(NEW).tables[0] == pytest.approx(plain, abs=1e-9)
     assert len(model.label_sets_) == 5

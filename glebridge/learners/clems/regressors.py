@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+from scipy import sparse
 from sklearn.linear_model import Ridge
 
 from glebridge._arrays import Bools, Floats, Matrix
@@ -76,7 +77,9 @@ def fit_blend(
         model = ridge.unsolved_model(
             data.X, targets, data.weights, rng, tuned_for=points, groups=groups
         )
-        held_out["ridge"] = model.solve(rows, groups=groups).T
+        to_labels = sparse.eye(targets.shape[1], labels.shape[1], -points.shape[1], format="csr")
+        found = model.fit(rows, rng, data=data, to_labels=to_labels, groups=groups, n_jobs=n_jobs)
+        held_out["ridge"] = found.T
     if n_trees:
         forest, found = grow_forest(data, points, rows, n_trees=n_trees, n_jobs=n_jobs, rng=rng)
         held_out["trees"] = out_of_bag(found, targets)

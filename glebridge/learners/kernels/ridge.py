@@ -1,5 +1,6 @@
 """The shared kernel ridge: its options, and the model that they lead to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -13,11 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from glebridge._arrays import Floats, Ints, Matrix, repeat_groups
 from glebridge._checks import as_weights, candidates, choice, is_auto, number, whole
-from glebridge._wording import warn
 from glebridge.errors import DataError
 from glebridge.learners.arguments import Seed, checked_features, make_rng
 from glebridge.learners.cleaning import in_form, prefers_sparse
 from glebridge.learners.imputation import Imputer
+from glebridge.learners.kernels.correction import Correction, Outputs, Ridge, fit_correction
 from glebridge.learners.kernels.kernel import KERNELS, Kernel, Points
 from glebridge.learners.kernels.low_rank import LowRank
 from glebridge.learners.kernels.relevance import proven_weights
@@ -32,7 +33,7 @@ from glebridge.learners.kernels.solvers import (
 )
 from glebridge.learners.labelsets import MAX_LABEL_SETS
 from glebridge.learners.memory import require_memory
-from glebridge.learners.training import first_rows, sample_rows, usable_groups
+from glebridge.learners.training import TrainingSet, first_rows, sample_rows, usable_groups
 from glebridge.learners.wild import capped_training_rows, within_range
 from glebridge.progress import report
 
@@ -41,6 +42,7 @@ _SEARCH_ROWS = 600, 1500
 _AUTO_RANK = 3000
 _SINGLE_COEFFICIENTS = 2**21
 _GROUP_FOLDS = 3
+_JUDGED_ROWS = 2000
 _NO_ROWS = np.empty(0, dtype=int)
 
 
@@ -62,6 +64,8 @@ class RidgeModel:
     centres: Ints | None  # the rows of X that a low-rank model is built on
     coefficients: Floats | None = field(default=None, repr=False, metadata={"derived": True})
     tries_single_precision: bool = True
+    part_size: int = 0  # above 0 if the low rank is to be corrected, with exact parts of this size
+    correction: Correction | None = None
 
     def __post_init__(self) -> None:
         rank = self.X.shape[0] if self.centres is None else len(self.centres)
@@ -121,6 +125,60 @@ class RidgeModel:
         report("Solving the kernel", 1, 1)
         return left_out
 
+    def fit(
+        self,
+        rows: Ints,
+        rng: np.random.Generator,
+        *,
+        data: TrainingSet | None = None,
+        to_labels: Matrix | None = None,
+        groups: Ints | None = None,
+        n_jobs: int | None = None,
+    ) -> Floats:
+        """`solve` and `correct`. `to_labels` takes the targets to the labels of `data`."""
+        asked = self.rows_to_hold_out(rows, rng)
+        values = self.solve(asked, n_jobs, groups)
+        if self.part_size:
+            to_labels = sparse.eye(len(values), format="csr") if to_labels is None else to_labels
+            held_out = [Outputs(asked, values, self.targets, to_labels)]
+            self.correct(held_out, to_labels, rng, data=data, groups=groups, n_jobs=n_jobs)
+        return values[:, : len(rows)]
+
+    def rows_to_hold_out(self, rows: Ints, rng: np.random.Generator) -> Ints:
+        """A correction needs some, even if the learner asks for none."""
+        if len(rows) or not self.part_size:
+            return rows
+        return sample_rows(len(self.weights), _JUDGED_ROWS, rng)
+
+    def correct(
+        self,
+        held_out: Sequence[Outputs],
+        to_labels: Matrix,
+        rng: np.random.Generator,
+        *,
+        data: TrainingSet | None,
+        groups: Ints | None,
+        n_jobs: int | None,
+    ) -> None:
+        """Find what the low rank misses, and add it to the held-out outputs as well."""
+        assert self.centres is not None
+        self.correction = fit_correction(
+            self._ridge,
+            held_out,
+            to_labels,
+            data=data,
+            groups=groups,
+            part_size=self.part_size,
+            # With few features, the centres already span the linear functions.
+            tries_linear=sparse.issparse(self.X) or 3 * self.X.shape[1] > len(self.centres),
+            rng=rng,
+            n_jobs=n_jobs,
+        )
+
+    @property
+    def _ridge(self) -> Ridge:
+        return Ridge(self.kernel, self.X, self.weights, self.alpha)
+
     def inverse(self) -> Inverse:
         """The inverse of the system, for solving with many targets one after the other."""
         rank = len(self.weights if self.centres is None else self.centres)
@@ -158,15 +216,21 @@ class RidgeModel:
     def ensure_solved(self) -> None:
         if self.coefficients is None:
             self.solve()
+        if self.correction is not None:
+            self.correction.ensure_ready(self._ridge, self.targets)
 
     def prepared(self, X: Matrix) -> Matrix:
         return self.scaler(self.imputer(X))
 
-    def outputs(self, rows: Matrix) -> Floats:
-        """The solved model's predictions for a block of prepared rows, (outputs, rows)."""
+    def outputs(self, X: Matrix) -> Floats:
+        """The solved model's predictions for a block of rows, (outputs, rows)."""
         assert self.coefficients is not None
+        rows = self.prepared(X)
         similar = np.empty((rows.shape[0], len(self._points)), dtype=self.precision)
-        return np.asarray(self.coefficients @ self.kernel.fill(similar, rows, self._points).T)
+        outputs = np.asarray(self.coefficients @ self.kernel.fill(similar, rows, self._points).T)
+        if self.correction is not None:
+            self.correction.apply(outputs, self.kernel, X, rows)
+        return outputs
 
     @property
     def precision(self) -> type:
@@ -177,18 +241,22 @@ class RidgeModel:
     def _points(self) -> Points:
         return Points(self.X if self.centres is None else self.X[self.centres])
 
+    @cached_property
+    def _kept_inverse(self) -> Inverse:
+        return self.inverse()
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_points"}
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def row_weights(self, x: Matrix) -> Floats:
-        """For one row, the h such that its predictions are h @ targets, whatever the targets."""
-        return self.inverse().row_weights(self.prepared(x))
+        """For one row, the h such that its predictions before any correction are h @ targets."""
+        return self._kept_inverse.row_weights(self.prepared(x))
 
     def predict(self, X: Matrix) -> Floats:
         """The predictions for any number of rows, (rows, outputs)."""
         self.ensure_solved()
         blocks = gen_batches(X.shape[0], 1024)
-        return np.vstack([self.outputs(self.prepared(X[block])).T for block in blocks], dtype=float)
+        return np.vstack([self.outputs(X[block]).T for block in blocks], dtype=float)
 
 
 def _for_each_row(
@@ -233,12 +301,13 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         The most rows that the settings are chosen on. "auto" is a third, from 600 to 1500.
     rank : "auto" or int, default="auto"
         The number of rows that a low-rank kernel is built on. "auto" uses all rows while the
-        kernel matrix fits in `memory_gib`, and otherwise up to 3000, with a warning.
+        kernel matrix fits in `memory_gib`, and otherwise up to 3000. What those miss then comes
+        from exact kernels on parts of the rows and from a linear model, as far as they help.
     memory_gib : float, default=1.25
         The size that the kernel matrix may have.
     max_label_sets : int, default=20000
         GLE, RAkEL and LeastCost have an output for each distinct label set. Beyond so many they
-        keep the most frequent, with a warning, and correct each label for what those miss.
+        keep the most frequent, and correct each label for what those miss.
     sharpness : float, default=2.0
         For soft votes: class scores are clipped at 0, raised to this power and normalised.
     feature_weights : bool, default=False
@@ -322,7 +391,7 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Returns
         -------
         RidgeModel
-            Its `solve(rows)` fits it and returns the leave-one-out predictions for those training
+            Its `fit(rows, rng)` solves it and returns the held-out predictions for those training
             rows, as (outputs, rows). Its `predict(X)` returns (rows, outputs).
         """
         shape = choice("kernel", self.kernel, ("auto", *KERNELS))
@@ -362,7 +431,8 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         _, scaler, width, kernel, alpha = search(rows, importances)
         X = scaler(X).copy()  # the caller may change its own array later
         fields = imputer, scaler, kernel, width, alpha, X, weights, targets, centres
-        return RidgeModel(*fields)
+        is_corrected = centres is not None and is_auto(self.rank)
+        return RidgeModel(*fields, part_size=-(-self._most_rows() // 2) if is_corrected else 0)
 
     def _search_rows(self, n_rows: int) -> int:
         if is_auto(self.search_rows):
@@ -371,19 +441,16 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         require_memory(3 * 8 * most**2, f"a search on {most:,} rows", "lower search_rows")
         return most
 
-    def _rank(self, n_rows: int) -> int:
+    def _most_rows(self) -> int:
+        """Of an exact kernel."""
         budget = number("memory_gib", self.memory_gib, least=0, strict=True)
+        return max(1, int(budget**0.5 * (2**30 / 8) ** 0.5 + 1e-9))
+
+    def _rank(self, n_rows: int) -> int:
+        most = self._most_rows()
         if not is_auto(self.rank):
             return whole("rank", self.rank)
-        most = max(1, int(budget**0.5 * (2**30 / 8) ** 0.5 + 1e-9))
-        if n_rows <= most:
-            return n_rows
-        rank = min(most, _AUTO_RANK)
-        warn(
-            f"the kernel of {n_rows} rows would take {n_rows**2 * 8 / 2**30:.2g} GiB, so one of "
-            f"rank {rank} is used; the ridge's options memory_gib and rank change that"
-        )
-        return rank
+        return n_rows if n_rows <= most else min(most, _AUTO_RANK)
 
     def fit(
         self,
@@ -423,7 +490,7 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         rng = make_rng(self.random_state)
         self.model_ = self.unsolved_model(X, table, weights[used], rng, groups=numbers)
         self.leave_one_out_ = np.full(targets.shape, np.nan)
-        left_out = self.model_.solve(np.arange(len(used)), groups=numbers).T
+        left_out = self.model_.fit(np.arange(len(used)), rng, groups=numbers).T
         self.leave_one_out_[used] = left_out.reshape(-1, *targets.shape[1:])
         return self
 

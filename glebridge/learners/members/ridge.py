@@ -140,9 +140,8 @@ class RidgeMembers:
 
     def vote(self, X: Matrix, n_jobs: int | None) -> Floats:
         self.model.ensure_solved()
-        rows = self.model.prepared(X)
         return self.votes_from(
-            lambda block: self.model.outputs(rows[block]), X.shape[0], self.model.precision, n_jobs
+            lambda block: self.model.outputs(X[block]), X.shape[0], self.model.precision, n_jobs
         )
 
     def hard_and_own_votes(self, X: Matrix) -> tuple[Floats, Floats]:
@@ -222,7 +221,7 @@ class RidgeTrainer(Trainer):
         members = members_of(ridge.filled)
         votes = np.empty((*self.labelsets.shape, len(rows)), dtype=np.float32)
         parts = ridge.solve(lambda filled: filled.label_sets()[1], rows, self.n_jobs)
-        for places, filled, outputs in parts if len(rows) else ():
+        for places, filled, outputs in parts:
             own = members if filled is ridge.filled else members_of(filled)
             cast = own.votes_from(
                 partial(_columns, outputs),

@@ -113,7 +113,7 @@ class _LabelSpace(MultiLabelLearner):
             data.X, codes, data.weights, rng, tuned_for=data.Y, groups=data.given_groups
         )
         rows = sample_rows(len(data), TUNING_ROWS, rng)
-        held_out = self.regressor_.solve(rows, groups=data.given_groups).T
+        held_out = self.regressor_.fit(rows, rng, groups=data.given_groups).T
         scores = held_out @ self.decoder_ + self.offset_
         self.calibration_ = Calibration.fit([(scores + 1) / 2], rows, data, rng)
 
