@@ -98,7 +98,7 @@ def _write_predictions(
 
     rows = data if isinstance(model, MultiLabelLearner) else data.X
     wanted = {kind for kinds in plan.values() for kind in kinds}
-    values = {}
+    values: dict[str, Any] = {}
     if "scores" in wanted:
         values["predictions"], values["scores"] = predict_with_scores(model, rows)
     else:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from itertools import compress
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -35,8 +36,9 @@ def read_fasttext(path: Path, options: ReadRequest) -> Table:
     columns = {text_name: [texts[number - 1] for number in numbers]} if has_text else {}
     tag_name = None
     if has_labels:  # or else nobody has labelled these rows yet
+        as_json = cache(json.JSONEncoder(ensure_ascii=False).encode)
         tag_name = options.tag_column[0] or "labels"
-        columns[tag_name] = [json.dumps(row[1::2], ensure_ascii=False) for row in pieces]
+        columns[tag_name] = [as_json(tuple(row[1::2])) for row in pieces]
     return Table(
         path.name.partition(".")[0] or "data",
         tuple(Attribute(name, "string") for name in columns),
@@ -46,6 +48,16 @@ def read_fasttext(path: Path, options: ReadRequest) -> Table:
         lines=np.array(numbers),
         read_notes=ReadNotes(("values",), tag_column=tag_name),
     )
+
+
+def tag_lists(dataset: Dataset) -> list[list[str]]:
+    """Each row's labels. One that reading had to call `COLUMN=TAG` is the plain tag again."""
+    column = dataset.header.read_notes.tag_column
+    plain = {f"{column}={name}": name for name in dataset.feature_names}
+    names = np.array([plain.get(name, name) for name in dataset.label_names], dtype=object)
+    rows, labels = np.nonzero(dataset.Y == 1)
+    tags, starts = names[labels].tolist(), np.searchsorted(rows, range(len(dataset) + 1)).tolist()
+    return [tags[start:end] for start, end in pairwise(starts)]
 
 
 def write_fasttext(path: Path, dataset: Dataset) -> None:
@@ -59,13 +71,13 @@ def write_fasttext(path: Path, dataset: Dataset) -> None:
         )
     if others := [name for name in dataset.feature_names if name not in learned]:
         warn(f"{path}: fastText's format cannot keep {listed(others)}")
-    labels, lines = [f"{_MARK}{name} " for name in dataset.label_names], []
+    lines = []
     texts = zip(*(dataset.text[name] for name in learned), strict=True)
-    for row, (present, cells) in enumerate(zip((dataset.Y == 1).tolist(), texts, strict=True), 1):
+    for row, (tags, cells) in enumerate(zip(tag_lists(dataset), texts, strict=True), 1):
         text = " ".join(" ".join(filter(None, cells)).splitlines())
-        if word := _LABEL.search(text):
+        if _MARK in text and (word := _LABEL.search(text)):
             raise DataError(f"{path}: {shown(word[0])} in the text of row {row} would be a label")
-        if not (text.strip() or any(present)):
+        if not (text.strip() or tags):
             raise DataError(f"{path}: row {row} has no text and no label, so it would be lost")
-        lines.append(f"{''.join(compress(labels, present))}{text}\n")
+        lines.append(f" {_MARK}".join(["", *tags]).lstrip() + f" {text}\n")
     write_text(path, lines)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -12,13 +13,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import parquet
 
-from glebridge._arrays import Ints, Texts, as_dense
+from glebridge._arrays import Texts, as_dense
 from glebridge._wording import error_at, shown
 from glebridge.data import (
     Attribute,
     Dataset,
+    Header,
     ReadNotes,
     ReadRequest,
     Table,
@@ -27,10 +30,12 @@ from glebridge.data import (
     may_mean_absent,
 )
 from glebridge.errors import DataError, Notice
+from glebridge.formats.fasttext import tag_lists
 from glebridge.formats.spreadsheet_cells import WordColumns
 from glebridge.formats.text_files import read_bytes, read_utf8, write_bytes, write_text
 
 _USUAL_TAGS = ("labels", "label")  # as Hugging Face and doccano name the column
+_INTEGER = re.compile(r"0|[1-9][0-9]{0,17}")
 _MOST_VALUES = 2**28
 _VALUES_ALWAYS_ALLOWED = 2**25
 _VALUES_PER_BYTE = 200
@@ -139,7 +144,7 @@ def _named(cells: list[Any], names: list[str], where: str) -> "pd.Series[Any]":
 
 
 def _table(
-    rows: Any, path: Path, options: ReadRequest, marked: list[str], lines: Ints | None
+    rows: Any, path: Path, options: ReadRequest, marked: list[str], lines: NDArray[np.intp] | None
 ) -> Table:
     """Words are judged as in a CSV file. The one column that is `marked` may hold the tags."""
     words = WordColumns(path, options.nominal, options)
@@ -162,6 +167,8 @@ def _table(
         judge_words=judge_words,
     )
     table.check_named(options.nominal, "nominal")
+    if usual and options.training is None and _may_have_labels(table):
+        usual = None  # those columns may say the same as the lists, and would become features
     gaps = np.flatnonzero(np.isnan(table.cells[0]))
     empty = tuple(
         table.attributes[c].name for c in gaps[np.isnan(table.cells[:, gaps]).all(axis=0)]
@@ -171,33 +178,43 @@ def _table(
     return replace(table, relation=relation, lines=lines, read_notes=background)
 
 
+def _may_have_labels(table: Table) -> bool:
+    is_binary = np.isin(table.cells, (0, 1)).all(axis=0)
+    return any(not each.is_text for each in compress(table.attributes, is_binary))
+
+
 def data_columns(dataset: Dataset) -> Table:
     """The columns to write. Labels that were read from a column of tags are lists again."""
-    table, labels, unknown = dataset_to_table(dataset), dataset.label_names, np.isnan(dataset.Y)
+    labels, unknown = dataset.label_names, np.isnan(dataset.Y)
     name = dataset.header.read_notes.tag_column
-    if name and name not in table.positions and (unknown.any(axis=1) == unknown.all(axis=1)).all():
-        lists = np.full(len(table), None)
-        for row in np.flatnonzero(~unknown.any(axis=1)):
-            lists[row] = [labels[label] for label in np.flatnonzero(dataset.Y[row]).tolist()]
-        table = table.without(labels).extended(
-            [Attribute(name, "string")], np.zeros((len(table), 1))
-        )
+    is_whole = unknown.any(axis=1) == unknown.all(axis=1)  # a list cannot be partly unknown
+    if name and name not in dataset.feature_names and is_whole.all():
+        lists = np.fromiter(tag_lists(dataset), object, len(dataset))
+        lists[unknown.any(axis=1)] = None
+        columns = tuple(dataset.header.attributes[c] for c in dataset.header.feature_columns)
+        features = Header(dataset.name, columns, ())
+        table = dataset_to_table(Dataset(features, dataset.X, dataset.Y[:, :0], text=dataset.text))
+        table = table.extended([Attribute(name, "string")], np.zeros((len(table), 1)))
         return replace(table, text={**table.text, name: lists})
+    table = dataset_to_table(dataset)
     if may_mean_absent(dataset.Y, unknown):  # so a null would read back as absent
-        table = table.with_text_columns(partly := list(compress(labels, unknown.any(axis=0))))
+        partly = [labels[label] for label in np.flatnonzero(unknown.any(axis=0))]
+        table = table.with_text_columns(partly)
         marked = {n: np.where(pd.isna(table.text[n]), "?", table.text[n]) for n in partly}
         table = replace(table, text={**table.text, **marked})
     return table
 
 
 def _columns(table: Table) -> Iterator[tuple[Attribute, Any]]:
-    """Text, or else the cells: as integers if they are whole numbers and none is missing."""
+    """The text or the cells: as integers, such as IDs and labels, if all are whole numbers."""
     table.check_expansion(len(table.attributes), "columns")
     cells = np.asfortranarray(as_dense(table.cells))
     is_whole = ((cells == np.rint(cells)) & (abs(cells) < 2**53)).all(axis=0).tolist()
     for attribute, values, whole in zip(table.attributes, cells.T, is_whole, strict=True):
         if attribute.is_text:
-            yield attribute, table.text[attribute.name]
+            text = table.text[attribute.name]
+            are_numbers = all(type(cell) is str and _INTEGER.fullmatch(cell) for cell in text)
+            yield attribute, text.astype(np.int64) if are_numbers else text
         else:
             yield attribute, values.astype(np.int64) if whole else values
 

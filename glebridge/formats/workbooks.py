@@ -169,8 +169,10 @@ def _check_errors(rows: list[list[Any]], where: str, dropped: tuple[str, ...]) -
 
 def _spelled(cell: object, decimal: str) -> str:
     """The cell as a spreadsheet would save it in a CSV file, but with all its digits."""
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", decimal)
+    if type(cell) is float:
+        if cell.is_integer():
+            return str(int(cell))
+        return repr(cell) if decimal == "." else repr(cell).replace(".", decimal)
     if isinstance(cell, str):
         text = cell.replace("\r\n", _BREAK).replace("\n", _BREAK).replace("\r", _BREAK)
         return text and '"' + text.replace('"', '""') + '"'

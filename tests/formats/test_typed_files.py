@@ -139,6 +139,18 @@ def test_doccano(tmp_path):
     assert (sets(settled)[2], settled.encoded_names) == (set(), [])
 
 
+def test_lists_beside_columns_of_labels_need_a_choice(tmp_path):
+    rows = [{"ph": 0.5 + n, "labels": [n], "joy": 1 - n, "fear": n} for n in (0, 1)]
+    with pytest.raises(DataError, match="labels=-2"):
+        read_data(write_lines(tmp_path / "a.jsonl", rows))
+
+
+def test_a_tag_with_the_name_of_a_column_is_written_plainly(save, tmp_path):
+    data = read_data(save("__label__text a\n", "a.txt"))
+    assert write_data(tmp_path / "b.ft", data)[0].read_text() == "__label__text a\n"
+    assert json.loads(write_data(tmp_path / "b.jsonl", data)[0].read_text())["labels"] == ["text"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -335,6 +347,18 @@ def test_predictions_read_back(tmp_path, ending):
         assert_array_equal(cells, values[kind])
     with pytest.raises(DataError, match="same order"):
         read_outputs(truth[::-1], {"predictions": path})
+
+
+def test_a_line_of_predictions(tmp_path):
+    rows = Dataset.from_arrays([[2.5]], label_names=["cat"])
+    path = write_predictions(tmp_path / "p.jsonl", rows, [[1]], scores=[[0.1 + 0.2]])
+    assert path.read_text() == '{"row": 1, "cat": 1, "score_cat": 0.30000000000000004}\n'
+
+
+@pytest.mark.parametrize("ending", [".jsonl", ".parquet"])
+def test_unknown_labels_among_ones_stay_unknown(tmp_path, ending):
+    data = Dataset.from_arrays([[0.5], [1.5]], [[1, nan], [nan, 1]])
+    assert_array_equal(read_data(write_data(tmp_path / f"a{ending}", data)[0], -2).Y, data.Y)
 
 
 def test_which_files_of_a_folder_are_data(save, tmp_path):
