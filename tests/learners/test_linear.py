@@ -66,6 +66,20 @@ def test_held_out_margins_are_those_of_a_fit_without_the_rows_group(n_labels):
             assert margins[held, k] == pytest.approx(expected, abs=0.005)
 
 
+def test_the_default_csbr_is_this_svm_with_the_costs_as_weights():
+    X, Y = documents(120, 3, 5)
+    costs = np.random.default_rng(0).uniform(0, 2, (100, 3)) * np.where(Y[:100], 4, 1)
+    model = make_method("csbr", random_state=0).fit(X[:100], Y[:100], costs=costs)
+    scores = model.decision_function(X[100:])
+    margins = scores / (1 - np.abs(scores))
+
+    def distance(C):
+        expected = [brute_force(X[:100], Y[:100, k], C * costs[:, k], X[100:]) for k in range(3)]
+        return np.abs(margins - np.transpose(expected)).mean()
+
+    assert min(map(distance, np.geomspace(0.01, 30, 40))) < 0.04 * margins.std()
+
+
 def test_the_default_tolerance_is_near_the_optimum_and_n_jobs_changes_nothing():
     X, Y = documents(400, 70, 2)
     one, two, exact = (

@@ -187,7 +187,7 @@ def test_default_csbr_follows_the_ratio_of_the_costs_and_not_their_unit():
 def test_csbr_refuses_what_it_cannot_do():
     with pytest.raises(DataError, match="needs tag counts or costs"):
         CostSensitiveBinaryRelevance().fit(X, Y)
-    with pytest.raises(OptionError, match="LinearSVC"):
+    with pytest.raises(OptionError, match="memory_gib"):
         CostSensitiveBinaryRelevance(SharedSVM(memory_gib=1e-6)).fit(X, Y, counts=COUNTS)
 
 

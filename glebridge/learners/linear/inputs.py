@@ -38,11 +38,14 @@ def word_factors(X: Matrix) -> Floats:
 def has_unit_rows(X: Matrix) -> bool:
     """Whether the rows come scaled already, as TF-IDF and embeddings do. Some may be empty."""
     lengths = row_norms(X)
-    return bool(np.allclose(lengths[lengths > 0], 1, atol=0.01))
+    return bool(np.allclose(lengths[lengths != 0], 1, atol=0.01))
 
 
-def likely_scalings(X: Matrix) -> tuple[str, ...]:
+def likely_scalings(data: TrainingSet) -> tuple[str, ...]:
     """The scalings that a linear model should choose from."""
+    if sparse.issparse(data.X) and has_unit_rows(data.X):
+        return ("none",)
+    X = Imputer.fit(data.X, data.weights)(data.X)
     if binary_columns(X).all():
         return "unit", "none"
     if np.isnan(word_factors(X)).all():

@@ -14,7 +14,6 @@ from sklearn.utils.extmath import row_norms
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._wording import warn
 from glebridge.errors import Notice
-from glebridge.learners.imputation import Imputer
 from glebridge.learners.linear.inputs import LinearInputs, likely_scalings
 from glebridge.learners.parallel import run_jobs
 from glebridge.learners.training import TrainingSet, split_folds
@@ -65,7 +64,7 @@ def descend(loss: Callable[[float], float], start: float) -> tuple[float, float]
     return best
 
 
-def ranking_loss(margins: Floats, Y: Bools, costs: Floats) -> float:
+def _ranking_loss(margins: Floats, Y: Bools, costs: Floats) -> float:
     """1 − the average precision of all labels of all rows in one list, which needs no threshold."""
     if not costs[Y].any():
         return 0.0
@@ -167,7 +166,18 @@ def _tuned(
         folds = [(train, test[:: -(-len(test) // _MOST_JUDGED)])]
     rows = np.concatenate([test for _, test in folds])
     truth, costs = Y[np.ix_(rows, labels)], np.abs(trial.signed_costs[rows])
-    return *descend(lambda C: loss(trial.held_out(C, folds)[rows], truth, costs), first_C), problem
+    tried: dict[float, float] = {}
+
+    def held_out_loss(C: float) -> float:
+        tried[C] = loss(trial.held_out(C, folds)[rows], truth, costs)
+        return tried[C]
+
+    least, C = descend(held_out_loss, first_C)
+    values = sorted(tried)
+    if values[0] < C < values[-1]:  # go to the lowest point of a parabola through its neighbours
+        below, above = (max(0, tried[values[values.index(C) + side]] - least) for side in (-1, 1))
+        C *= _FACTOR ** ((below - above) / (2 * (below + above) or 1))
+    return least, C, problem
 
 
 def fit_linear(
@@ -176,7 +186,7 @@ def fit_linear(
     *,
     C: float | None = None,
     costs: Floats | None = None,
-    loss: Loss = ranking_loss,
+    loss: Loss = _ranking_loss,
     holds_out: bool = True,
     tolerance: float = TOLERANCE,
     n_jobs: int | None = None,
@@ -187,11 +197,12 @@ def fit_linear(
     the scaling are chosen for the least held-out `loss`. There are no margins if all rows are of
     one group, or without `holds_out`.
     """
-    costs = data.entry_weights if costs is None else costs
-    signed = np.where(data.Y, costs, -costs).astype(np.float32)
+    if costs is None:
+        costs = data.weights[:, None] if data.known is None else data.entry_weights
+    signed = np.multiply(2 * data.Y.astype(np.int8) - 1, costs, dtype=np.float32)
     settings = signed, tolerance, int(rng.integers(2**63)), n_jobs
     folds = split_folds(data.row_groups, _FOLDS, rng)
-    scalings = likely_scalings(Imputer.fit(data.X, data.weights)(data.X))
+    scalings = likely_scalings(data)
     problems = (_Problem.of(data, scaling, *settings) for scaling in scalings)
     chosen = _FIRST_C / (costs.mean() or 1) if C is None else C
     if C is None and folds:

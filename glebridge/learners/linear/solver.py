@@ -75,6 +75,23 @@ def margins(X: Rows, rows: Ints, weights: Singles) -> Singles:
 
 
 @compiled
+def _start(costs: Singles, weights: Singles) -> Ints:
+    """Set each intercept to b₀, or to −1 in a lane without rows. Return the rows that count."""
+    sums, counts = np.zeros((2, LANES)), np.zeros(len(costs), np.bool_)
+    for row in range(len(costs)):
+        for lane in range(LANES):
+            sums[0, lane] += costs[row, lane]
+            sums[1, lane] += abs(costs[row, lane])
+        for lane in range(LANES):
+            if costs[row, lane]:
+                counts[row] = True
+                break
+    for lane in range(LANES):
+        weights[-1, lane] = sums[0, lane] / sums[1, lane] if sums[1, lane] else -1
+    return np.flatnonzero(counts)
+
+
+@compiled
 def _one_pass(X: Rows, order: Ints, costs: Singles, duals: Singles, weights: Singles) -> Any:
     """Step on each row. Return each lane's duality gap and loss, as met on the way."""
     sums = np.zeros((2, LANES), np.float32)
@@ -112,12 +129,8 @@ def solve(X: Rows, signed_costs: Matrix, tolerance: float, seed: int) -> tuple[S
     """
     costs, duals = _table(len(signed_costs)), _table(len(signed_costs))
     costs[:, : signed_costs.shape[1]] = signed_costs
-    weights, sizes = _table(X.n_features + 1), np.abs(costs)
-    totals = sizes.sum(axis=0, dtype=float)
-    weights[-1] = np.divide(
-        costs.sum(axis=0, dtype=float), totals, out=np.full(LANES, -1.0), where=totals > 0
-    )
-    rows, rng = np.flatnonzero(sizes.any(axis=1)), np.random.default_rng(seed)
+    weights, rng = _table(X.n_features + 1), np.random.default_rng(seed)
+    rows = _start(costs, weights)
     for _ in range(_MOST_PASSES):
         stop_if_abandoned()
         gaps, losses = _one_pass(X, rng.permutation(rows), costs, duals, weights)

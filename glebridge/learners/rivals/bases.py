@@ -17,7 +17,6 @@ from glebridge._checks import is_auto
 from glebridge.data import Attribute, Header
 from glebridge.errors import OptionError
 from glebridge.learners.foreign import Feeder, prefers_threads, seeded_clone
-from glebridge.learners.imputation import Imputer
 from glebridge.learners.linear.inputs import (
     LinearInputs,
     likely_scalings,
@@ -224,7 +223,7 @@ def tuned_logistic(data: TrainingSet, n_jobs: int | None, rng: np.random.Generat
         _, C = descend(lambda C: calibration(C).log_loss, _FIRST_C / mean_square_length(scaled.X))
         return LogisticBase(inputs, scaled, n_jobs, True, C, calibration(C))
 
-    scalings = likely_scalings(Imputer.fit(data.X, data.weights)(data.X))
+    scalings = likely_scalings(data)
     bases = map(tuned, track(scalings, "Choosing the penalty", len(scalings)))
     return min(bases, key=lambda base: base.calibration.log_loss)
 

@@ -1,6 +1,5 @@
 """CSBR, the cost-sensitive baseline of the GLE paper."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,17 +10,15 @@ from glebridge._checks import is_auto, number
 from glebridge.learners.arguments import Seed
 from glebridge.learners.base import TakesCosts
 from glebridge.learners.docs import learner_docs
-from glebridge.learners.linear.inputs import LinearInputs, mean_square_length
-from glebridge.learners.linear.model import descend
+from glebridge.learners.linear.inputs import LinearInputs
+from glebridge.learners.linear.model import fit_linear
 from glebridge.learners.members.svm import Gram, SharedSVM, fit_pairwise_svm, warn_if_slow
 from glebridge.learners.parallel import run_jobs
-from glebridge.learners.rivals.bases import Problem, Trial, trials, users_base
+from glebridge.learners.rivals.bases import Problem, users_base
 from glebridge.learners.rivals.chains import PerLabelLearner
 from glebridge.learners.rivals.links import ConstantLink, LabelModels, LinearLink, Link
 from glebridge.learners.training import TrainingSet
 from glebridge.metrics import Prices
-
-_FIRST_C = 3.0  # for rows of length 1
 
 
 def _fit_svm(X: Matrix, gram: Gram, target: Bools, weights: Floats, C: float) -> Link:
@@ -35,12 +32,8 @@ def _fit_svm(X: Matrix, gram: Gram, target: Bools, weights: Floats, C: float) ->
     return LinearLink(slopes, np.empty(0), -float(svm.intercepts[0]), logistic=False)
 
 
-def _held_out_cost(data: TrainingSet, gram: Gram, cells: Floats, trial: Trial, C: float) -> float:
-    label, train, test = trial
-    target, weights = data.Y[:, label], cells[:, label]
-    link = _fit_svm(data.X[train], gram.take(train), target[train], weights[train], C)
-    chosen = link.decide(link.condense(data.X[test]), np.empty((len(test), 0)))
-    return float(weights[test] @ (chosen != target[test]))
+def _cost_of_mistakes(margins: Floats, Y: Bools, costs: Floats) -> float:
+    return float(costs[(margins > 0) != Y].sum())
 
 
 @learner_docs
@@ -53,8 +46,8 @@ class CostSensitiveBinaryRelevance(TakesCosts, PerLabelLearner):
     Parameters
     ----------
     estimator : {"auto", "svm"}, SharedSVM or classifier, default="auto"
-        "auto" standardises the features, except words, and chooses C for the least cost on folds of
-        the training rows. "svm" is the plain form: C = 1, and the features and costs as they are.
+        "auto" is the SVM of `LinearSVM`, whose scaling and C are chosen for the least cost on folds
+        of the training rows. "svm" is the plain form: the hinge loss, C = 1, and no scaling.
     $prices $unknown_labels $n_jobs $random_state
 
     References
@@ -81,36 +74,34 @@ class CostSensitiveBinaryRelevance(TakesCosts, PerLabelLearner):
         cells = data.cost_matrix(type(self).__name__, self._own_prices()) * data.entry_weights
         estimator = SharedSVM() if self.estimator == "svm" else self.estimator
         if is_auto(estimator):
-            cells = cells / (cells.mean() or 1)
-            self._fit_svms(SharedSVM(), data, cells, rng)
+            found, _ = fit_linear(
+                data, rng, costs=cells, loss=_cost_of_mistakes, holds_out=False, n_jobs=self.n_jobs
+            )
+            links: list[Link] = [
+                LinearLink(slopes.astype(float), np.empty(0), intercept, logistic=False)
+                for slopes, intercept in zip(
+                    found.weights.T, found.intercepts.tolist(), strict=True
+                )
+            ]
+            self.model_ = LabelModels(found.inputs, links, None)
         elif isinstance(estimator, SharedSVM):
-            self._fit_svms(estimator, data, cells, rng)
+            self._fit_svms(estimator, data, cells)
         else:
             base = users_base(estimator, data, self.n_jobs, "'auto', 'svm'")
             rows = np.arange(len(data))
             problems = map(partial(Problem, rows, data.Y[:, :0]), data.Y.T, cells.T)
             self.model_ = LabelModels(base.inputs, base.fit(problems, rng, "Fitting labels"), None)
 
-    def _fit_svms(
-        self, svm: SharedSVM, data: TrainingSet, cells: Floats, rng: np.random.Generator
-    ) -> None:
+    def _fit_svms(self, svm: SharedSVM, data: TrainingSet, cells: Floats) -> None:
         C = number("C", svm.C, least=0, strict=True)
-        inputs = LinearInputs.fit(data, "auto" if is_auto(self.estimator) else svm.scaling)
-        data = replace(data, X=inputs(data.X))
-        advice = "give as estimator a SharedSVM with more memory_gib, or scikit-learn's LinearSVC"
-        gram = Gram.of(data.X, svm.memory_gib, advice)
-        if is_auto(self.estimator):
-            judges = [partial(_held_out_cost, data, gram, cells, t) for t in trials(data, rng)]
-
-            def cost(C: float) -> float:
-                jobs = [partial(judge, C) for judge in judges]
-                return sum(run_jobs(jobs, n_jobs=self.n_jobs, threads=True))
-
-            _, C = descend(cost, _FIRST_C / mean_square_length(data.X))
+        inputs = LinearInputs.fit(data, svm.scaling)
+        X = inputs(data.X)
+        advice = "give as estimator 'auto', or a SharedSVM with more memory_gib"
+        gram = Gram.of(X, svm.memory_gib, advice)
         jobs = [
-            partial(_fit_svm, data.X, gram, target, weights, C)
+            partial(_fit_svm, X, gram, target, weights, C)
             for target, weights in zip(data.Y.T, cells.T, strict=True)
         ]
-        warn_if_slow(data.X)
+        warn_if_slow(X)
         links = run_jobs(jobs, n_jobs=self.n_jobs, threads=True, step="Fitting labels")
         self.model_ = LabelModels(inputs, links, None)
