@@ -16,6 +16,7 @@ from toy_data import make_problem
 from glebridge import make_method
 from glebridge.errors import OptionError
 from glebridge.learners.rivals import general
+from glebridge.learners.rivals.neighbours import neighbour_counts
 
 X, Y = make_problem(60, n_labels=3)
 
@@ -39,6 +40,24 @@ def test_mlknn_is_the_papers_algorithm_with_ties_to_the_earlier_row(seed, k, for
     features = grid * [1, 1e-3, 7] + [1e9, 0, -5]
     model = make_method("mlknn", n_neighbors=k, smoothing=0.5).fit(form(features[:15]), labels)
     assert model.predict_proba(form(features[15:])) == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
+@pytest.mark.parametrize(("n_values", "group_size"), [(2, 1), (6, 1), (6, 30), (1000, 4)])
+def test_many_rows_of_few_features_have_the_same_neighbours(n_values, group_size, form):
+    rng = np.random.default_rng(n_values)
+    grid, labels = rng.integers(0, n_values, (900, 3)), rng.random((900, 8)) < 0.5
+    grid, groups = grid[np.lexsort(grid.T)], np.arange(900) // group_size
+    distances = ((grid[:, None] - grid) ** 2).sum(axis=2)
+    rows = form(grid / 7)
+    for found, apart in [
+        (neighbour_counts(rows, labels, 4, rows), distances),
+        (
+            neighbour_counts(rows, labels, 4, groups=groups),
+            np.where(groups[:, None] == groups, np.inf, distances),
+        ),
+    ]:
+        assert np.array_equal(found, labels[apart.argsort(kind="stable")[:, :4]].sum(axis=1))
 
 
 def test_ecc_is_the_mean_of_scikit_learns_chains():

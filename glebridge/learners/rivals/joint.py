@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise, starmap
 
 import numpy as np
 from sklearn.utils import gen_batches
@@ -58,7 +59,7 @@ def _grow(links: list[Link], X: Matrix, width: int, noise: Floats | None) -> Ite
     marginals = np.empty((n_rows, n_labels))
     for j, link in enumerate(links):
         condensed, count = link.condense(X), len(rows)
-        parts = gen_batches(count, _MOST_BRANCHES)
+        parts = starmap(slice, pairwise([*range(0, count, _MOST_BRANCHES), count]))
         scores = np.concatenate([link.scores(condensed[rows[p]], paths[p, :j]) for p in parts])
         present = mass * np.clip((scores + 1) / 2, 0, 1)
         marginals[:, j] = np.bincount(rows, present) / total

@@ -2,9 +2,9 @@
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics.pairwise import euclidean_distances
+from scipy.spatial import KDTree
 from sklearn.utils import gen_batches
-from sklearn.utils.extmath import row_norms
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._checks import is_auto, number, whole
@@ -18,7 +18,9 @@ from glebridge.learners.rivals.chains import CutoffLearner
 from glebridge.learners.training import TrainingSet
 from glebridge.learners.unknown import completed
 
-_BLOCK_CELLS = 2**21
+_BLOCK_CELLS = 2**20
+_TREE_FEATURES = 12  # the most for which a k-d tree pays
+_TREE_SHARE = 32  # and only while it looks for fewer than one row in so many
 _CUTOFF_FOR_WORDS = 0.35
 _TIE_DECIMALS = 9  # squared distances that agree so far are equal, however they were rounded
 
@@ -34,6 +36,35 @@ def _range_factors(X: Matrix, header: Header | None) -> Floats:
     return np.asarray(factors)
 
 
+def _by_tree(rows: Floats, asked: Floats, k: int, groups: Ints | None) -> tuple[Ints, Bools]:
+    """Each asked row's k nearest, and whether the search went far enough to be sure of them."""
+    nearest, is_sure = np.zeros((len(asked), k), dtype=int), np.zeros(len(asked), dtype=bool)
+    tree, width = KDTree(rows), k + 2
+    while width * _TREE_SHARE <= len(rows) and len(left := np.flatnonzero(~is_sure)):
+        for block in gen_batches(len(left), 1 + _BLOCK_CELLS // width):
+            own = left[block]
+            distances, found = tree.query(asked[own], width)
+            distances = np.square(distances).round(_TIE_DECIMALS)
+            reach = distances[:, -1].copy()
+            if groups is not None:
+                distances[groups[own, None] == groups[found]] = np.inf
+            order = np.lexsort((found, distances))[:, :k]
+            nearest[own] = np.take_along_axis(found, order, axis=1)
+            is_sure[own] = distances[np.arange(len(own)), order[:, -1]] < reach
+        width *= 4
+    return nearest, is_sure
+
+
+def _least_in_each_row(distances: Floats, k: int) -> Ints:
+    """The columns of the k least. Any k columns bound those, so most need no second look."""
+    sample = distances[:, :: max(1, int(np.sqrt(distances.shape[1] / (16 * k))))]
+    bounds = np.partition(sample, k - 1, axis=1)[:, [k - 1]] + 2 * 10.0**-_TIE_DECIMALS
+    cells = np.flatnonzero(distances <= bounds)
+    owners, columns = np.divmod(cells, distances.shape[1])
+    order = np.lexsort((distances.ravel()[cells].round(_TIE_DECIMALS), owners))
+    return np.asarray(columns[order][owners.searchsorted(range(len(sample)))[:, None] + range(k)])
+
+
 def neighbour_counts(
     rows: Matrix, Y: Bools, k: int, new: Matrix | None = None, groups: Ints | None = None
 ) -> Ints:
@@ -42,17 +73,23 @@ def neighbour_counts(
     Without `new` it is for the rows themselves, whose neighbours are of other `groups`.
     """
     asked = rows if new is None else new
-    counts = np.zeros((asked.shape[0], Y.shape[1]), dtype=int)
-    lengths, labels = row_norms(rows, squared=True), Y.astype(int)
-    for block in gen_batches(len(counts), 1 + _BLOCK_CELLS // len(Y)) if k else ():
-        distances = euclidean_distances(asked[block], rows, Y_norm_squared=lengths, squared=True)
-        distances = distances.round(_TIE_DECIMALS)
+    nearest, left = np.zeros((asked.shape[0], k), dtype=int), np.arange(asked.shape[0] if k else 0)
+    if not sparse.issparse(rows) and rows.shape[1] <= _TREE_FEATURES and len(left) > _TREE_SHARE:
+        nearest, is_sure = _by_tree(rows, asked, k, groups)
+        left = left[~is_sure]
+    lengths = row_norms(rows, squared=True)
+    turned = -2 * (rows.T.tocsr() if sparse.issparse(rows) else rows.T)
+    for block in gen_batches(len(left), 1 + _BLOCK_CELLS // len(Y)) if len(left) else ():
+        some = asked[left[block]]
+        distances = np.ascontiguousarray(safe_sparse_dot(some, turned, dense_output=True))
+        distances += row_norms(some, squared=True)[:, None]
+        distances += lengths
         if groups is not None:
-            distances[groups[block, None] == groups] = np.inf
-        furthest = np.partition(distances, k - 1, axis=1)[:, [k - 1]]
-        nearer, tied = distances < furthest, distances == furthest
-        places = k - nearer.sum(axis=1, keepdims=True)
-        counts[block] = sparse.csr_matrix(nearer | tied & (tied.cumsum(axis=1) <= places)) @ labels
+            distances[groups[left[block], None] == groups] = np.inf
+        nearest[left[block]] = _least_in_each_row(distances, k)
+    counts = np.zeros((len(nearest), Y.shape[1]), dtype=int)
+    for neighbours in nearest.T:
+        counts += Y[neighbours]
     return counts
 
 
