@@ -7,7 +7,6 @@ from glebridge.experiments.data_spec import (
 )
 from glebridge.experiments.fit_scores import CellOutput
 from glebridge.experiments.loading import (
-    LoadedData as LoadedData,
     dataset_table,
     load_datasets as load_datasets,
 )

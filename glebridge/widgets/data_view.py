@@ -15,7 +15,7 @@ from glebridge._file_names import file_name
 from glebridge._read_options import READ_OPTIONS, given_options
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
-from glebridge.experiments import DataSpec, LoadedData, load_datasets
+from glebridge.experiments import DataSpec, load_datasets
 from glebridge.widgets import parts
 from glebridge.widgets.files import FigureBox, Upload
 from glebridge.widgets.state.captions import CAPTIONS, CHOICES, OTHER_READING, READING
@@ -163,10 +163,11 @@ class DataView(View):
         with self._quietly():
             self._reading.show(self._available.specs[name], self._available.label_files(name))
 
-        def read() -> LoadedData | None:
+        def read() -> tuple[Dataset, str] | None:
             self._remarks.clear()  # the dataset before may have added some meanwhile
             with self._remarks.catching():
-                return load_datasets(self._available.specs[name])[0]
+                (loaded,) = load_datasets(self._available.specs[name])
+                return loaded.rows, loaded.origin
             return None
 
         self._in_background(f"Reading {name}", read, self._show, key="read")
@@ -180,14 +181,14 @@ class DataView(View):
         parts.set_visible(self._details, False)
         self._notify()
 
-    def _show(self, loaded: LoadedData | None) -> None:
+    def _show(self, loaded: tuple[Dataset, str] | None) -> None:
         self._mark(self._choice.value, loaded is not None)
         if loaded is None:
             self._reading.selected_index = 0
             return
-        counts = LabelCounts(loaded.rows)
-        self._dataset, self._counts = loaded.rows, counts
-        self._summary.value = _summary(loaded)
+        self._dataset, origin = loaded
+        counts = self._counts = LabelCounts(self._dataset)
+        self._summary.value = _summary(self._dataset, origin)
         pairs = [(a, b, f"{n:,}", f"{lift:.2f}") for a, b, n, lift in counts.commonest_pairs(50)]
         head = ["Label", "With", "Rows with both", "Times as many as by chance"]
         self._pairs.value = parts.table(head, pairs, texts=2)
@@ -228,17 +229,17 @@ class DataView(View):
         )
 
 
-def _summary(loaded: LoadedData) -> str:
-    figures = list(loaded.rows.statistics().describe().items())
+def _summary(data: Dataset, origin: str) -> str:
+    figures = list(data.statistics().describe().items())
     tiles, remarks = [], []
     for caption, text in figures[:_HEADLINE]:
         number, _, remark = text.partition(" ")
         tiles.append(f"<div><b>{escape(number)}</b>{escape(caption)}</div>")
         remarks += [f"{remark.strip('()')} {caption}"] * bool(remark)
     remarks += [f"{text} {caption}" for caption, text in figures[_HEADLINE:] if text != "0"]
-    remarks += ["tag counts"] * (loaded.rows.counts is not None)
-    remarks += ["instance weights"] * (loaded.rows.weights is not None)
-    notes = f"From {loaded.origin}." + (f" It has {'; '.join(remarks)}." if remarks else "")
+    remarks += ["tag counts"] * (data.counts is not None)
+    remarks += ["instance weights"] * (data.weights is not None)
+    notes = f"From {origin}." + (f" It has {'; '.join(remarks)}." if remarks else "")
     return f'<div class="gb-tiles">{"".join(tiles)}</div>{parts.block(notes, "hint")}'
 
 
