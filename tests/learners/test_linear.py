@@ -71,7 +71,7 @@ def test_the_default_csbr_is_this_svm_with_the_costs_as_weights():
     costs = np.random.default_rng(0).uniform(0, 2, (100, 3)) * np.where(Y[:100], 4, 1)
     model = make_method("csbr", random_state=0).fit(X[:100], Y[:100], costs=costs)
     scores = model.decision_function(X[100:])
-    margins = scores / (1 - np.abs(scores))
+    margins, X = scores / (1 - np.abs(scores)), model.model_.inputs(X)
 
     def distance(C):
         expected = [brute_force(X[:100], Y[:100, k], C * costs[:, k], X[100:]) for k in range(3)]

@@ -11,6 +11,7 @@ from glebridge._arrays import Bools, Floats, Matrix
 from glebridge.learners.cleaning import column_extremes
 from glebridge.learners.imputation import Imputer, binary_columns
 from glebridge.learners.kernels.scaling import Scaler
+from glebridge.learners.linear.emphasis import emphasised
 from glebridge.learners.training import TrainingSet
 
 _FILLED_BY_WORDS = 1 / 3  # the most, on average
@@ -64,6 +65,7 @@ class LinearInputs:
     imputer: Imputer
     scaler: Scaler
     centre: Floats  # (D,)
+    emphasis: Floats | None = None  # (D,), in the place of centring
 
     @classmethod
     def fit(cls, data: TrainingSet, scaling: str) -> Self:
@@ -79,6 +81,8 @@ class LinearInputs:
 
     def __call__(self, X: Matrix) -> Matrix:
         X = self.scaler(self.imputer(X))
+        if self.emphasis is not None:
+            return emphasised(sparse.csr_matrix(X), self.emphasis)
         if not self.centre.any():
             return X
         if not sparse.issparse(X):

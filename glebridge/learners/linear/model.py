@@ -1,7 +1,7 @@
 """Fitting a linear SVM for each label, with its scaling and C chosen on held-out rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, Self
@@ -14,6 +14,7 @@ from sklearn.utils.extmath import row_norms
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge._wording import warn
 from glebridge.errors import Notice
+from glebridge.learners.linear.emphasis import emphasis_of, emphasised
 from glebridge.learners.linear.inputs import LinearInputs, likely_scalings
 from glebridge.learners.parallel import run_jobs
 from glebridge.learners.training import TrainingSet, split_folds
@@ -139,6 +140,43 @@ class _Problem:
         return LinearModel(self.inputs, weights, intercepts, C), all(converged)
 
 
+@dataclass(frozen=True)
+class _Emphasised:
+    """The same for emphasised features. A fold's emphasis comes from its own training rows."""
+
+    plain: _Problem
+    data: TrainingSet
+    signed_costs: Floats
+    _X: Matrix
+    _last: dict[bytes, _Problem] = field(default_factory=dict)  # kept while C is tuned
+
+    @classmethod
+    def of(cls, plain: _Problem, data: TrainingSet) -> Self:
+        X = plain.inputs.scaler(plain.inputs.imputer(data.X)).astype(np.float32)
+        return cls(plain, data, plain.signed_costs, X)
+
+    def _fitted_to(self, rows: Ints) -> _Problem:
+        from glebridge.learners.linear.solver import Rows
+
+        if (key := rows.tobytes()) not in self._last:
+            weights = np.bincount(rows, self.data.weights[rows], len(self.data))
+            emphasis = emphasis_of(self._X, sparse.csr_matrix(self.data.Y), weights)
+            X = Rows.of(emphasised(self._X, emphasis.astype(np.float32)), 1.0)
+            inputs = replace(self.plain.inputs, emphasis=emphasis)
+            self._last.clear()
+            self._last[key] = replace(self.plain, inputs=inputs, X=X, factor=1.0)
+        return replace(self._last[key], signed_costs=self.signed_costs)
+
+    def held_out(self, C: float, folds: Sequence[Fold], step: str | None = None) -> Floats:
+        found = np.zeros(self.signed_costs.shape, np.float32)
+        for fold in folds:
+            found += self._fitted_to(fold[0]).held_out(C, [fold], step)
+        return found
+
+    def model(self, C: float) -> tuple[LinearModel, bool]:
+        return self._fitted_to(np.arange(len(self.data))).model(C)
+
+
 def _slices(total: int, size: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, total, size)]
 
@@ -154,8 +192,8 @@ def _typical_labels(Y: Bools, most: int) -> Ints:
 
 
 def _tuned(
-    problem: _Problem, Y: Bools, folds: list[Fold], first_C: float, loss: Loss
-) -> tuple[float, float, _Problem]:
+    problem: _Problem | _Emphasised, Y: Bools, folds: list[Fold], first_C: float, loss: Loss
+) -> tuple[float, float, Any]:
     """The least held-out loss, and its C."""
     from glebridge.learners.linear.solver import LANES
 
@@ -188,6 +226,7 @@ def fit_linear(
     costs: Floats | None = None,
     loss: Loss = _ranking_loss,
     holds_out: bool = True,
+    n_folds: int = _FOLDS,
     tolerance: float = TOLERANCE,
     n_jobs: int | None = None,
 ) -> tuple[LinearModel, Floats | None]:
@@ -201,14 +240,18 @@ def fit_linear(
         costs = data.weights[:, None] if data.known is None else data.entry_weights
     signed = np.multiply(2 * data.Y.astype(np.int8) - 1, costs, dtype=np.float32)
     settings = signed, tolerance, int(rng.integers(2**63)), n_jobs
-    folds = split_folds(data.row_groups, _FOLDS, rng)
+    folds = split_folds(data.row_groups, n_folds, rng)
     scalings = likely_scalings(data)
     problems = (_Problem.of(data, scaling, *settings) for scaling in scalings)
     chosen = _FIRST_C / (costs.mean() or 1) if C is None else C
     if C is None and folds:
         problems = track(problems, "Choosing the penalty", len(scalings))
         trials = (_tuned(problem, data.Y, folds, chosen, loss) for problem in problems)
-        _, chosen, problem = min(trials, key=lambda trial: trial[0])
+        best = min(trials, key=lambda trial: trial[0])
+        if sparse.issparse(data.X):
+            other = _tuned(_Emphasised.of(best[2], data), data.Y, folds, best[1], loss)
+            best = min(best, other, key=lambda trial: trial[0])
+        _, chosen, problem = best
     else:
         problem = next(problems)
     model, has_converged = problem.model(float(chosen))
