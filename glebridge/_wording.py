@@ -13,7 +13,7 @@ from pathlib import Path
 from textwrap import dedent, indent
 from typing import TypeVar
 
-from glebridge.errors import DataError, GlebridgeWarning, Notice
+from glebridge.errors import DataError, GlebridgeError, GlebridgeWarning, Notice
 
 Documented = TypeVar("Documented")
 
@@ -25,6 +25,11 @@ _MOST_COMPARED = 8
 
 def error_at(path: Path, line: int, cause: object) -> DataError:
     return DataError(Notice(f"{path}, line {line}: ", cause))
+
+
+def cause_of(error: Exception) -> str:
+    """The message of an error, with its class unless it is one of ours."""
+    return Notice("" if isinstance(error, GlebridgeError) else f"{type(error).__name__}: ", error)
 
 
 def shown(text: str) -> str:

@@ -186,3 +186,11 @@ def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
     with pytest.raises(OSError, match=r"No space.*saved\.model"):
         save_model(path, GLE().fit(DATA))
     assert [(file.name, file.read_text()) for file in path.parent.iterdir()] == [(path.name, "old")]
+
+
+def test_the_adapter_is_found_where_earlier_releases_pickled_it():
+    from glebridge.learners import OwnEstimator
+    from glebridge.storage.encoding import Decoder
+
+    content = b"cglebridge.experiments.adapter\nOwnEstimator\n."
+    assert Decoder(None, lambda _: content).decode({"pickle": 0}) is OwnEstimator

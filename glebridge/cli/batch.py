@@ -203,11 +203,12 @@ def _each(
     function: Callable[[_Attempt], _Attempt], attempts: Iterator[_Attempt], jobs: int
 ) -> Iterator[_Attempt]:
     if jobs == 1:
-        return map(function, attempts)
+        yield from map(function, attempts)
+        return
     from joblib import Parallel, delayed
 
     run = Parallel(jobs, return_as="generator_unordered", batch_size=1)
-    return iter(run([delayed(function)(attempt) for attempt in attempts]))
+    yield from run([delayed(function)(attempt) for attempt in attempts])
 
 
 def _datasets_in(folder: Path) -> list[Path]:

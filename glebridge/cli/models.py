@@ -73,7 +73,7 @@ def new_learner(
     method: str, settings: list[str] | None, cost: str | None, seed: int | None, jobs: int
 ) -> Any:
     from glebridge._own_modules import is_own_name
-    from glebridge.learners import MultiLabelLearner
+    from glebridge.learners import MultiLabelLearner, OwnEstimator
     from glebridge.methods import METHODS, make_method, parse_cost, parse_options
 
     options = parse_options(settings or [])
@@ -102,8 +102,6 @@ def new_learner(
         learner.set_params(random_state=default)
     if isinstance(learner, MultiLabelLearner):
         return learner
-    from glebridge.experiments import OwnEstimator
-
     return OwnEstimator(learner, seed=seed or 0)
 
 

@@ -105,7 +105,8 @@ def score(
             raise OptionError(
                 f"{'--per-label' if per_label else '--json'} does not go with a table"
             )
-        datasets, failures = {data_stem(truth): _Files(truth, predicted, given)}, []
+        datasets = {data_stem(truth): _Files(truth, predicted, given)}
+        failures: list[str] = []
         if truth.is_dir():
             datasets, failures = _files_in(truth, predicted, given)
         title = f"Measures on the test rows, by the convention {rules.convention}"

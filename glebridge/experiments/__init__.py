@@ -1,6 +1,5 @@
 """Comparing methods on identical splits, and keeping what they predicted."""
 
-from glebridge.experiments.adapter import OwnEstimator as OwnEstimator
 from glebridge.experiments.data_spec import (
     DataSpec,
     list_datasets as list_datasets,

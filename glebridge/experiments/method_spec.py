@@ -18,13 +18,13 @@ from glebridge._file_names import file_name
 from glebridge._own_modules import is_own_name, with_folder
 from glebridge.data import Dataset
 from glebridge.errors import DataError, GlebridgeError, Notice, Option, OptionError
-from glebridge.experiments.fitting import Candidate, Search, searches_in
+from glebridge.experiments.fitting import Candidate, Search
 from glebridge.experiments.names import check_distinct, check_name
 from glebridge.experiments.plain import from_plain
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Outcome
 from glebridge.formats import read_outputs
-from glebridge.learners import MultiLabelLearner
+from glebridge.learners import MultiLabelLearner, searches_in
 from glebridge.methods import (
     COST_OPTIONS,
     METHODS,

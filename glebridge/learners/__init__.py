@@ -1,6 +1,12 @@
 """The learners: scikit-learn estimators that know no file and no Java."""
 
 from glebridge.learners import rivals as rivals
+from glebridge.learners.adapter import (
+    FittedMethod as FittedMethod,
+    OwnEstimator as OwnEstimator,
+    searches_in as searches_in,
+    unknown_labels_of as unknown_labels_of,
+)
 from glebridge.learners.arguments import (
     Seed as Seed,
     checked_features as checked_features,
@@ -10,19 +16,13 @@ from glebridge.learners.arguments import (
 from glebridge.learners.base import (
     MultiLabelLearner,
     predict_with_scores,
-    scores_as_it_predicts as scores_as_it_predicts,
 )
 from glebridge.learners.clems.estimator import CLEMS
 from glebridge.learners.cost_sensitive_gle import CostSensitiveGLE
 from glebridge.learners.docs import learner_docs as learner_docs
 from glebridge.learners.ensemble import LabelsetEnsemble as LabelsetEnsemble
 from glebridge.learners.gle import GLE, KeptVotes as KeptVotes
-from glebridge.learners.hierarchy import (
-    capped as capped,
-    kept_pairs as kept_pairs,
-    without_orphans as without_orphans,
-)
-from glebridge.learners.kernels.ridge import RidgeModel as RidgeModel, SharedRidge
+from glebridge.learners.kernels.ridge import SharedRidge
 from glebridge.learners.least_cost.estimator import LeastCost
 from glebridge.learners.least_cost.explanation import Explanation
 from glebridge.learners.least_cost.kept import KeptChances as KeptChances
@@ -32,19 +32,14 @@ from glebridge.learners.members.svm import SharedSVM
 from glebridge.learners.parallel import run_jobs as run_jobs, stop_if_abandoned as stop_if_abandoned
 from glebridge.learners.rakel import RAkEL
 from glebridge.learners.routing import (
-    fit_estimator as fit_estimator,
-    fit_keyword as fit_keyword,
     weighted_rows as weighted_rows,
 )
 from glebridge.learners.stored import CLASSES as CLASSES, NAMES as NAMES
-from glebridge.learners.text import Vocabulary as Vocabulary, with_words as with_words
-from glebridge.learners.thresholds import CutSearch as CutSearch, cut as cut
 from glebridge.learners.training import (
     TrainingSet,
     split_folds as split_folds,
-    training_set as training_set,
 )
-from glebridge.learners.unknown import with_unknown_drawn as with_unknown_drawn
+from glebridge.learners.tuned_cut import TunedCut as TunedCut
 
 __all__ = [
     "CLEMS",

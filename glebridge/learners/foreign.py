@@ -18,15 +18,17 @@ from glebridge.learners.routing import fit_estimator
 from glebridge.learners.training import TrainingSet
 
 
-def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
-    """An unfitted copy in which every `random_state` left as None has a seed from `rng`."""
+def seeded_clone(estimator: Any, seeds: np.random.Generator | int, *, deep: bool = True) -> Any:
+    """An unfitted copy in which every `random_state` left as None has the seed, or a drawn one."""
     copy = clone(estimator)
     unset = [
         name
-        for name, value in sorted(copy.get_params().items())
+        for name, value in sorted(copy.get_params(deep=deep).items())
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
-    return copy.set_params(**{name: int(rng.integers(2**31 - 1)) for name in unset})
+    if isinstance(seeds, np.random.Generator):
+        return copy.set_params(**{name: int(seeds.integers(2**31 - 1)) for name in unset})
+    return copy.set_params(**dict.fromkeys(unset, seeds))
 
 
 def prefers_threads(estimator: Any) -> bool:

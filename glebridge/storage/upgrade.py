@@ -38,6 +38,8 @@ _ADDED_FIELDS: dict[str, dict[str, Any]] = {
     "ridge_model": {"tries_single_precision": False},
     "vocabulary": {"style": "plain"},
 }
+# Those that pickles name, and that are now in another package.
+_MOVED_MODULES = {"glebridge.experiments.adapter": "glebridge.learners.adapter"}
 
 
 def current_arguments(name: str, stored: dict[str, Any]) -> dict[str, Any]:
@@ -47,12 +49,12 @@ def current_arguments(name: str, stored: dict[str, Any]) -> dict[str, Any]:
 
 def current_module(module: str, name: str) -> str:
     """Where a class or function that a pickle names is today. Ours may move within a package."""
-    top, *path = module.split(".")
+    top, *path = _MOVED_MODULES.get(module, module).split(".")
     if top != "glebridge" or len(path) < 2:
         return module
     package = import_module(f"{top}.{path[0]}")
     modules = [each.name for each in walk_packages(package.__path__, f"{package.__name__}.")]
-    modules.sort(key=lambda each: each != module)
+    modules.sort(key=lambda each: each != ".".join([top, *path]))
     return next((each for each in modules if hasattr(import_module(each), name)), module)
 
 

@@ -19,8 +19,9 @@ from sklearn.preprocessing import StandardScaler
 
 from glebridge import GLE, CostSensitiveGLE, Dataset, make_method
 from glebridge.errors import OptionError
-from glebridge.experiments import MethodSpec, Study, fitting
-from glebridge.experiments.fitting import fitted, run_cell
+from glebridge.experiments import MethodSpec, Study
+from glebridge.experiments.fitting import run_cell
+from glebridge.learners import FittedMethod, adapter
 from glebridge.learners.base import MultiLabelLearner
 from glebridge.metrics import get_scorer
 
@@ -39,7 +40,7 @@ def test_gle_and_rakel_share_their_labelsets():
     data = toy(n_labels=8)
     jobs = plan([data], [f"{name} n_labelsets=5 labelset_size=3" for name in ("gle", "rakel")]).jobs
     gle, rakel, next_fold, _ = (
-        fitted(estimators(job)[0], data, job.split.seed).labelsets_ for job in jobs
+        FittedMethod.fit(estimators(job)[0], data, job.split.seed).model.labelsets_ for job in jobs
     )
     assert np.array_equal(gle, rakel)
     assert not np.array_equal(gle, next_fold)
@@ -56,7 +57,7 @@ def test_one_pass_gives_the_predictions_and_the_scores(data, name, monkeypatch):
     monkeypatch.setattr(MultiLabelLearner, "_features", noted)
     outcome, train, test, seed = run(data, name)
     assert sum(passes) == 1
-    model = fitted(make_method(name), train, seed)
+    model = FittedMethod.fit(make_method(name), train, seed).model
     assert np.array_equal(outcome.predictions, model.predict(test))
     assert np.array_equal(outcome.scores, model.decision_function(test))
     assert np.array_equal(outcome.probabilities, model.predict_proba(test))
@@ -74,10 +75,10 @@ def test_separate_scoring_is_not_timed_as_predicting(data, monkeypatch):
         return real(model, rows)
 
     monkeypatch.setattr(MultiLabelLearner, "_features", one_second)
-    monkeypatch.setattr(fitting, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+    monkeypatch.setattr(adapter, "time", SimpleNamespace(perf_counter=lambda: now[0]))
     for method in (make_method("br"), Mine()):
-        model = fitted(method, data, 0)
-        outcome = fitting.timed_outputs(model, data)
+        fit = FittedMethod.fit(method, data, 0)
+        model, outcome = fit.model, fit.outputs(data)
         assert outcome.predict_seconds == 1
         assert np.array_equal(outcome.scores, model.decision_function(data))
 

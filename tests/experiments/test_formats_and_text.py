@@ -16,10 +16,10 @@ from glebridge import Dataset, compare, make_method, write_data
 from glebridge.cli import app
 from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, Imported, MethodSpec, Results, Study, read_study
-from glebridge.experiments.estimator_input import input_for
 from glebridge.experiments.fitting import run_cell
 from glebridge.experiments.notes import on_repeated_rows
 from glebridge.formats import write_predictions
+from glebridge.learners.estimator_input import input_for
 
 pytestmark = pytest.mark.usefixtures("fits_here")
 

@@ -14,10 +14,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from glebridge import CLEMS, GLE, LeastCost, load_model, save_model
-from glebridge.experiments.fitted_settings import fitted_settings
 from glebridge.experiments.fitting import run_cell
 from glebridge.experiments.method_spec import MethodSpec, search_for
 from glebridge.experiments.splits import Split
+from glebridge.learners.fitted_settings import fitted_settings
 from glebridge.methods import make_method
 
 

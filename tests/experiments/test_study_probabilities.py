@@ -17,8 +17,8 @@ from glebridge import GLE, compare
 from glebridge.arff import write_scores
 from glebridge.errors import DataError, GlebridgeWarning
 from glebridge.experiments import Imported, MethodSpec, Results
-from glebridge.experiments.fitting import fitted
 from glebridge.experiments.store import Outcome, Store
+from glebridge.learners import FittedMethod
 from glebridge.metrics import get_scorer, reliability_bins
 
 pytestmark = pytest.mark.usefixtures("fits_here")
@@ -49,8 +49,8 @@ def results():
 def test_cells_keep_what_predict_proba_gives(results):
     train, test = (toy()[rows] for rows in results.split("toy"))
     seed = results.details("toy", "gle")["seed"]
-    gle = fitted(METHODS["gle"], train, seed).predict_proba(test)
-    forest = fitted(METHODS["forest"], train, seed).predict_proba(test.X)
+    gle = FittedMethod.fit(METHODS["gle"], train, seed).model.predict_proba(test)
+    forest = FittedMethod.fit(METHODS["forest"], train, seed).model.predict_proba(test.X)
     values = results.to_frame().query("metric == 'brier_score' and fold == 0")["value"]
     for method, chances, value in zip(
         METHODS, [gle, np.array(forest)[:, :, 1].T], values, strict=False
@@ -61,7 +61,9 @@ def test_cells_keep_what_predict_proba_gives(results):
 
 def test_a_subclass_has_its_own_probabilities_and_bad_ones_fail_no_cell(data):
     outcome, train, test, seed = run(data, Halved())
-    assert np.array_equal(outcome.probabilities, fitted(GLE(), train, seed).predict_proba(test) / 2)
+    assert np.array_equal(
+        outcome.probabilities, FittedMethod.fit(GLE(), train, seed).model.predict_proba(test) / 2
+    )
     outcome = run(data, Unbounded())[0]
     assert (outcome.status, outcome.probabilities) == ("done", None)
     assert "from 0 to 1" in outcome.no_probabilities

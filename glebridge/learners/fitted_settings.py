@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from glebridge.learners import MultiLabelLearner, RidgeModel
+from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.kernels.ridge import RidgeModel
 
 # Fitted attributes that are settings, though no option need have their name.
 _ALWAYS = ("threshold", "best_threshold", "keep_top", "C", "alpha")

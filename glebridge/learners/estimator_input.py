@@ -9,7 +9,8 @@ from sklearn.utils import get_tags
 
 from glebridge._wording import listed, warn
 from glebridge.data import Dataset
-from glebridge.learners import MultiLabelLearner, Vocabulary
+from glebridge.learners.base import MultiLabelLearner
+from glebridge.learners.text import Vocabulary
 
 
 def input_for(model: Any, data: Dataset, as_frame: bool) -> Any:
@@ -29,7 +30,7 @@ def input_for(model: Any, data: Dataset, as_frame: bool) -> Any:
 
 def vocabularies_for(model: Any, train: Dataset, as_frame: bool) -> list[Vocabulary]:
     """What `with_words` needs to put the text features in `X`, for an estimator that gets `X`."""
-    if isinstance(model, MultiLabelLearner) or as_frame or named_selections(model):
+    if as_frame or named_selections(model):
         return []
     return [Vocabulary.fit(train, column) for column in train.header.text_features]
 
