@@ -95,6 +95,8 @@ def respellings(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     >>> respellings(["OAK", "elm", "ASH"], ["oak", "elm", "ash", "Ash"])
     {'OAK': 'oak'}
     """
+    if not (names := list(names)):
+        return {}
     exact = set(known)
     strangers = [name for name in names if name not in exact]
     found: dict[str, str] = {}

@@ -25,7 +25,6 @@ from glebridge.data.labels import (
     check_count_cells as check_count_cells,
     check_counts,
     count_columns as count_columns,
-    is_present_first as is_present_first,
 )
 from glebridge.data.read_request import ReadRequest as ReadRequest
 from glebridge.data.statistics import Statistics

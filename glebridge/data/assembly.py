@@ -148,10 +148,9 @@ def _labelled(
 ) -> tuple[Table, Header]:
     """Mark the labels, and leave out what is to be dropped. A count is of the file's columns."""
     training, drop = options.training, tuple(options.drop)
-    table = table.with_text_columns(options.as_text)
+    table = table.respelled(options.named_columns).with_text_columns(options.as_text)
     table = table.with_text_columns(options.text_features, "text_features")
     tags, separator = options.tag_column
-    table = table.respelled([tags] if tags else [])
     if tags is not None and (training is None or tags in table.positions):
         table = split_tags(table, tags, separator, training, options.blank_means)
     if training is None:

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glebridge._arrays import Ints
+from glebridge.data.values import label_meanings
 from glebridge.errors import DataError, Option
 
 Kind = Literal["numeric", "nominal", "string", "date"]
@@ -104,6 +105,12 @@ class Attribute:
     def is_text(self) -> bool:
         """Whether this is a string or date column, which is carried along but is not in X."""
         return self.kind in ("string", "date")
+
+    @property
+    def is_present_first(self) -> bool:
+        """Whether it is declared like `{1,0}` or `{yes,no}`, and so is 1 where a row omits it."""
+        meanings = label_meanings(self.values)
+        return meanings[:1] == (1,) and set(meanings[1:]) <= {0, -1}
 
     @property
     def is_one_hot(self) -> bool:

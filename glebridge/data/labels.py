@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,6 @@ from scipy import sparse
 
 from glebridge._arrays import Floats, as_dense
 from glebridge._checks import (
-    TRUTH_WORDS,
     as_floats,
     column_titles,
     first_bad_label,
@@ -32,10 +30,8 @@ from glebridge.data.header import (
     may_be_stale,
 )
 from glebridge.data.table import Table, categories, gather, look_up
-from glebridge.data.values import format_number, parse_number
+from glebridge.data.values import format_number, label_meanings, parse_number
 from glebridge.errors import DataError, Notice, Option, OptionError
-
-_WORDS = TRUTH_WORDS | {"f": 0.0, "n": 0.0, "t": 1.0, "y": 1.0}
 
 
 def choose_labels(table: Table, labels: LabelChoice | None, advice: str = "") -> Header:
@@ -156,12 +152,13 @@ def label_values(table: Table, columns: Sequence[int], absent: int | None = None
 
 
 def _advice_on_amounts(amounts: Floats) -> Notice:
-    if not (amounts[np.isfinite(amounts)] % 1).any() and np.nanmax(amounts) != 100:
+    highest = np.nanmax(amounts)
+    if highest > 100 or (highest < 100 and not (amounts[np.isfinite(amounts)] % 1).any()):
         return Notice.naming(
             "if they hold tag counts, of which any above 0 means present, say so with "
             "{counts='labels'}, or give the threshold in {present_from}"
         )
-    half = "0.5" if np.nanmax(amounts) <= 1 else "50"
+    half = "0.5" if highest <= 1 else "50"
     return Notice.naming(
         "if they hold shares of votes, give the threshold from which a label is present, as in "
         f"{{present_from={half}}} for half of the votes"
@@ -208,20 +205,14 @@ def with_binary_labels(header: Header, kinds: Container[str]) -> Header:
 
 def label_cells(attribute: Attribute, labels: Floats) -> Floats:
     """Undo `label_values` for one column, whose declaration must have the values it needs."""
-    return 1 - labels if is_present_first(attribute) else labels
-
-
-def is_present_first(attribute: Attribute) -> bool:
-    """Tell whether a column is declared like {1,0}, {yes,no} or {1}."""
-    meanings = _meanings(attribute.values)
-    return meanings[:1] == (1,) and set(meanings[1:]) <= {0, -1}
+    return 1 - labels if attribute.is_present_first else labels
 
 
 def with_room_for(header: Header, Y: Floats) -> Header:
     """Redeclare as {0,1} the labels that cannot hold their values, such as {0} for a 1."""
     columns, changed = indexed(header.attributes), {}
     for label, column in enumerate(header.label_columns):
-        meanings = _meanings(columns[column].values)
+        meanings = label_meanings(columns[column].values)
         lacks_one = len(meanings) == 1 and (Y[:, label] == (meanings[0] != 1)).any()
         if lacks_one or len(meanings) > 2 or set(meanings) == {-1, 0}:
             changed[column] = Attribute.binary(columns[column].name)
@@ -233,7 +224,7 @@ def _declared_meanings(table: Table, column: int) -> tuple[Any, ...]:
     start = f"{table.origin}: label {shown(attribute.name)}"
     if attribute.is_text:
         raise DataError(f"{start} is a {attribute.kind} column; declare it {{0,1}}")
-    meanings = _meanings(attribute.values)
+    meanings = label_meanings(attribute.values)
     if "values" in table.read_notes.undeclared:  # so spellings may be mixed, and a row is at fault
         if bad := [code for code, meaning in enumerate(meanings) if meaning not in (-1, 0, 1)]:
             cells = table.column(column)
@@ -258,11 +249,6 @@ def _declared_meanings(table: Table, column: int) -> tuple[Any, ...]:
             "present; use 0 and 1, false and true, no and yes, or -1 and 1"
         )
     return meanings
-
-
-@lru_cache(maxsize=32)
-def _meanings(values: tuple[str, ...]) -> tuple[float | None, ...]:
-    return tuple(_WORDS.get(value.lower(), parse_number(value)) for value in values)
 
 
 def check_counts(counts: Any, Y: Any, label_names: Sequence[str] | None = None) -> Floats:
@@ -336,6 +322,9 @@ def count_columns(table: Table, columns: Sequence[int], Y: Floats | None = None)
 def split_counts(table: Table, header: Header, least: float | None) -> tuple[Table, Header, Floats]:
     """Turn label columns that hold counts into 0 and 1. An unknown label gets the count 0."""
     counts = count_columns(table, header.label_columns)
+    if least is not None and least > 1 and np.nanmax(counts, initial=0) == 1:
+        cause = "no label is above 1, so none would be present; for this file give {present_from=1}"
+        raise DataError(f"{table.origin}: " + Notice.naming(cause))
     Y = np.sign(counts if least is None else counts * (counts >= least))
     counts[np.isnan(counts)] = 0
     labels = dict(zip(header.label_columns, Y.T, strict=True))

@@ -77,6 +77,12 @@ class ReadRequest(ReadOptions):
         return (*self.as_feature, *self.nominal)
 
     @property
+    def named_columns(self) -> tuple[str, ...]:
+        """The columns that options other than `labels` name."""
+        tags = filter(None, self.tag_column[:1])
+        return (*tags, *self.as_text, *self.text_features, *self.drop, *self.features)
+
+    @property
     def blank_means(self) -> str | None:
         """By default, what it did in the training data."""
         return self.blank or self._noted.blank

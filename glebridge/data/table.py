@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix, Texts, as_csr, as_dense, stack_rows
@@ -52,7 +51,7 @@ class Table:
     text: Mapping[str, Texts] = field(default_factory=dict)
     weights: Floats | None = None
     origin: Path | str = "the data"
-    lines: NDArray[np.intp] | None = None
+    lines: Ints | None = None
     labels: tuple[str, ...] | None = None
     parents: tuple[tuple[str, str], ...] = ()
     read_notes: ReadNotes = field(default_factory=ReadNotes)
@@ -154,9 +153,10 @@ class Table:
             table = replace(table, cells=as_csr(table.cells), has_dense_features=True)
         return replace(table.extended(map(Attribute.binary, labels), Y), labels=tuple(labels))
 
-    def respelled(self, wanted: Iterable[str]) -> Self:
+    def respelled(self, wanted: Collection[str]) -> Self:
         """Give columns these names, where they differ only in letter case or in stored accents."""
-        new = {old: name for name, old in respellings(wanted, self.positions).items()}
+        found = respellings(wanted, self.positions).items()
+        new = {old: name for name, old in found if old not in (*wanted, *(self.labels or ()))}
         if not new:
             return self
         attributes = tuple(replace(a, name=new.get(a.name, a.name)) for a in self.attributes)

@@ -18,6 +18,7 @@ _SEPARATORS = (",", ";", "|", "\n", "\t")
 _INSIDE_WORDS = "-_.&"
 _ENCLOSED = re.compile(r'\([^()\0]*+\)|"[^"\0]*+"')
 _RANGE = re.compile(r"([0-9]{1,4}):([0-9]{1,4})")
+_LONGEST_RANGE = 100
 _BITS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 
 _Tags = dict[Any, Sequence[str]]  # by cell
@@ -88,8 +89,11 @@ def _read_cells(
                 del texts[cell]
         if any(cell.startswith("c(") for cell in signed):  # R writes c(2, 3, 4) as 2:4
             for ends in list(filter(None, map(_RANGE.fullmatch, texts))):
-                tags[ends[0]] = list(map(str, range(int(ends[1]), int(ends[2]) + 1)))
-                del texts[ends[0]]
+                cell, span = ends[0], range(int(ends[1]), int(ends[2]) + 1)
+                if not 0 < len(span) <= _LONGEST_RANGE:
+                    raise DataError(f"a range must rise, and is limited to {_LONGEST_RANGE} tags")
+                tags[cell] = list(map(str, span))
+                del texts[cell]
         single = {*column.known, *chain.from_iterable(tags.values())}  # whatever marks they have
         gaps = {cell: text for cell, text in texts.items() if text in NULLS and text not in single}
         for cell in gaps:
@@ -132,7 +136,12 @@ def _separator(column: _Column, texts: dict[str, str], single: Collection[str]) 
     if not marks and " " in joined and re.fullmatch(r"[0-9 \0]*", joined):
         return " "
     if len(marks) == 1 and not _holds_combinations(joined, marks[0]):
-        return marks[0]
+        # Among lists, R and Label Studio write a single tag bare, whatever is in it.
+        parts = (
+            part.strip() for text in unknown if marks[0] in text for part in text.split(marks[0])
+        )
+        if len(single) == len(column.known) or all(part in single for part in parts):
+            return marks[0]
     doubtful = marks or _other_marks({each.strip() for each in joined.split("\0")}, single)
     if not doubtful:
         return None
@@ -182,7 +191,8 @@ def _as_indicators(column: _Column, tags: _Tags, stem: str) -> list[str]:
         return []
     rows = {cell: [tag.strip().lower() for tag in each] for cell, each in tags.items() if any(each)}
     words = set(chain.from_iterable(rows.values()))
-    if all(re.fullmatch("[01]{2,}", word) for word in words) and any(w[0] == "0" for w in words):
+    are_bits = all(re.fullmatch("[01]{2,}", ",".join(each)) for each in rows.values())
+    if are_bits and min(words) < "1" and words.isdisjoint(column.known):
         rows = {cell: list("".join(each)) for cell, each in rows.items()}
     elif not all(word in _BITS or parse_number(word) is not None for word in words):
         return []
@@ -196,11 +206,12 @@ def _as_indicators(column: _Column, tags: _Tags, stem: str) -> list[str]:
     if not repeats and not has_shares and column.known and names != column.known:
         return []
     for cell, each in rows.items():
-        if len(each) < (len(column.known) or width) or not _BITS.keys() >= set(each):
+        if len(each) < width or names != (column.known or names) or set(each) - _BITS.keys():
             raise column.refusal(
                 cell,
                 ", which looks like a vector with a number for each label. That must hold only 0 "
-                "and 1, and be equally long in all rows; or give each label a column",
+                "and 1, and be alike in all rows and in the training data; or give each label a "
+                "column",
             )
         tags[cell] = [name for name, bit in zip(names, each, strict=True) if _BITS[bit]]
     return names

@@ -2,13 +2,16 @@
 
 import math
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from glebridge._arrays import Texts
+from glebridge._checks import TRUTH_WORDS
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_WORDS = TRUTH_WORDS | {"f": 0.0, "n": 0.0, "t": 1.0, "y": 1.0}
 _JAVA_DECIMAL = re.compile(r"([+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?)[dDfF]")
 _JAVA_HEXADECIMAL = re.compile(r"([+-]?0[xX][0-9a-fA-F.]++[pP][+-]?[0-9]++)[dDfF]?")
 
@@ -96,3 +99,9 @@ def _translate(pattern: str) -> str | None:
         else:
             return None
     return "".join(directives) if set(directives) & set(_DIRECTIVES.values()) else None
+
+
+@lru_cache(maxsize=32)
+def label_meanings(values: tuple[str, ...]) -> tuple[float | None, ...]:
+    """The number that each of a label's declared values stands for, if any."""
+    return tuple(_WORDS.get(value.lower(), parse_number(value)) for value in values)

@@ -113,7 +113,7 @@ def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
 
 def _checked_and_unpacked(file: memoryview) -> io.BytesIO:
     """Refuse elements of a wrong type or number, on which SciPy would crash the process."""
-    order = "<" if file[126:128] == b"IM" else ">"
+    order = "<" if bytes(file[126:128]) == b"IM" else ">"
     pieces: list[bytes | memoryview] = [file[:128]]
     room = _MAX_UNPACKED_BYTES
     for kind, content in _elements(file[128:], order):

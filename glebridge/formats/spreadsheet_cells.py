@@ -80,7 +80,8 @@ def _decimal_mark(columns: Sequence[Any], delimiter: str) -> str | None:
 
     def proves(column: Any, mark: str) -> bool:
         for chunk in _chunks_with(column, mark):
-            for cells in (chunk[:4], chunk.unique()):
+            for is_start in True, False:  # where the proof usually is
+                cells = chunk[:4] if is_start else chunk.unique()
                 for cell in map(str.strip, filter(None, cells.to_pylist())):
                     is_last = cell.rfind(mark) == max(cell.rfind(","), cell.rfind("."), 0)
                     is_whole = is_number(cell, mark) or _GROUPED[mark].fullmatch(cell)
@@ -161,7 +162,8 @@ def sheet_table(
     free = [column for name, column in named.items() if not words.is_given(name)]
     trained = delimiter != "," and options.training and options.training.read_notes.decimal
     decimal = options.decimal or _decimal_mark(free, delimiter) or trained or None
-    attributes, text, empty = [], {}, []
+    attributes, empty = [], []
+    text: dict[str, Any] = {}
     cells = np.zeros((len(lines), len(named)), order="F")
     for position, (name, column) in enumerate(named.items()):
         values = None if words.is_given(name) else _plain_numbers(column, decimal, delimiter)
@@ -215,8 +217,8 @@ class WordColumns:
         self.names = [name or _unnamed(column, names) for column, name in enumerate(names)]
         self._tags = options.tag_column[0]
         trained = [each.name for each in options.training.attributes] if options.training else []
-        wanted = respellings([*trained, *filter(None, [self._tags])], self.names)
-        new = {own: name for name, own in wanted.items() if own not in trained}
+        wanted = {*trained, *options.named_columns}
+        new = {own: n for n, own in respellings(wanted, self.names).items() if own not in wanted}
         self.names = [new.get(name, name) for name in self.names]
         for name in options.nominal:
             if name not in self.names:

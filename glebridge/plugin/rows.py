@@ -7,7 +7,7 @@ from scipy import sparse
 
 from glebridge._arrays import Matrix, as_csr
 from glebridge._checks import check_weights
-from glebridge.data import Attributes, Dataset, Header, Table, is_present_first, table_to_dataset
+from glebridge.data import Attributes, Dataset, Header, Table, table_to_dataset
 from glebridge.errors import DataError
 from glebridge.plugin.protocol import ProtocolError, Request
 
@@ -34,7 +34,7 @@ def _with_names_of_the_file(header: Header) -> Header:
 def reversed_labels(header: Header) -> list[int]:
     """The labels that declare "present" first, as {1,0} does."""
     labels = (header.attributes[column] for column in header.label_columns)
-    return [j for j, label in enumerate(labels) if is_present_first(label)]
+    return [j for j, label in enumerate(labels) if label.is_present_first]
 
 
 def read_rows(request: Request, data: bytes, header: Header, origin: str) -> Dataset:

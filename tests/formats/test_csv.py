@@ -120,8 +120,10 @@ def test_kinds_of_column(read):
 def test_a_count_of_labels_includes_dropped_columns(read):
     data = read(SOIL, -2, drop=["rye", "ph"])
     assert (data.feature_names, data.label_names) == (["rain"], ["oats"])
-    with pytest.raises(DataError, match=r"drop names 'PH', not a column .the nearest name is 'ph'"):
-        read(SOIL, -2, drop="PH")
+    with pytest.raises(
+        DataError, match=r"drop names 'rains', not a column .the nearest name is 'rain'"
+    ):
+        read(SOIL, -2, drop="rains")
 
 
 @pytest.mark.parametrize("cell", ["b;a", '"b, a"', "a|b|a", "\"['a', 'b']\""])
@@ -309,6 +311,7 @@ def test_a_test_file_may_spell_in_another_case(lined_up):
 def test_names_match_in_another_case_unless_two_would(read):
     assert read(SOIL, ["OATS", "Rye"]).label_names == ["oats", "rye"]
     assert read("x,Tags\n1,007\n", tags="tags").label_names == ["007"]
+    assert read(SOIL, -2, drop="PH").feature_names == ["rain"]
     assert read(SOIL.upper(), like=read(SOIL, -2)).Y.tolist() == [[0, 1], [1, 0]]
     with pytest.raises(DataError, match="'OAK'"):
         read("x,oak,Oak\n1,0,1\n", ["OAK"])
@@ -322,6 +325,8 @@ def test_shares_of_votes_need_a_threshold(read):
     train = read(text, -2, present_from=0.5)
     for data in (train, read(text, like=train)):
         assert_array_equal(data.Y, [[0, 1], [1, NAN], [0, 0]])
+    with pytest.raises(DataError, match="present_from=1"):
+        read(SOIL, -2, present_from=50)
     assert read(text, -2, present_from=0.5, counts="labels").counts[0].tolist() == [0.1, 0.5]
 
 

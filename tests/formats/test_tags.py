@@ -156,6 +156,18 @@ def test_an_unusual_separator_is_asked_for(read, mark):
     assert read(cells, tag_separator=mark).label_names == ["box", "fir", "yew"]
 
 
+def test_a_bare_cell_among_lists_may_be_one_tag(read):
+    cells = ['c("fir", "yew")', "food, drink"]
+    with pytest.raises(DataError, match=r"line 3: .*tag_separator"):
+        read(cells)
+    assert sets(read(cells, tag_separator=";"))[1] == {"food, drink"}
+
+
+def test_vectors_do_not_fit_named_labels(read):
+    with pytest.raises(DataError, match="vector"):
+        read(["[0, 1, 1]"], like=read(["a;b;c"]))
+
+
 def test_one_comma_does_not_make_the_separator(read):
     cells = [f"{a} {b}" for a in "abcd" for b in "efgh"] + [*"abcd", "1,000"]
     with pytest.raises(DataError, match="tag_separator"):

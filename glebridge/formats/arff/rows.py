@@ -14,7 +14,7 @@ from scipy import sparse
 from glebridge._arrays import Matrix, stack_rows
 from glebridge._read_options import MAX_UNPACKED_BYTES
 from glebridge._wording import error_at, shown
-from glebridge.data import Attributes, Table, is_present_first, parse_number
+from glebridge.data import Attributes, Table, parse_number
 from glebridge.errors import DataError
 from glebridge.formats.arff.cells import BadCell, CellReader, Scanner, out_of_order
 from glebridge.formats.arff.dialects import refuse_indices_from_one, with_marked_labels
@@ -74,7 +74,7 @@ def _check_omitted(path: Path, attributes: Attributes, matrices: list[Matrix]) -
 
     An omitted value is the first declared one, so every row would have every such label.
     """
-    columns = attributes.where(lambda each: len(each.values) == 2 and is_present_first(each))
+    columns = attributes.where(lambda each: len(each.values) == 2 and each.is_present_first)
     if not columns or not all(map(sparse.issparse, matrices)):
         return
     listed = sparse.vstack([matrix[:, columns] for matrix in matrices], "csr")
