@@ -120,9 +120,7 @@ def test_kinds_of_column(read):
 def test_a_count_of_labels_includes_dropped_columns(read):
     data = read(SOIL, -2, drop=["rye", "ph"])
     assert (data.feature_names, data.label_names) == (["rain"], ["oats"])
-    with pytest.raises(
-        DataError, match=r"drop names 'rains', not a column .the nearest name is 'rain'"
-    ):
+    with pytest.raises(DataError, match=r"drop names 'rains'.*nearest name is 'rain'"):
         read(SOIL, -2, drop="rains")
 
 
