@@ -10,7 +10,6 @@ from toy_data import make_problem
 from glebridge import (
     CLEMS,
     GLE,
-    GlebridgeWarning,
     LeastCost,
     RAkEL,
     SharedRidge,
@@ -97,8 +96,7 @@ def test_another_estimators_chances_are_joined_over_a_bounded_number_of_sets(mon
     model = LeastCost(RAkEL(SharedRidge(**FIXED), n_labelsets=5), inner_folds=2, random_state=0)
     expected = model.fit(*TRAIN).predict_proba(NEW)
     monkeypatch.setattr(sources, "MAX_LABEL_SETS", 7)
-    with pytest.warns(GlebridgeWarning, match="more than 7 distinct label sets"):
-        assert len(model.fit(*TRAIN).label_sets_) == 7
+    assert len(model.fit(*TRAIN).label_sets_) == 7
     assert np.array_equal(model.predict_proba(NEW), expected)
 
 

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import gen_batches
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
-from glebridge._checks import whole
+from glebridge._checks import is_auto, whole
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.learners.arguments import Seed
@@ -17,10 +18,10 @@ from glebridge.learners.base import ONE_PASS_METHODS, MultiLabelLearner, TakesCo
 from glebridge.learners.calibration import Calibration
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
-from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.hierarchy import Hierarchy, without_orphans
 from glebridge.learners.kernels.ridge import SharedRidge, importances, named_ridge
 from glebridge.learners.labelsets import distinct_rows
+from glebridge.learners.least_cost.blend import KERNEL_ROWS, LinearFit, linear_scores, usual_trees
 from glebridge.learners.least_cost.distribution import Distributions, LabelSets
 from glebridge.learners.least_cost.explanation import (
     Explanation,
@@ -29,13 +30,15 @@ from glebridge.learners.least_cost.explanation import (
     set_table,
 )
 from glebridge.learners.least_cost.rules import Cuts, Rule, checked_cost, make_rule
-from glebridge.learners.least_cost.sources import EstimatorSource, KernelSource
+from glebridge.learners.least_cost.sources import EstimatorSource, KernelSource, Scores
+from glebridge.learners.linear.model import LinearModel
 from glebridge.learners.members import own_part
 from glebridge.learners.training import TrainingSet, sample_rows
 from glebridge.progress import track
 
 _BLOCK_CELLS = 2**22  # the most weights of label sets that are worked on at once
 _KEPT_CELLS = 2**26
+_LINEAR_CELLS = 2**20  # a linear model of few labels is calibrated on more rows: so many scores
 _PRIOR_SHARE = 0.15  # of the label sets' frequencies, beside the kernel's estimate for the row
 
 
@@ -56,19 +59,21 @@ class LeastCost(TakesCosts):
 
     Parameters
     ----------
-    estimator : {"auto", "ridge"}, SharedRidge or estimator, default="auto"
-        What scores the labels. "auto" and "ridge" are the shared kernel ridge, which is joined by
-        extra trees. Any estimator with `decision_function` or `predict_proba` serves
-        too, at the price of `inner_folds` more fits.
+    estimator : {"auto", "linear", "ridge"}, SharedRidge or estimator, default="auto"
+        What scores the labels. "ridge" is the shared kernel ridge, with extra trees. "linear" is a
+        linear SVM for each label, which is quick and keeps no training rows. "auto" is the first,
+        joined by the second for sparse features; on many rows of text the second may serve alone.
+        Any estimator with `decision_function` or `predict_proba` serves too.
     cost : str, Prices, Cost or function, default="f1"
         What `predict` minimises unless it is given another: "f1", "jaccard", "hamming", "rank",
         "composition", "subset", "micro_f1" or "macro_f1"; `Prices`; or a function of the true and
         the predicted 0/1 vector, in the training labels' order. After a fit with tag counts or
         costs there are also "annotation_f", "retrieval_f" and "mean_cost".
-    n_trees : int, default=50
-        The extra trees beside the ridge; 0 leaves them out.
+    n_trees : "auto" or int, default="auto"
+        The extra trees beside the ridge. "auto" is from 50 to 500, the most for a few hundred rows,
+        and none for over 10,000 sparse features.
     inner_folds : int, default=5
-        The folds in which your own estimator's scores are held out.
+        The folds in which the scores of the linear model, or of your own estimator, are held out.
     $unknown_labels $hierarchy $n_jobs $random_state
 
     Attributes
@@ -103,14 +108,15 @@ class LeastCost(TakesCosts):
     _skips_unknown_labels = True
     _takes_hierarchy = True
 
-    source_: KernelSource | EstimatorSource
+    source_: KernelSource | EstimatorSource | None
+    linear_: LinearModel | None
 
     def __init__(
         self,
         estimator: Any = "auto",
         *,
         cost: Any = "f1",
-        n_trees: int = 50,
+        n_trees: int | str = "auto",
         inner_folds: int = 5,
         unknown_labels: str = "skip",
         hierarchy: Hierarchy = "auto",
@@ -126,28 +132,44 @@ class LeastCost(TakesCosts):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @property
+    def _is_linear(self) -> bool:
+        return isinstance(self.estimator, str) and self.estimator == "linear"
+
     def _own_part(self) -> OwnPart | None:
-        return own_part(self.estimator, OwnPart.KERNEL)
+        return OwnPart.LINEAR if self._is_linear else own_part(self.estimator, OwnPart.KERNEL)
 
     def _fit(self, data: TrainingSet, rng: np.random.Generator) -> None:
         # A cost that cannot be served is refused before the work, on a few made-up chances.
         self._rule(self.cost, Cuts.of(np.full((1, data.Y.shape[1]), 0.5), np.ones(1), data))
-        n_trees = whole("n_trees", self.n_trees, least=0)
+        n_trees = usual_trees(data.X) if is_auto(self.n_trees) else self.n_trees
+        n_trees = whole("n_trees", n_trees, least=0)
         n_folds = whole("inner_folds", self.inner_folds, least=2)
-        source_rng, rng = rng.spawn(2)
-        rows = sample_rows(len(data), TUNING_ROWS, rng)
-        if isinstance(base := named_ridge(self.estimator), SharedRidge):
+        source_rng, rng, linear_rng = rng.spawn(3)
+        linear, learned = None, np.arange(len(data))
+        if self._is_linear or (is_auto(self.estimator) and sparse.issparse(data.X)):
+            linear = LinearFit.of(data, n_folds, self.n_jobs, linear_rng)
+            learned = learned[:0] if self._is_linear else linear.rows_for_kernel(linear_rng)
+        part = data.take(learned) if 0 < len(learned) < len(data) else data
+        most = KERNEL_ROWS if len(learned) else max(KERNEL_ROWS, _LINEAR_CELLS // data.Y.shape[1])
+        rows = sample_rows(len(part), most, rng)
+        if linear is not None and not len(learned):
+            self.source_, held_out, Y = None, [], linear.label_sets(linear_rng)
+        elif isinstance(base := named_ridge(self.estimator), SharedRidge):
             self.source_, held_out, Y = KernelSource.fit(
-                base, data, rows, n_trees=n_trees, n_jobs=self.n_jobs, rng=source_rng
+                base, part, rows, n_trees=n_trees, n_jobs=self.n_jobs, rng=source_rng
             )
+            rows = learned[rows]
         else:
             self.source_, held_out, Y = EstimatorSource.fit(base, data, rows, n_folds, source_rng)
+        self.linear_ = None if linear is None else linear.model
+        held_out += [] if linear is None else [linear.held_out[rows].astype(float)]
         self.calibration_ = Calibration.fit(held_out, rows, data, rng)
         self.cuts_ = Cuts.of(self.calibration_(held_out), data.weights[rows], data)
         self.label_sets_, index = distinct_rows(Y)
-        self.frequencies_ = np.bincount(index, data.weights) / data.weights.sum()
-        assert data.positions is not None
-        self.training_positions_ = data.positions
+        self.frequencies_ = np.bincount(index, part.weights) / part.weights.sum()
+        assert part.positions is not None
+        self.training_positions_ = part.positions[: 0 if self.source_ is None else None]
 
     def _own_prices(self) -> None:
         """Its `cost` concerns the decision alone."""
@@ -159,7 +181,8 @@ class LeastCost(TakesCosts):
         size = int(np.clip(_BLOCK_CELLS // len(self.label_sets_), 16, 1024))
         blocks, sets = list(gen_batches(X.shape[0], size)), LabelSets(self.label_sets_)
         for block in track(blocks, "Predicting", len(blocks)):
-            tables, of_sets = self.source_(X[block])
+            tables, of_sets = Scores([]) if self.source_ is None else self.source_(X[block])
+            tables += [] if self.linear_ is None else [linear_scores(self.linear_, X[block])]
             prior = np.broadcast_to(self.frequencies_, (len(tables[0]), len(self.frequencies_)))
             if of_sets is not None:
                 prior = _PRIOR_SHARE * prior + (1 - _PRIOR_SHARE) * of_sets
@@ -218,7 +241,8 @@ class LeastCost(TakesCosts):
 
         A training row's push on a label is its weight in the kernel's and the trees' estimates for
         this row, times (its own 0 or 1 − the label's frequency). Only rows with a weight above 0
-        are listed. Finding the weights takes about as long as solving the kernel.
+        are listed. The first call takes about as long as solving the kernel. The linear model's
+        part, and the corrections of a low-rank kernel, are in no push.
 
         Parameters
         ----------

@@ -31,7 +31,7 @@ class Explanation:
     training_rows : DataFrame
         For each `label`, the training rows that `push` its estimate most, up (above 0) and down.
         `row` is a position in the data that `fit` was given, from 0, and `its_labels` are that
-        row's. It is empty for a model that wraps another estimator.
+        row's. It is empty for a model without a kernel.
     """
 
     cost: str

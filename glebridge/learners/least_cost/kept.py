@@ -30,7 +30,7 @@ class KeptChances:
         self.checked = replace(checked, X=np.empty((len(checked), 0)))
         learned = np.setdiff1d(rows.positions, rows.positions[held])
         model.fit(data[learned], groups=None if groups is None else groups[learned])
-        self.n_learned = len(model.training_positions_)
+        self.n_learned = len(learned)
         assert checked.positions is not None
         self._chances = model._scored(data[checked.positions])[1].chances
         self._cuts, self._parent_pairs = model.cuts_, model.parent_pairs_

@@ -18,7 +18,6 @@ from sklearn.utils import gen_batches, get_tags
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix, as_dense
 from glebridge._checks import as_scores, number, whole
-from glebridge._wording import warn
 from glebridge.data import Dataset
 from glebridge.errors import GlebridgeWarning, OptionError
 from glebridge.learners.base import MultiLabelLearner
@@ -191,11 +190,7 @@ class EstimatorSource:
         is_chance = held_out.min() >= 0 and held_out.max() <= 1
         spread = None if is_chance else float(held_out.std()) or 1.0
         source = cls(on_all.feeder, on_all.estimator, n_labels, spread)
-        if (sets := with_fewer_sets(filled.Y, data.weights, MAX_LABEL_SETS)) is not filled.Y:
-            warn(
-                f"the training rows have more than {MAX_LABEL_SETS:,} distinct label sets, so only "
-                "that many of the most frequent say which labels go together"
-            )
+        sets = with_fewer_sets(filled.Y, data.weights, MAX_LABEL_SETS)
         return source, [source._scaled(held_out)], sets
 
     def _raw(self, X: Matrix) -> Floats:
@@ -224,7 +219,8 @@ def _for_many_labels(estimator: Any) -> Any:
     """
     if not hasattr(estimator, "fit") or not hasattr(estimator, "get_params"):
         raise OptionError(
-            f"estimator must be 'auto', 'ridge' or an estimator with scores; got {estimator!r}"
+            "estimator must be 'auto', 'linear', 'ridge' or an estimator with scores; "
+            f"got {estimator!r}"
         )
     last = estimator
     while isinstance(last, Pipeline) or hasattr(last, "param_grid"):
