@@ -89,7 +89,8 @@ _BUILT_IN_PARTS = (
     (LabelsetEnsemble | rivals.LabelPowerset, ("ridge", "svm")),
     (rivals.CostSensitiveBinaryRelevance, ("svm",)),
     (CLEMS, ("trees", "ridge")),
-    (LeastCost | rivals.KernelBinaryRelevance | rivals.PLST | rivals.FaIE, ("ridge",)),
+    (LeastCost, ("ridge", "linear")),
+    (rivals.KernelBinaryRelevance | rivals.PLST | rivals.FaIE, ("ridge",)),
 )
 _EXAMPLES = {"classifier": "LinearSVC or LogisticRegression", "regressor": "Ridge or SVR"}
 COST_OPTIONS = ("cost", "scoring")
@@ -305,7 +306,7 @@ def _part_with_options(owner: Any, name: str) -> Any:
     part = owner.get_params()[name]
     if isinstance(owner, LabelsetEnsemble) and name == "estimator" and part == "auto":
         part = "svm" if owner.paper else "ridge"
-    elif part == "auto" and built_in_parts(owner) == ("ridge",):
+    elif part == "auto" and (isinstance(owner, LeastCost) or built_in_parts(owner) == ("ridge",)):
         part = "ridge"
     if isinstance(part, str) and part in SHARED_KINDS:
         part = SHARED_KINDS[part]()

@@ -95,7 +95,7 @@ def test_the_built_in_parts_are_those_that_the_learner_takes(method):
     data = Dataset.from_arrays(X, X > 0).with_counts(2 * (X > 0))
     learner, taken = make_method(method), set()
     for role in {"estimator", "regressor"} & set(learner.get_params()):
-        for part in ("ridge", "svm", "trees"):
+        for part in ("ridge", "svm", "trees", "linear"):
             with suppress(OptionError):
                 learner.set_params(**{role: part}).fit(data)
                 taken.add(part)

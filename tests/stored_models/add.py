@@ -62,6 +62,7 @@ def main():
         "gle-hard": GLE(SharedRidge(scaling="unit", kernel="rbf"), votes="hard"),
         "gle-soft-svm": GLE(SharedSVM(scaling="standard"), votes="soft"),
         "clems-trees": CLEMS("rank", regressor="trees", n_trees=3, embedding="spectral"),
+        "least-cost-linear": make_method("least-cost", estimator="linear"),
     }
     models = {name: quick_method(name) for name in METHODS} | variants
     folder = HERE / str(FORMAT_VERSION)
