@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from glebridge._wording import error_at, listed, shown, warn
-from glebridge.data import Attribute, Dataset, ReadNotes, ReadRequest, Table
+from glebridge.data import Attribute, Attributes, Dataset, ReadNotes, ReadRequest, Table
 from glebridge.errors import DataError, Notice
 from glebridge.formats.text_files import read_lines, write_text
 
@@ -17,6 +17,7 @@ _MARK = "__label__"
 _LABEL = re.compile(rf"{_MARK}(?<!\S{_MARK})(\S*)\s*", re.ASCII)
 
 
+@Attributes.in_bulk()
 def read_fasttext(path: Path, options: ReadRequest) -> Table:
     """The columns are `text` and `labels`, or are named as the training data's are."""
     lines = read_lines(path, options.encoding, options.max_unpacked)

@@ -20,6 +20,7 @@ from glebridge._arrays import Texts, as_dense
 from glebridge._wording import error_at, shown
 from glebridge.data import (
     Attribute,
+    Attributes,
     Dataset,
     Header,
     ReadNotes,
@@ -42,6 +43,7 @@ _VALUES_PER_BYTE = 200
 _BATCH_CELLS = 2**18
 
 
+@Attributes.in_bulk()
 def read_json(path: Path, options: ReadRequest) -> Table:
     """Read an object from each line, or one array of objects."""
     content = read_utf8(path, options.encoding, options.max_unpacked)
@@ -76,6 +78,7 @@ def _parsed(text: str, path: Path, line: int) -> Any:
         raise error_at(path, line, cause) from None
 
 
+@Attributes.in_bulk()
 def read_parquet(path: Path, options: ReadRequest) -> Table:
     content = read_bytes(path, options.max_unpacked)
     try:
@@ -183,6 +186,7 @@ def _may_have_labels(table: Table) -> bool:
     return any(not each.is_text for each in compress(table.attributes, is_binary))
 
 
+@Attributes.in_bulk()
 def data_columns(dataset: Dataset) -> Table:
     """The columns to write. Labels that were read from a column of tags are lists again."""
     labels, unknown = dataset.label_names, np.isnan(dataset.Y)

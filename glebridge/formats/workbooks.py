@@ -13,7 +13,7 @@ import python_calamine as calamine
 from defusedxml import ElementTree
 
 from glebridge._wording import folded, listed, shown
-from glebridge.data import ReadRequest, Table
+from glebridge.data import Attributes, ReadRequest, Table
 from glebridge.errors import DataError, Notice, Option
 from glebridge.formats.delimited import read_delimited
 from glebridge.formats.text_files import read_bytes
@@ -26,6 +26,7 @@ _NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _FAULTS = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError)
 
 
+@Attributes.in_bulk()
 def read_workbook(path: Path, options: ReadRequest) -> Table:
     content = bytes(read_bytes(path, options.max_unpacked))
     try:
@@ -134,7 +135,9 @@ def _cell_name(row: int, column: int) -> str:
 
 def _unmerge(rows: list[list[Any]], merged: list[Any], where: str) -> None:
     """Give each row the value that it shares with others, and clear the titles over the heading."""
-    is_used = [any(cell != "" for cell in column) for column in zip(*rows, strict=True) if merged]
+    if not merged:
+        return
+    is_used = [any(cell != "" for cell in column) for column in zip(*rows, strict=True)]
     titles: list[int] = []
     for (top, left), (bottom, right) in sorted(merged):
         if top >= len(rows) or left >= len(is_used) or (value := rows[top][left]) == "":
