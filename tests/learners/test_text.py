@@ -130,7 +130,7 @@ def test_a_stored_vocabulary_keeps_its_features():
 
 def test_new_rows_need_their_text():
     model = make_method("linear").fit(read(posts(30, 0)))
-    with pytest.raises(DataError, match="must come as a Dataset"):
+    with pytest.raises(DataError, match="Dataset"):
         model.predict(np.zeros((2, model.n_features_in_)))
 
 

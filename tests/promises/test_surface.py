@@ -39,7 +39,8 @@ def with_upgrade_steps(old, new):
 
 def accepts_the_same_calls(old, new):
     """Arguments keep their names, defaults and places, and new ones are optional."""
-    old = with_upgrade_steps(old, new)
+    now = {each.partition("=")[0]: each for each in new}  # a required one may get a default
+    old = [now.get(each, each) for each in with_upgrade_steps(old, new)]
 
     def by_position(arguments):
         return [each for each in arguments if each.startswith("positional")]
@@ -56,6 +57,7 @@ def accepts_the_same_calls(old, new):
     ("new", "accepted"),
     [
         (["positional a", "positional b=1", "positional c=2", "keyword_only d=3"], True),
+        (["positional a=0", "positional b=1"], True),
         (["positional a", "positional b=2"], False),
         (["positional a", "positional c=2", "positional b=1"], False),
         (["positional a", "keyword_only b=1"], False),
