@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, count, islice
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -89,10 +89,12 @@ def _decimal_mark(columns: Sequence[Any], delimiter: str) -> str | None:
                         return True
         return False
 
-    commas = sum(proves(column, ",") for column in columns)
-    points = (True for column in columns if proves(column, "."))
-    needed = max(1, 0 if delimiter == "," else commas)
-    return "." if len(list(islice(points, needed))) == needed else "," if commas else None
+    points = (proves(column, ".") for column in columns)
+    if delimiter == "," and any(points):
+        return "."
+    if commas := sum(proves(column, ",") for column in columns):
+        return "," if commas > sum(points) else "."
+    return "." if any(points) else None
 
 
 def _chunks_with(column: Any, mark: str) -> Iterator[Any]:

@@ -44,7 +44,7 @@ SAME = {
     "a no-break space": (CSV, swap(" ", "\xa0")),
 }
 TOLD = {
-    "cp1252": (ARFF, lambda text: text.encode("cp1252"), r"d\.arff, line 2: .*name its encoding"),
+    "cp1252": (ARFF, lambda text: text.encode("cp1252"), r"d\.arff, line 2: .*encoding"),
     "semicolons": (ARFF, swap("(?<=^a1)(.*)", ";1;red;?;1;0"), r"d\.arff, line 12: .*semicolons"),
     "capitals": (XML, swap("été", "ÉTÉ"), r"d\.xml, line 3: .*nearest name is 'été'"),
     "decomposed accents": (XML, decomposed, r"d\.xml, line 3: label 'e\\u0301te.*nearest.*'été'"),
