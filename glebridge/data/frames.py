@@ -13,7 +13,7 @@ from pandas.api import types
 from scipy import sparse
 
 from glebridge._arrays import Floats, Matrix, Texts
-from glebridge._wording import listed, shown
+from glebridge._wording import listed, respellings, shown
 from glebridge.data.header import BINARY, DEFAULT_DATE_FORMAT, Attribute, indexed
 from glebridge.data.table import Table, categories, gather
 from glebridge.data.values import format_number, parse_dates
@@ -71,6 +71,7 @@ def frame_to_table(
         for name in frame.select_dtypes("category"):
             if not frame[name].cat.ordered:  # polars numbers categories as it comes across them
                 frame[name] = frame[name].astype(object).astype("category")
+    tags = {*tags, *respellings(filter(None, tags), map(str, frame.columns)).values()}
     frame = _flattened(frame, origin, {*as_text, *tags, *dropped}, _DEEPEST)
     names, dtypes = list(map(str, frame.columns)), frame.dtypes.tolist()
     if not names:

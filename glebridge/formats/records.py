@@ -61,7 +61,10 @@ def read_json(path: Path, options: ReadRequest) -> Table:
             place = f"item {row + 1}" if is_array else f"line {numbers[row]}"
             raise DataError(f"{path}, {place}: a row must be an object in {{}}, with named values")
     lists = [name for name in _USUAL_TAGS if any(type(row.get(name)) is list for row in rows)]
-    return _table(rows, path, options, lists, None if is_array else np.array(numbers))
+    try:
+        return _table(rows, path, options, lists, None if is_array else np.array(numbers))
+    except RecursionError:  # for lists that were only just shallow enough to parse
+        raise DataError(f"{path}: its lists or objects are nested too deep") from None
 
 
 def _parsed(text: str, path: Path, line: int) -> Any:

@@ -17,6 +17,7 @@ from numpy.testing import assert_array_equal
 from pyarrow import parquet
 
 from glebridge import Dataset, read_data, write_data
+from glebridge.cli import main
 from glebridge.errors import DataError, GlebridgeWarning, OptionError
 from glebridge.formats import data_files, read_outputs, write_predictions
 
@@ -170,6 +171,22 @@ def test_a_tag_with_the_name_of_a_column_is_written_plainly(save, tmp_path):
 def test_bad_json(save, text, message):
     with pytest.raises(DataError, match=f"a.jsonl.*{message}"):
         read_data(save(text, "a.jsonl"), -1)
+
+
+def test_lists_near_the_limit_of_nesting_are_read_or_refused(save):
+    outcomes = set()
+    for depth in range(800, 1001, 4):
+        path = save('{"labels": ["a"], "x": ' + "[" * depth + "]" * depth + "}", "a.jsonl")
+        try:
+            outcomes.add(read_data(path, as_text=["x"]).label_names[0])
+        except DataError as error:
+            outcomes.add("nested" in str(error))
+    assert outcomes <= {"a", True}
+
+
+def test_the_column_of_tags_in_another_letter_case(tmp_path):
+    path = write_lines(tmp_path / "a.jsonl", [{"x": 0.5, "Topics": t} for t in ("a;b", None)])
+    assert sets(read_data(path, tags="topics")) == [{"a", "b"}, set()]
 
 
 CLASSES = {"names": ["joy", "anger", "fear"], "_type": "ClassLabel"}
@@ -359,6 +376,23 @@ def test_a_line_of_predictions(tmp_path):
 def test_unknown_labels_among_ones_stay_unknown(tmp_path, ending):
     data = Dataset.from_arrays([[0.5], [1.5]], [[1, nan], [nan, 1]])
     assert_array_equal(read_data(write_data(tmp_path / f"a{ending}", data)[0], -2).Y, data.Y)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_study_of_a_folder(tmp_path):
+    posts = pd.DataFrame({"text": ["a goal", "a vote"] * 6, "topics": ["sport", "politics"] * 6})
+    for name, (train, test) in {"a": (".jsonl", ".parquet"), "b": (".xlsx", ".xlsx")}.items():
+        WRITERS[train](posts, tmp_path / f"{name}-train{train}")
+        WRITERS[test](posts[:4], tmp_path / f"{name}-test{test}")
+    store = str(tmp_path / ".study")
+    flags = ["--tags", "topics", "--text-features", "text", "-m", "br", "-o", store]
+    with pytest.raises(SystemExit, match="0"):
+        main(["compare", str(tmp_path), *flags])
+    values = pd.read_csv(f"{store}/values.csv")
+    assert values.query("metric == 'hamming_loss'").set_index("dataset")["value"].to_dict() == {
+        "a": 0,
+        "b": 0,
+    }
 
 
 def test_which_files_of_a_folder_are_data(save, tmp_path):
