@@ -25,6 +25,7 @@ _BAG_ROWS = 8000
 _SPLIT_AXES = 24  # splits are judged on this many principal axes of the targets
 _EXACT_AXES = 1000  # with more targets, finding all axes takes longer than growing the trees
 _SPLIT_FEATURES = 300
+_WIDE_GAP = 0.4  # of a column's range
 _LEAF = -1
 
 
@@ -109,6 +110,21 @@ def _principal_axes(targets: Floats) -> Floats:
     return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -_SPLIT_AXES:])
 
 
+def _ranks_with_gaps(X: Matrix) -> Scaler:
+    """Ranks, except in columns whose many values form two clusters far apart.
+
+    Thresholds are drawn evenly, so ranks keep them out of a long tail. But they would also close
+    such a gap, and few trees would then split there.
+    """
+    scaler = Scaler.fit(X, "rank")
+    knots = scaler.knots
+    gaps = np.diff(knots[:, 1:-1]).max(axis=1)
+    is_graded = (np.diff(knots) > 0).mean(axis=1) > 0.5
+    split = is_graded & (gaps > _WIDE_GAP * (knots[:, -1] - knots[:, 0]))
+    knots[split] = np.linspace(knots[split, 0], knots[split, -1], knots.shape[1], axis=1)
+    return scaler
+
+
 def joined_nodes(trees: list[Any]) -> tuple[Ints, Ints, Floats, Ints]:
     """A Forest's roots, features, thresholds and children, from scikit-learn's Trees."""
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
@@ -135,7 +151,7 @@ def grow_forest(
     """The forest, and the `row_weights` of `held_out` out of bag: none for a row in every bag."""
     imputer = Imputer.fit(data.X, data.weights)
     filled = imputer(data.X)
-    scaler = Scaler.fit(filled, "rank")
+    scaler = _ranks_with_gaps(filled)
     X, axes = scaler(filled).astype(np.float32), _principal_axes(targets)
     if sparse.issparse(X):
         X.sort_indices()
