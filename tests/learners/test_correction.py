@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -50,7 +51,7 @@ def fixed_mix(monkeypatch):
     """Holds fixed the few numbers that are fitted to all held-out rows."""
     monkeypatch.setattr(correction._Judge, "mix", lambda _, tables: (np.ones(len(tables)), 0))
     monkeypatch.setattr(correction._Judge, "gains", lambda *_: True)
-    monkeypatch.setattr("glebridge.learners.linear.model.descend", lambda _, first: (0, first))
+    monkeypatch.setattr(correction, "fit_linear", partial(correction.fit_linear, C=0.5))
 
 
 def exact_up_to(n_rows, **options):

@@ -67,7 +67,7 @@ def test_where_it_is_too_rough_the_result_is_that_of_double_precision(
     double = SharedRidge(**FIXED, alpha=alpha).fit(*problem).predict(NEW)
     large()
     if not foreseen:
-        monkeypatch.setattr(solvers, "_SINGLE_CONDITION", np.inf)
+        monkeypatch.setattr(solvers, "_ERROR_BY_CONDITION", 0)
     assert np.array_equal(SharedRidge(**FIXED, alpha=alpha).fit(*problem).predict(NEW), double)
 
 

@@ -7,7 +7,7 @@ the labels, so only the low-rank ridge is ever solved for all of them.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import nnls
 from sklearn.utils import gen_batches
 
-from glebridge._arrays import Bools, Floats, Ints, Matrix, as_dense, repeat_groups
+from glebridge._arrays import Bools, Floats, Ints, Matrix, as_dense
 from glebridge.learners.kernels.kernel import Kernel, Points
 from glebridge.learners.kernels.solvers import group_means, solve_exact, solve_in_single_precision
 from glebridge.learners.linear.model import LinearModel, fit_linear
@@ -26,7 +26,8 @@ from glebridge.learners.training import TrainingSet, first_rows, sample_rows
 from glebridge.progress import track
 
 _MOST_PARTS = 8
-_LEAST_ALPHA = 0.03  # with less, a part would need double precision
+_LEAST_ALPHA = 0.03
+_PART_ERROR = 5e-3  # that rounding may cause; the parts differ from each other by far more
 _LEAST_GAIN = 0.002  # of the squared error, for which a model is worth its time
 _JUDGED_CELLS = 2**21
 _FOLDS = 3
@@ -65,7 +66,7 @@ class Part:
     def solve(self, ridge: Ridge, held_out: Ints = _NO_ROWS, n_jobs: int | None = None) -> Floats:
         """Find the coefficients; return the leave-one-out predictions at these places."""
         problem = ridge.X[self.rows], self.labels, self.weights, self.alpha, held_out, n_jobs
-        solution = solve_in_single_precision(ridge.kernel, *problem)
+        solution = solve_in_single_precision(ridge.kernel, *problem, _PART_ERROR)
         self.coefficients, left_out = solution or solve_exact(ridge.kernel, *problem)
         return left_out.T
 
@@ -143,10 +144,15 @@ class _Parts:
     """
 
     def __init__(
-        self, ridge: Ridge, labels: Matrix, groups: Ints | None, size: int, rng: np.random.Generator
+        self,
+        ridge: Ridge,
+        labels: Matrix,
+        groups: Ints | None,
+        repeats: Ints | None,
+        size: int,
+        rng: np.random.Generator,
     ) -> None:
         self._ridge, self._leaves_one_out = ridge, groups is None
-        repeats = repeat_groups(ridge.X) if groups is None else None
         self._merged = np.arange(len(ridge.weights)) if repeats is None else repeats
         (means, weights), first = group_means(self._merged, ridge.weights), first_rows(self._merged)
         labels = means @ labels
@@ -240,6 +246,7 @@ def fit_correction(
     *,
     data: TrainingSet | None,
     groups: Ints | None,
+    repeats: Ints | None,
     part_size: int,
     tries_linear: bool,
     rng: np.random.Generator,
@@ -260,11 +267,10 @@ def fit_correction(
     low = np.vstack([(each.to_labels.T @ each.values).T for each in held_out])
     tables, linear = [low], None
     if data is not None and tries_linear:
-        plain = replace(data, counts=None, costs=None, prices=None)
-        model, margins = fit_linear(plain, rng, n_jobs=n_jobs)
+        model, margins = fit_linear(data, rng, n_jobs=n_jobs)
         if margins is not None and judge.gains(tables, table := _chances(margins[rows])):
             tables, linear = [low, table], model
-    parts = _Parts(ridge, labels, groups, part_size, rng)
+    parts = _Parts(ridge, labels, groups, repeats, part_size, rng)
     mean = _mean_of_parts(parts, rows, judge, tables, n_jobs)
     kept = [] if mean is None else parts.parts
     if linear is None and not kept:
@@ -272,7 +278,7 @@ def fit_correction(
     tables += [] if mean is None else [mean]
     shares = judge.mix(tables)[0]
     change = sum(share * table for share, table in zip(shares, tables, strict=True)) - low
-    _correct_held_out(held_out, change, ridge, groups)
+    _correct_held_out(held_out, change, ridge, repeats if groups is None else groups)
     each_part = [shares[-1] / len(kept) for _ in kept]
     shares = np.r_[shares[0], 0 if linear is None else shares[1], each_part]
     return Correction(shares, linear, kept, to_labels)
@@ -282,7 +288,6 @@ def _correct_held_out(
     held_out: Sequence[Outputs], change: Floats, ridge: Ridge, groups: Ints | None
 ) -> None:
     """In folds, or a row's own label set would gain from any of its rare labels."""
-    groups = repeat_groups(ridge.X) if groups is None else groups
     numbers = np.arange(len(ridge.weights)) if groups is None else groups
     folds, start = np.unique(numbers, return_inverse=True)[1] % _FOLDS, 0
     for rows, values, targets, to_labels in held_out:

@@ -124,7 +124,12 @@ class Kernel:
     def fill(self, values: Floats, rows: Matrix, points: Points, most: int | None = None) -> Floats:
         """Write the kernel of the rows with the points, or at least with the first `most`."""
         for some_rows, some_points, distances in points.tiles(rows, most):
-            values[some_rows, some_points] = self.of_distances(distances)
+            if values.dtype != distances.dtype:  # only the distances need double precision
+                distances /= self.scale
+                distances = np.minimum(distances, 1e30, out=distances).astype(values.dtype)
+                values[some_rows, some_points] = Kernel(self.shape, 1).of_distances(distances)
+            else:
+                values[some_rows, some_points] = self.of_distances(distances)
         return values
 
     def __call__(self, A: Matrix | Points, B: Matrix) -> Floats:

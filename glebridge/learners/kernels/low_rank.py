@@ -73,7 +73,9 @@ def _left_out(
 class LowRank:
     """Ridge on the features R⁻¹ k(centres, x), with R Rᵀ = G, which is stable for any G."""
 
-    def __init__(self, kernel: Kernel, centres: Matrix) -> None:
+    def __init__(self, kernel: Kernel, centres: Matrix, *, is_rough: bool = False) -> None:
+        """With `is_rough`, rounding may cause a tenth of the error that sampling the rows does."""
+        self._is_rough = is_rough
         self.kernel, self.centres, self.rank = kernel, Points(centres), centres.shape[0]
         self.own = kernel(self.centres, centres) + _JITTER * np.eye(self.rank)
         self.root = cholesky(self.own, lower=True)
@@ -119,8 +121,13 @@ class LowRank:
         spreads, pivot = _spreads(targets), np.median(self.root.diagonal()) ** 2
         if ((spreads > 1e15) | ((spreads > 0) & (spreads < 1e-15))).any():
             return None
+        error = _ERROR
+        if self._is_rough:
+            error, pivot = 0.1 * (self.rank / len(weights)) ** 0.5, 10 * pivot
         for precision in (each for each, least in _LEAST_PIVOTS.items() if pivot >= least):
-            if found := self._solve_directly(X, targets, weights, alpha, spreads, precision):
+            if found := self._solve_directly(
+                X, targets, weights, alpha, error * spreads, precision
+            ):
                 (solution, factor), problem = found, (targets, weights, held_out, precision)
                 return solution, _left_out(solution, factor, lambda i: self._values(X[i]), *problem)
         return None
@@ -131,7 +138,7 @@ class LowRank:
         targets: Matrix,
         weights: Floats,
         alpha: float,
-        spreads: Floats,
+        allowed: Floats,
         precision: type,
     ) -> tuple[Floats, Floats] | None:
         """The coefficients, and the Cholesky factor of the system's matrix A.
@@ -146,30 +153,37 @@ class LowRank:
         trace = float((dtrtri(factor, lower=True)[0] ** 2).sum())
         solution = cho_solve((factor, True), moments.T, overwrite_b=True).T
         errors = error * np.sqrt(np.einsum("ij,ij->i", solution, solution) * trace / len(weights))
-        return (solution, factor) if (errors <= _ERROR * spreads).all() else None
+        return (solution, factor) if (errors <= allowed).all() else None
 
     def _sums(
         self, X: Matrix, targets: Matrix, weights: Floats, precision: type
     ) -> tuple[Floats, Floats, float]:
         """The lower triangle of CᵀWC, TᵀWC, and the typical error of an entry of the first.
 
-        Only a block's products have that `precision`, and only after its means are taken out.
+        Only a block's sums have that `precision`, and only after typical values are taken out.
         """
         system = np.zeros((self.rank, self.rank), order="F")
-        moments, means, squared_error = np.zeros((targets.shape[1], self.rank)), [], 0.0
+        products: Floats = np.zeros_like(system, dtype=precision)
+        moments, total = np.zeros((targets.shape[1], self.rank)), np.zeros(self.rank)
+        # The kernel's values, of up to 2, are rounded as well as their products.
+        middle, squared_error = None, weights.sum() * float(4 * np.finfo(precision).eps) ** 2
         square = get_blas_funcs("syrk", dtype=precision)
         for block in row_blocks(X.shape[0]):
-            values, own = self._values(X[block]), weights[block]
-            _add_moments(moments, targets[block], own, values)
-            middle = values @ own / own.sum()
-            centred: Floats = np.empty_like(values, dtype=precision)
-            np.subtract(values, middle[:, None], out=centred)
-            centred *= np.sqrt(own).astype(precision)
-            products = square(1, centred, lower=True)
+            own: Floats = weights[block].astype(precision)
+            values: Floats = np.empty((len(own), self.rank), precision)
+            self.kernel.fill(values, X[block], self.centres)
+            middle = own @ values / own.sum() if middle is None else middle
+            values -= middle
+            _add_moments(moments, targets[block].astype(precision), own, values.T)
+            total += own @ values
+            values *= np.sqrt(own)[:, None]
+            products = square(1, values.T, beta=0, c=products, lower=True, overwrite_c=True)
             system += products
-            means.append(middle * np.sqrt(own.sum()))
             squared_error += float(np.finfo(precision).eps * products.diagonal().mean()) ** 2
-        system += np.transpose(means) @ means
+        middle = np.asarray(middle, dtype=float)
+        shift = np.outer(middle, total + weights.sum() / 2 * middle)
+        system += shift + shift.T
+        moments += np.outer(targets.T @ weights, middle)
         return system, moments, squared_error**0.5 + np.finfo(float).eps * system.diagonal().mean()
 
 

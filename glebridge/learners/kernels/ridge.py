@@ -77,6 +77,9 @@ class RidgeModel:
     def scaling(self) -> str:
         return self.scaler.kind
 
+    def _low_rank(self) -> LowRank:
+        return LowRank(self.kernel, self.X[self.centres], is_rough=self.part_size > 0)
+
     def _require_memory(self, n_held_out: int) -> None:
         exact, (n_rows, n_outputs) = self.centres is None, self.targets.shape
         rank = n_rows if self.centres is None else len(self.centres)
@@ -104,7 +107,7 @@ class RidgeModel:
             report("Solving the kernel", 1, 1)
             return self.without_groups(self.targets, held_out, groups, inverse)
         X, problem = self.X, (self.targets, self.weights, self.alpha, held_out)
-        if (repeats := repeat_groups(X)) is not None:
+        if (repeats := self._repeats) is not None:
             # One row with their mean target and summed weight gives the same function as equal
             # rows do, and leaving it out leaves them all out.
             X, (means, weights) = X[first_rows(repeats)], group_means(repeats, self.weights)
@@ -117,7 +120,7 @@ class RidgeModel:
             coefficients, left_out = solution or solve_exact(self.kernel, X, *problem, n_jobs)
             self.coefficients = _for_each_row(coefficients, repeats, self.weights, n_jobs)
         else:
-            space = LowRank(self.kernel, self.X[self.centres])
+            space = self._low_rank()
             if self.tries_single_precision:
                 solution = space.solve_quickly(X, *problem)
                 self.tries_single_precision = solution is not None
@@ -168,6 +171,7 @@ class RidgeModel:
             to_labels,
             data=data,
             groups=groups,
+            repeats=self._repeats if groups is None else None,
             part_size=self.part_size,
             # With few features, the centres already span the linear functions.
             tries_linear=sparse.issparse(self.X) or 3 * self.X.shape[1] > len(self.centres),
@@ -178,6 +182,10 @@ class RidgeModel:
     @property
     def _ridge(self) -> Ridge:
         return Ridge(self.kernel, self.X, self.weights, self.alpha)
+
+    @cached_property
+    def _repeats(self) -> Ints | None:
+        return repeat_groups(self.X)
 
     def inverse(self) -> Inverse:
         """The inverse of the system, for solving with many targets one after the other."""
@@ -197,7 +205,7 @@ class RidgeModel:
         if self.centres is None:
             assert inverse is not None
             return inverse.without_groups(targets, rows, groups)
-        space = LowRank(self.kernel, self.X[self.centres])
+        space = self._low_rank()
         folds = np.unique(groups, return_inverse=True)[1] % _GROUP_FOLDS
         predictions = np.empty((targets.shape[1], len(rows)))
         for fold in np.unique(folds[rows]):

@@ -22,10 +22,10 @@ from glebridge.learners.parallel import run_jobs
 
 _TILE = 128
 _JOB_ROWS = 256
-# Single precision takes half the time and memory, and errs by about 1e-9 of the condition number.
+# Single precision takes half the time and memory, and errs in step with the condition number.
 _SINGLE_ROWS = 3000  # with fewer there is little to gain
-_SINGLE_CONDITION = 5e5
-_SINGLE_ERROR = 2e-4  # of an output's range
+_ERROR_BY_CONDITION = 4e-10
+_SINGLE_ERROR = 2e-4  # that is allowed, of an output's range
 _PROBES = 64  # the rows on which that error is measured
 
 
@@ -125,6 +125,7 @@ def solve_in_single_precision(
     alpha: float,
     held_out: Ints,
     n_jobs: int | None,
+    error: float = _SINGLE_ERROR,
 ) -> tuple[Floats, Floats] | None:
     """`solve_exact`, or None where that is not worth trying or turns out too rough.
 
@@ -132,7 +133,7 @@ def solve_in_single_precision(
     some of its equations, which also shows the rounding of a prediction.
     """
     n_rows = len(weights)
-    if n_rows < _SINGLE_ROWS or 2 * weights.sum() > _SINGLE_CONDITION * alpha:
+    if n_rows < _SINGLE_ROWS or 2 * weights.sum() * _ERROR_BY_CONDITION > error * alpha:
         return None
     low, high = (np.ravel(_dense(end(axis=0))).astype(float) for end in (targets.min, targets.max))
     sizes = np.maximum(-low, high)
@@ -145,7 +146,7 @@ def solve_in_single_precision(
     probes = np.linspace(0, n_rows - 1, _PROBES).astype(int)
     errors = solution[0] @ kernel(X[probes], X).T.astype(np.float32) - _dense(targets[probes]).T
     errors += solution[0][:, probes] * (alpha / weights[probes])
-    allowed = _SINGLE_ERROR * np.where(high > low, high - low, sizes)
+    allowed = error * np.where(high > low, high - low, sizes)
     return solution if (np.abs(errors).max(axis=1) <= allowed).all() else None
 
 
