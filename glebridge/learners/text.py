@@ -114,9 +114,11 @@ class Vocabulary:
     style: Style
 
     @classmethod
-    def fit(cls, data: Dataset, column: str) -> Self:
+    def fit(cls, data: Dataset, column: str, few_terms: bool = False) -> Self:
+        """With `few_terms`, short texts get no more terms than long ones."""
         texts = [text for text in data.text[column] if text]
-        style: Style = "long" if sum(map(len, texts)) > _LONG * len(texts) else "short"
+        is_long = sum(map(len, texts)) > _LONG * len(texts)
+        style: Style = "long" if is_long or few_terms else "short"
         # For each kind of term: the most to keep, the fewest rows to be in, and its weight.
         kinds = (_MOST_WORDS[style], 1, 1), (_MOST_PAIRS, 2, 1), (_MOST_LETTERS, 2, _LETTER_WEIGHT)
         terms, idf = [], []

@@ -209,6 +209,8 @@ class BoostedTrees(GeneralLearner):
     $max_depth $unknown_labels $n_jobs $random_state
     """
 
+    _wants_few_terms = True
+
     def __init__(
         self,
         max_iter: int = 100,
@@ -276,6 +278,8 @@ class MLP(GeneralLearner):
         The most passes over the rows. Training ends sooner if its loss no longer falls.
     $unknown_labels $random_state
     """
+
+    _wants_few_terms = True
 
     def __init__(
         self,
