@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -185,8 +184,8 @@ def _table(
 
 
 def _may_have_labels(table: Table) -> bool:
-    is_binary = np.isin(table.cells, (0, 1)).all(axis=0)
-    return any(not each.is_text for each in compress(table.attributes, is_binary))
+    binary = np.flatnonzero(np.isin(table.cells, (0, 1)).all(axis=0))
+    return any(not table.attributes[column].is_text for column in binary)
 
 
 @Attributes.in_bulk()
