@@ -14,7 +14,7 @@ from functools import cache
 from glebridge.errors import DataError
 
 NULLS = frozenset(["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"])
-SIGNS = re.compile(r"""[][(){}<'"]|&lt;""")  # a cell with none of them is just cut at separators
+SIGNS = re.compile(r"""[][(){}<'"“‘]|&lt;""")  # a cell with none of them is just cut at separators
 
 _PAIRS = {"[": "]", "{": "}", "(": ")"}
 _DEEPEST = 3
@@ -24,7 +24,7 @@ _VALUE = rf"{_QUOTED}|{_NUMBER}L?|True|False"
 _LITERAL = re.compile(rf"(?:np\.\w++\()?({_VALUE})\)?", re.DOTALL)
 _LITERALS = re.compile(rf"(?:(?:np\.\w++\((?:{_VALUE})\)|{_VALUE})(?:[\s,;|]++|\Z))*+", re.DOTALL)
 _USUAL = re.compile(r"""\[(['"])[^'"\\]*+\1(?:,? ?(?<!['"])\1[^'"\\]*+\1|,\1[^'"\\]*+\1)*+\]""")
-_CHAINED = re.compile(r"(?:<[^<>]++>\s*+)++|(?:\[[^][,'\"]++\]\s*+){2,}+")
+_CHAINED = re.compile(r"(?:<[^<>]++>[\s,;|]*+)++|(?:\[[^][,'\"]++\]\s*+){2,}+")
 _CALL = re.compile(
     r"(?:c|list|tuple|(?:frozen)?set|(?:np\.)?array|tensor|dict_keys|List|Seq|Set|Vector"
     r"|(?:Wrapped)?Array(?:Buffer|Seq)?)\((.*?)(?:,\s*+dtype=[^()]*+)?\)"
@@ -52,6 +52,8 @@ def unwrapped(cell: str, depth: int = 0) -> list[str] | str:
     if depth > _DEEPEST:
         raise DataError("its lists are nested")
     text = cell.strip()
+    if text.lstrip("[({").startswith(("“", "‘")):  # as a word processor types quotes
+        text = text.translate(str.maketrans("“”" if "“" in text else "‘’", '""'))
     if text.startswith("&lt;"):
         text = text.replace("&lt;", "<").replace("&gt;", ">")
     if _CHAINED.fullmatch(text):
@@ -70,7 +72,7 @@ def unwrapped(cell: str, depth: int = 0) -> list[str] | str:
     has_quotes = any(map(_LITERAL.fullmatch, items := _items(inner, ",")))
     if match[1] == "{" and not has_quotes and all(map(_KEYED.search, items)):
         raise DataError("it pairs names with values, and nothing says which values mean present")
-    if len(items) == 1:
+    if len(items) == 1 and not inner.endswith(","):
         return inner
     return [
         _tag(each) for each in items if each not in NULLS or not (has_quotes or match[1] == "{")

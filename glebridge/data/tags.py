@@ -94,6 +94,8 @@ def _read_cells(
                     raise DataError(f"a range must rise, and is limited to {_LONGEST_RANGE} tags")
                 tags[cell] = list(map(str, span))
                 del texts[cell]
+        if any(cell.startswith("(") and cell in tags for cell in signed):  # (a) among (a, b)
+            texts |= {c: texts[c][1:-1] for c in signed if _ENCLOSED.fullmatch(texts.get(c, ""))}
         single = {*column.known, *chain.from_iterable(tags.values())}  # whatever marks they have
         gaps = {cell: text for cell, text in texts.items() if text in NULLS and text not in single}
         for cell in gaps:

@@ -105,6 +105,8 @@ def test_no_label_has_half_a_pair(read, cells):
         (['c("a, b", "c")', "a, b", "new york"], ["a, b|c", "a, b", "new york"]),
         (["['a', 'b']", "a", "a, b"], ["a|b", "a", "a|b"]),
         (["{a,NULL}", "['b', nan]"], ["a", "b"]),
+        (["(a, b)", "(a,)", "(b)"], ["a|b", "a", "b"]),
+        (["<a>, <b>", "[‘a’, ‘b’]", "“a”"], ["a|b", "a|b", "a"]),
         (["[a;b]", "[c]"], ["a|b", "c"]),
         (['"a";"b;c"', "'a', 'd'"], ["a|b;c", "a|d"]),
         (["(a) x;y (b)", "(live)"], ["(a) x|y (b)", "(live)"]),
