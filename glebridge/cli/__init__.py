@@ -11,7 +11,7 @@ from glebridge.cli.console import offered_flags, plain_messages
 __all__ = ["main"]
 
 app = typer.Typer(
-    help="Multi-label learning on ARFF, CSV, LIBSVM and MATLAB files.",
+    help="Multi-label learning on ARFF files, spreadsheets and other usual formats.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
