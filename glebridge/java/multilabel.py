@@ -43,7 +43,10 @@ class Output(NamedTuple):
 
 
 class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
+    _wants_few_terms = True
     threshold_: Floats | None
+
+    _wants_few_terms = True
 
     def __init__(
         self,

@@ -96,6 +96,7 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
     hierarchy: Any = "auto"
     _skips_unknown_labels: ClassVar[bool] = False  # whether `_fit` heeds `data.known`
     _takes_hierarchy: ClassVar[bool] = False  # in a user's class that name may mean anything
+    _wants_few_terms: ClassVar[bool] = False  # of a text, as its time grows with the columns
 
     header_: Header | None
     parent_pairs_: Ints
@@ -173,7 +174,9 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
         if isinstance(X, Dataset):
             X, groups = self._without_group_column(X, groups)
             header = X.header
-            self.vocabularies_ = [Vocabulary.fit(X, column) for column in header.text_features]
+            self.vocabularies_ = [
+                Vocabulary.fit(X, column, self._wants_few_terms) for column in header.text_features
+            ]
             X = with_words(X, self.vocabularies_)
             y = X.Y if y is None else y
             sample_weight = X.weights if sample_weight is None else sample_weight

@@ -117,6 +117,11 @@ def test_long_texts_get_words_alone():
     assert sorted(words) == ["again", "fell", "oil", "prices", "rose", "wheat"]
 
 
+@pytest.mark.parametrize("name", ["boosted", "mlp"])
+def test_learners_that_pay_for_each_column_get_words_alone(name):
+    assert quick_method(name).fit(texts(["oil prices", "wheat prices"] * 5)).n_features_in_ == 3
+
+
 def test_a_stored_vocabulary_keeps_its_features():
     bodies = ["दिल दाल, Straße 足球!", "द straße straße", ""]
     released = TfidfVectorizer(token_pattern=r"\w+", sublinear_tf=True).fit(bodies)
