@@ -17,7 +17,11 @@ from glebridge.experiments.method_spec import (
 )
 from glebridge.experiments.refitting import Refit
 from glebridge.experiments.results import Results
-from glebridge.experiments.revising import spec_of as spec_of
+from glebridge.experiments.revising import (
+    as_studied as as_studied,
+    spec_of as spec_of,
+    stored_rows as stored_rows,
+)
 from glebridge.experiments.run import Run
 from glebridge.experiments.spec import (
     StudySpec as StudySpec,

@@ -1,18 +1,19 @@
 """Going on from a stored study: setting it up again, and what a changed study keeps of it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from glebridge._wording import counted, listed
-from glebridge.errors import OptionError
-from glebridge.experiments.data_spec import StoredRows
+from glebridge.errors import GlebridgeError, OptionError
+from glebridge.experiments.data_spec import DataSpec, StoredRows
 from glebridge.experiments.method_spec import KeptMethod
 from glebridge.experiments.plan import Plan, cell_key, make_plan
 from glebridge.experiments.results import Results
 from glebridge.experiments.spec import STORED_SPLIT, StudySpec
 from glebridge.experiments.splitters import RowLists
-from glebridge.experiments.store import Cell, Manifest, Outcome
+from glebridge.experiments.store import Cell, Manifest, Outcome, checksum, dataset_arrays
 from glebridge.experiments.stored_fits import stored_study
 
 _CANNOT_FIT = "only its results are stored, so it cannot be fitted to other rows or splits"
@@ -21,7 +22,7 @@ _CANNOT_FIT = "only its results are stored, so it cannot be fitted to other rows
 def spec_of(results: Results) -> StudySpec:
     """The study that would give these results again."""
     manifest = stored_study(results)[1]
-    spec = StudySpec.from_plain(manifest.spec, partial(_stored_rows, results))
+    spec = StudySpec.from_plain(manifest.spec, partial(stored_rows, results))
     datasets = tuple(each for each in spec.datasets if each.name in results.datasets)
     methods = tuple(each for each in spec.methods if each.name in results.methods)
     spec = replace(spec, datasets=datasets, methods=methods)
@@ -30,7 +31,20 @@ def spec_of(results: Results) -> StudySpec:
     return spec
 
 
-def _stored_rows(results: Results, name: str) -> StoredRows | None:
+def as_studied(results: Results, dataset: DataSpec) -> DataSpec:
+    """The dataset, or the store's copy of its rows if it no longer gives those of the study."""
+    stored = stored_rows(results, str(dataset.name))
+    if stored is None or isinstance(dataset, StoredRows):
+        return dataset
+    with suppress(GlebridgeError, OSError):
+        (now,) = replace(spec_of(results), datasets=(dataset,)).load()
+        groups = {} if now.groups is None else {"groups": now.groups}
+        if checksum({**dataset_arrays(now.rows), **groups}) == results._entries[now.name].checksum:
+            return dataset
+    return stored
+
+
+def stored_rows(results: Results, name: str) -> StoredRows | None:
     manifest = stored_study(results)[1]
     entry = next((each for each in manifest.datasets if each.name == name), None)
     if entry is None:

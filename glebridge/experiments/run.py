@@ -4,10 +4,11 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 
 from glebridge._wording import counted, warn
-from glebridge.errors import DataError
+from glebridge.errors import DataError, GlebridgeError
 from glebridge.experiments.files_read import Inspection, changed_files
 from glebridge.experiments.keys import JARS
 from glebridge.experiments.notes import note_on_failures
@@ -19,6 +20,10 @@ from glebridge.experiments.workers import POLL_SECONDS
 from glebridge.progress import report
 
 Backend = Callable[[Sequence[Job], Callable[[Job, Outcome], None], threading.Event], None]
+
+
+class StoppedElsewhere(GlebridgeError, CancelledError):
+    """An error, so that no script takes the fits that are done for the whole study."""
 
 
 class Run:
@@ -56,6 +61,7 @@ class Run:
         self.error: BaseException | None = None
         work = backend, _unfinished(plan.jobs, self._outcomes), resources.pop_all()
         threading.Thread(target=self._work, args=work, name="glebridge-run", daemon=True).start()
+        threading.Thread(target=self._heed_stop, daemon=True).start()
 
     @property
     def running(self) -> bool:
@@ -122,6 +128,15 @@ class Run:
             ended = self._ended.wait(POLL_SECONDS)
             if (progress := self.progress) != told:
                 report("Fits", *(told := progress))
+
+    def _heed_stop(self) -> None:
+        while not self._ended.wait(POLL_SECONDS):
+            if self._store.is_asked_to_stop():
+                self.error = StoppedElsewhere(
+                    f"the run in {self._store.folder} was stopped from a workbench. Its finished "
+                    "fits are kept, and running it again goes on from there"
+                )
+                self.cancel()
 
     def _work(self, backend: Backend, jobs: list[Job], resources: ExitStack) -> None:
         try:

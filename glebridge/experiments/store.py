@@ -6,6 +6,7 @@ store/cells/KEY.npz       a cell's predictions, scores and probabilities
 store/cells/KEY.json      the rest of its outcome; written last, so it marks the cell as whole
 store/replaced/SUM.json   each earlier study.json; its cells are still there
 store/workbench.json      the `StudySpec` that the workbench edits; its files are in store/uploads
+store/stop                asks the run that holds store/lock to stop
 store/code/SUM.txt        the script that repeats a study; it is shown, and never run
 earlier/N/store           the store as it was before a change of code outdated its cells
 """
@@ -55,6 +56,7 @@ _FROM_SCORES: dict[str, Callable[[Floats], Floats]] = {
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 _BLOCK = 2**20
+_LOCK_SECONDS = 0.5  # whoever looks whether a run is under way holds the lock for a moment
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,7 +209,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.expanduser().absolute()
         self._root = self.folder / "store"
-        self._manifest = self._root / "study.json"
+        self._manifest, self._stop = self._root / "study.json", self._root / "stop"
 
     @classmethod
     def temporary(cls) -> Self:
@@ -232,13 +234,17 @@ class Store:
         for part in ("inputs", "cells"):
             (self._root / part).mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(self._root / "lock", thread_local=False).acquire(blocking=False)
+            lock = FileLock(self._root / "lock", thread_local=False).acquire(_LOCK_SECONDS)
         except Timeout:
             raise GlebridgeError(f"another run is writing to {self.folder}") from None
         with lock:
             if self.exists():
                 self.read_manifest()  # what cannot be read is not overwritten
+            self._stop.unlink(missing_ok=True)
             yield
+
+    def is_asked_to_stop(self) -> bool:
+        return self._stop.exists()
 
     def write_manifest(self, manifest: Manifest) -> None:
         """The study that was there is kept among the `replaced`."""

@@ -194,7 +194,7 @@ class Study:
 
 def start_run(
     plan: Plan,
-    folder: StrPath | None,
+    folder: StrPath | Store | None,
     *,
     n_jobs: int | None = None,
     scheduler: Any = None,
@@ -203,7 +203,10 @@ def start_run(
     """Store the plan and begin its fits. Until then, nothing has been written."""
     for note in plan.manifest.notes:  # before the fits, which may take hours
         warn(note)
-    store = Store.temporary() if folder is None else Store(Path(folder))
+    if isinstance(folder, Store):
+        store = folder
+    else:
+        store = Store.temporary() if folder is None else Store(Path(folder))
     with ExitStack() as stack:
         backend: Backend = partial(run_locally, n_jobs=n_jobs)
         inspection: Inspection = inspect_here

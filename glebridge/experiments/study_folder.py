@@ -1,11 +1,14 @@
 """A folder in which one study follows another, as in the workbench."""
 
 import json
+import shutil
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from glebridge._wording import counted, listed
 from glebridge.errors import DataError
@@ -27,6 +30,46 @@ class StudyFolder(Store):
         super().__init__(folder)
         self._controls, self.uploads = self._root / "workbench.json", self._root / "uploads"
         self._earlier: dict[Path, Manifest] = {}
+        self._is_held = False
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """It may be nested, so that a run holds the folder from before it reads its data."""
+        was_held = self._is_held
+        with nullcontext() if was_held else super().writing():
+            self._is_held = True
+            try:
+                yield
+            finally:
+                self._is_held = was_held
+
+    def has_run(self) -> bool:
+        """Whether any process is running a study here."""
+        try:
+            with (
+                FileLock(lock, timeout=0)
+                if (lock := self._root / "lock").exists()
+                else nullcontext()
+            ):
+                return False
+        except OSError as error:  # or the folder is read-only
+            return isinstance(error, Timeout)
+
+    def ask_to_stop(self) -> None:
+        self._stop.touch()
+
+    def study_stamp(self) -> int | None:
+        """It changes when a run has read its data, or a study is brought back."""
+        return self._manifest.stat().st_mtime_ns if self.exists() else None
+
+    def catch_up(self, results: Results) -> None:
+        """Add the fits that another process has finished since the results were loaded."""
+        for cell in results._manifest.all_cells:
+            if results._outcome(cell).status == "pending":
+                results._outcomes[cell.key] = self.read_outcome(cell.key, arrays=False)
+
+    def controls_stamp(self) -> bytes | None:
+        return self._controls.read_bytes() if self._controls.is_file() else None
 
     def write_controls(self, controls: dict[str, Any]) -> None:
         self._root.mkdir(parents=True, exist_ok=True)
@@ -55,6 +98,19 @@ class StudyFolder(Store):
                     found.append((f"until {when}: {_summary(old)}", file))
         return found
 
+    def copy_to(self, target: "StudyFolder", shown: Results) -> None:
+        """Copy the study that is shown, and all before it, to a folder that has none."""
+        files = [file for _, file in self.earlier(shown)]
+        for manifest in map(self.read_manifest, files):
+            outcomes = {c.key: self.read_outcome(c.key, arrays=False) for c in manifest.all_cells}
+            Results(self, manifest, outcomes, metrics=None).save(target.folder)
+        shown.save(target.folder)
+        for file in files:  # their times say when they were replaced
+            with suppress(FileNotFoundError):
+                shutil.copystat(file, target._root / "replaced" / file.name)
+        for copy in self.folder.glob("earlier/*/store"):
+            shutil.copytree(copy, target.folder / copy.relative_to(self.folder), dirs_exist_ok=True)
+
     def bring_back(self, study: Path | Results) -> None:
         """Make an `earlier` study the latest again."""
         manifest = self.read_manifest(study) if isinstance(study, Path) else stored_study(study)[1]
@@ -72,7 +128,7 @@ class StudyFolder(Store):
         return what_is_hidden(latest, plan.manifest)
 
     def start(self, plan: Plan, n_jobs: int) -> Run:
-        return start_run(plan, self.folder, n_jobs=n_jobs)
+        return start_run(plan, self, n_jobs=n_jobs)
 
 
 def _summary(manifest: Manifest) -> str:

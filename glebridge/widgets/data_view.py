@@ -2,6 +2,7 @@
 
 import ast
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from html import escape
@@ -16,7 +17,7 @@ from glebridge._read_options import READ_OPTIONS, given_options
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, load_datasets
-from glebridge.widgets import parts
+from glebridge.widgets import layout
 from glebridge.widgets.files import FigureBox, Upload
 from glebridge.widgets.state.captions import CAPTIONS, CHOICES, OTHER_READING, READING
 from glebridge.widgets.state.dataset_list import UPLOAD_ENDINGS, DatasetList
@@ -48,32 +49,34 @@ class DataView(View):
         self._dataset: Dataset | None = None
         self._counts: LabelCounts | None = None
         self._choice = w.Dropdown()
-        self._path = parts.text_box(placeholder="a folder or a data file")
+        self._path = layout.text_box(placeholder="a folder or a data file")
         self._add = w.Button(description="Add")
         self._remove = w.Button(description="Remove", tooltip="Take this dataset off the list")
+        layout.classed(self._remove, "gb-once")
+        self._catch_up: Callable[[], bool] = lambda: False  # a `RunView` sets its own
         self._upload = Upload(",".join(UPLOAD_ENDINGS), self._take_upload, self._act)
         self._reading, self._remarks = _ReadingForm(), Messages()
         self._summary, self._pairs = w.HTML(), w.HTML()
         self._page, self._around = w.Dropdown(), w.Dropdown()
         self._frequencies, self._together = FigureBox(), FigureBox()
-        self._paging = parts.row(
-            parts.field("Labels, by frequency", self._page),
-            parts.field("Or one label, with those that it occurs with most", self._around, 320),
+        self._paging = layout.row(
+            layout.field("Labels, by frequency", self._page),
+            layout.field("Or one label, with those that it occurs with most", self._around, 320),
         )
-        self._details = parts.stack(
+        self._details = layout.stack(
             self._paging,
-            parts.columns(
-                parts.stack(parts.heading("Label frequencies"), self._frequencies),
-                parts.stack(parts.heading("Label co-occurrence"), self._together),
+            layout.columns(
+                layout.stack(layout.heading("Label frequencies"), self._frequencies),
+                layout.stack(layout.heading("Label co-occurrence"), self._together),
             ),
-            parts.folded("The commonest pairs of labels", self._pairs),
+            layout.folded("The commonest pairs of labels", self._pairs),
         )
-        controls = parts.row(
-            parts.field("Dataset", self._choice, 230),
+        controls = layout.row(
+            layout.field("Dataset", self._choice, 230),
             self._remove,
-            parts.field("Add more by their path", self._path, 190),
+            layout.field("Add more by their path", self._path, 190),
             self._add,
-            parts.field("Data, XML and tag counts", self._upload, 170),
+            layout.field("Data, XML and tag counts", self._upload, 170),
         )
         self._arrange(controls, self._messages, self._busy, self._remarks, self._summary)
         self._content.children += (self._details, self._reading)
@@ -101,7 +104,8 @@ class DataView(View):
         self._path.value = ""
 
     def _take_upload(self, files: dict[str, bytes]) -> None:
-        if not (names := self._available.upload(files, self._choice.value)):
+        self._catch_up()
+        if not (names := self._available.upload(files)):
             self._say(
                 f"Kept {', '.join(files)}. Upload its data file too. For a dataset that is listed "
                 f"already, choose the XML under “{READING}”."
@@ -112,6 +116,8 @@ class DataView(View):
                 self._check(name)
 
     def _remove_shown(self) -> None:
+        if self._catch_up():
+            return
         self._available.remove(name := self._choice.value)
         self._offer([])
         self._say(f"{name} is off the list.")
@@ -154,11 +160,11 @@ class DataView(View):
         self._read()
 
     def _read(self) -> None:
+        self._blank()  # first, as whoever listens may change the list
         name = self._choice.value
-        self._blank()
-        parts.set_visible(self._reading, name is not None)
+        layout.set_visible(self._reading, name is not None)
         if name is None:
-            self._summary.value = parts.block(_START, "empty")
+            self._summary.value = layout.block(_START, "empty")
             return
         with self._quietly():
             self._reading.show(self._available.specs[name], self._available.label_files(name))
@@ -178,7 +184,7 @@ class DataView(View):
         self._forget("draw")
         self._remarks.clear()
         self._summary.value = ""
-        parts.set_visible(self._details, False)
+        layout.set_visible(self._details, False)
         self._notify()
 
     def _show(self, loaded: tuple[Dataset, str] | None) -> None:
@@ -191,7 +197,7 @@ class DataView(View):
         self._summary.value = _summary(self._dataset, origin)
         pairs = [(a, b, f"{n:,}", f"{lift:.2f}") for a, b, n, lift in counts.commonest_pairs(50)]
         head = ["Label", "With", "Rows with both", "Times as many as by chance"]
-        self._pairs.value = parts.table(head, pairs, texts=2)
+        self._pairs.value = layout.table(head, pairs, texts=2)
         total = len(counts.names)
         with self._quietly():
             self._page.options = [
@@ -201,7 +207,7 @@ class DataView(View):
             by_name = sorted((name, label) for label, name in enumerate(counts.names))
             self._around.options = [("none", -1), *by_name]
             self._page.value, self._around.value = 0, -1
-        parts.set_visible(self._paging, total > PAGE)
+        layout.set_visible(self._paging, total > PAGE)
         self._notify()
         self._draw()
 
@@ -219,7 +225,7 @@ class DataView(View):
         def show(figures: tuple[Any, Any]) -> None:
             self._frequencies.show(figures[0], f"{name}-frequencies")
             self._together.show(figures[1], f"{name}-co-occurrence")
-            parts.set_visible(self._details, True)
+            layout.set_visible(self._details, True)
 
         self._in_background(
             "",
@@ -240,7 +246,7 @@ def _summary(data: Dataset, origin: str) -> str:
     remarks += ["tag counts"] * (data.counts is not None)
     remarks += ["instance weights"] * (data.weights is not None)
     notes = f"From {origin}." + (f" It has {'; '.join(remarks)}." if remarks else "")
-    return f'<div class="gb-tiles">{"".join(tiles)}</div>{parts.block(notes, "hint")}'
+    return f'<div class="gb-tiles">{"".join(tiles)}</div>{layout.block(notes, "hint")}'
 
 
 class _ReadingForm(w.Accordion):  # type: ignore[misc]
@@ -248,27 +254,31 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self.labels, self.count = w.Dropdown(), w.IntText(1)
-        self.keep = parts.text_box(placeholder="all")
-        self.encoding, self.counts, self.columns = parts.text_box(), w.Dropdown(), parts.text_box()
-        self.groups = parts.text_box(placeholder="a column's name")
-        self.more = parts.text_box(placeholder='decimal=",", absent=0')
-        self._lists = {name: parts.text_box(placeholder="names, with commas") for name in _LISTS}
+        self.keep = layout.text_box(placeholder="all")
+        self.encoding, self.counts, self.columns = (
+            layout.text_box(),
+            w.Dropdown(),
+            layout.text_box(),
+        )
+        self.groups = layout.text_box(placeholder="a column's name")
+        self.more = layout.text_box(placeholder='decimal=",", absent=0')
+        self._lists = {name: layout.text_box(placeholder="names, with commas") for name in _LISTS}
         self.apply = w.Button(description="Read again")
         self.controls = [self.labels, self.count, self.columns, self.keep, *self._lists.values()]
         self.controls += [self.groups, self.counts, self.encoding, self.more]
-        self._named = parts.field("Column names", self.columns, 170)
-        self._counted = parts.field("How many", self.count, 80)
+        self._named = layout.field("Column names", self.columns, 170)
+        self._counted = layout.field("How many", self.count, 80)
         self._before: dict[str, Any] = {}
-        form = parts.row(
-            parts.field(CAPTIONS["labels"], self.labels, 200),
+        form = layout.row(
+            layout.field(CAPTIONS["labels"], self.labels, 200),
             self._counted,
             self._named,
-            parts.field(CAPTIONS["keep_labels"], self.keep, 140),
-            *(parts.field(CAPTIONS[name], box, 170) for name, box in self._lists.items()),
-            parts.field(CAPTIONS["groups"], self.groups, 140),
-            parts.field(CAPTIONS["counts"], self.counts, 190),
-            parts.field(CAPTIONS["encoding"], self.encoding, 70),
-            parts.field(OTHER_READING, self.more, 200),
+            layout.field(CAPTIONS["keep_labels"], self.keep, 140),
+            *(layout.field(CAPTIONS[name], box, 170) for name, box in self._lists.items()),
+            layout.field(CAPTIONS["groups"], self.groups, 140),
+            layout.field(CAPTIONS["counts"], self.counts, 190),
+            layout.field(CAPTIONS["encoding"], self.encoding, 70),
+            layout.field(OTHER_READING, self.more, 200),
             self.apply,
         )
         super().__init__([form], titles=[READING])
@@ -336,8 +346,8 @@ class _ReadingForm(w.Accordion):  # type: ignore[misc]
         return found | _more_options(self.more.value)
 
     def _show_count(self) -> None:
-        parts.set_visible(self._counted, self.labels.value in ("first", "last"))
-        parts.set_visible(self._named, self.labels.value in ("named", "tags"))
+        layout.set_visible(self._counted, self.labels.value in ("first", "last"))
+        layout.set_visible(self._named, self.labels.value in ("named", "tags"))
 
 
 def _names(text: str) -> tuple[str, ...]:

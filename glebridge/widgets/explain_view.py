@@ -6,7 +6,7 @@ import ipywidgets as w
 
 from glebridge._arrays import Ints
 from glebridge.experiments import Results
-from glebridge.widgets import parts
+from glebridge.widgets import layout
 from glebridge.widgets.state.explaining import Explained, Explainer, is_least_cost
 from glebridge.widgets.state.method_pair import MethodPair
 from glebridge.widgets.view import View, message
@@ -30,15 +30,15 @@ class ExplainView(View):
         self._tables = [w.HTML() for _ in range(3)]
         labels, sets, pushes = self._tables
         self._arrange(
-            parts.row(
-                parts.field("Row to explain", self._row, 200),
-                parts.field("As seen by", self._method, 280),
+            layout.row(
+                layout.field("Row to explain", self._row, 200),
+                layout.field("As seen by", self._method, 280),
                 self._button,
             ),
             self._messages,
             self._busy,
             self._subject,
-            parts.columns(parts.stack(labels, sets), parts.stack(pushes, self._key)),
+            layout.columns(layout.stack(labels, sets), layout.stack(pushes, self._key)),
         )
         self._on_click(self._button, self._explain)
         self._on_change([self._row, self._method], self._clear)
@@ -57,8 +57,8 @@ class ExplainView(View):
             if self._explainer is None or self._explainer.results is not results:
                 self._explainer = Explainer(results)
             self._dataset, self._repeat = dataset, repeat
-            parts.offer(self._row, rows)
-            parts.offer(self._method, parts.titled(own) or [("a separate LeastCost", "")])
+            layout.offer(self._row, rows)
+            layout.offer(self._method, layout.titled(own) or [("a separate LeastCost", "")])
 
     def _clear(self) -> None:
         self._forget()
@@ -78,6 +78,6 @@ class ExplainView(View):
         for place, (title, table) in zip(self._tables, tables.items(), strict=False):
             if "row" in table:
                 table["row"] = [found.row_names(int(row)) for row in table["row"]]
-            html = parts.table(list(table.columns), table.to_numpy().tolist())
-            place.value = f'<div class="gb-why">{parts.block(title, "caption")}{html}</div>'
-        self._key.value = parts.block(_KEY, "hint") if self._tables[-1].value else ""
+            html = layout.table(list(table.columns), table.to_numpy().tolist())
+            place.value = f'<div class="gb-why">{layout.block(title, "caption")}{html}</div>'
+        self._key.value = layout.block(_KEY, "hint") if self._tables[-1].value else ""

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 
 from glebridge._figure_style import BLUE, figure_bytes
 from glebridge.errors import DataError
-from glebridge.widgets.parts import block, classed, set_visible
+from glebridge.widgets.layout import block, classed, set_visible
 from glebridge.widgets.view import Messages
 
 _MOST_UPLOADED = 500 * 2**20

@@ -14,9 +14,9 @@ from glebridge.data import Dataset
 from glebridge.experiments import as_python, call_in_worker
 from glebridge.learners import CLEMS, MultiLabelLearner
 from glebridge.progress import listen
-from glebridge.widgets import parts
+from glebridge.widgets import layout
 from glebridge.widgets.files import FigureBox
-from glebridge.widgets.parts import block, field, row, set_visible, stack
+from glebridge.widgets.layout import block, field, row, set_visible, stack
 from glebridge.widgets.state import clems_embedding
 from glebridge.widgets.state.clems_embedding import EmbeddedSets
 from glebridge.widgets.state.method_entries import seeded_copy
@@ -48,7 +48,7 @@ class InsideView(View):
         self._start_button = w.Button(description=action, button_style="primary")
         self._stop_button = w.Button(description="Stop")
         self._description, self._origin, self._findings = w.HTML(), w.HTML(), stack()
-        self._nothing = parts.empty(
+        self._nothing = layout.empty(
             f"Choose a dataset first: in the workbench's Data tab, or with show(data). {purpose}"
         )
         self._purpose = purpose
@@ -209,8 +209,8 @@ class InsideCLEMS(InsideView):
             self._origin,
             self._summary,
             self._figure,
-            parts.heading("The numbered sets, and what CLEMS takes for their nearest miss"),
-            parts.hint(
+            layout.heading("The numbered sets, and what CLEMS takes for their nearest miss"),
+            layout.hint(
                 "The labels to add (+) or drop (−) to reach the other set whose prediction point "
                 "is nearest, in all dimensions. Among sets of equal cost, chance decides."
             ),

@@ -8,8 +8,8 @@ from typing import Any
 import ipywidgets as w
 
 from glebridge.metrics import PRICES_PREFIX, Prices
-from glebridge.widgets import parts
-from glebridge.widgets.parts import Checkboxes
+from glebridge.widgets import layout
+from glebridge.widgets.layout import Checkboxes
 from glebridge.widgets.state.captions import MEMBER_OPTIONS, OPTIONS
 from glebridge.widgets.state.method_entries import (
     MethodEntry,
@@ -34,7 +34,7 @@ class _MethodRow(w.VBox):  # type: ignore[misc]
     def __init__(self, entry: MethodEntry, description: str, changed: Callable[[], None]) -> None:
         self._start, self._form, self._changed = entry, MethodOptions(entry.method), changed
         form, self._description = self._form, description
-        self._title, self._fields = w.HTML(), parts.classed(parts.row(), "gb-options")
+        self._title, self._fields = w.HTML(), layout.classed(layout.row(), "gb-options")
         members = [("member: default", ""), *((name, name) for name in form.members)]
         self.member = w.Dropdown(options=members, value=entry.member, tooltip="Member learner")
         lead = "tuned for" if form.cost == "scoring" else "cost:"
@@ -49,9 +49,9 @@ class _MethodRow(w.VBox):  # type: ignore[misc]
         self.miss, self.false_alarm = (
             w.BoundedFloatText(price, min=0, max=1e12, step=None) for price in prices or (1, 1)
         )
-        self._prices = parts.row(
-            parts.field("Price of a miss", self.miss, 112),
-            parts.field("Price of a false alarm", self.false_alarm, 130),
+        self._prices = layout.row(
+            layout.field("Price of a miss", self.miss, 112),
+            layout.field("Price of a false alarm", self.false_alarm, 130),
         )
         for control, width, used in [(self.member, 170, form.members), (self.cost, 220, form.cost)]:
             control.layout = w.Layout(width=f"{width}px", visibility=None if used else "hidden")
@@ -60,11 +60,12 @@ class _MethodRow(w.VBox):  # type: ignore[misc]
         self.unfold = w.ToggleButton(description=OPTIONS)
         self.copy = w.Button(description="Copy", tooltip="Run it with other options too")
         self.remove = w.Button(description="×", tooltip=f"Remove {entry.method}")
+        layout.classed(self.remove, "gb-once")
         self.texts: dict[str, Any] = {}
         line = w.HBox([self._title, self.member, self.cost, self.unfold, self.copy, self.remove])
-        super().__init__([parts.classed(line, "gb-line"), self._prices, self._fields])
-        parts.classed(self._prices, "gb-options")
-        parts.classed(self, "gb-method")
+        super().__init__([layout.classed(line, "gb-line"), self._prices, self._fields])
+        layout.classed(self._prices, "gb-options")
+        layout.classed(self, "gb-method")
         self.unfold.observe(lambda _: self._fold(), "value")
         self._fold()
         self._retitle()
@@ -86,15 +87,15 @@ class _MethodRow(w.VBox):  # type: ignore[misc]
     def _fold(self) -> None:
         if self.unfold.value and not self.texts:
             self._make_fields()
-        parts.set_visible(self._fields, self.unfold.value)
+        layout.set_visible(self._fields, self.unfold.value)
 
     def _make_fields(self) -> None:
         start, fields = self._start, []
 
         def add(key: str, caption: str, value: str, default: str, help: str, width: int) -> None:
-            self.texts[key] = parts.text_box(value, placeholder=default, tooltip=help)
+            self.texts[key] = layout.text_box(value, placeholder=default, tooltip=help)
             self.texts[key].observe(lambda _: self._edited(), "value")
-            fields.append(parts.field(caption, self.texts[key], width))
+            fields.append(layout.field(caption, self.texts[key], width))
 
         for option in self._form.options:
             value = start.settings.get(option.name, "")
@@ -115,7 +116,7 @@ class _MethodRow(w.VBox):  # type: ignore[misc]
         self._changed()
 
     def _retitle(self) -> None:
-        parts.set_visible(self._prices, self.cost.value == PRICES_PREFIX)
+        layout.set_visible(self._prices, self.cost.value == PRICES_PREFIX)
         description = "" if self.member.value else self._description  # it may name the default
         self._title.value = _title(self.entry, description)
 
@@ -125,11 +126,11 @@ class _GivenRow(w.HBox):  # type: ignore[misc]
 
     def __init__(self, entry: MethodEntry) -> None:
         self.entry = entry
-        self.remove = w.Button(description="×", tooltip="Untick it")
+        self.remove = layout.classed(w.Button(description="×", tooltip="Untick it"), "gb-once")
         self.trust = w.Button(description="Trust its code", tooltip="Let it import what it names")
-        parts.set_visible(self.trust, entry.can_be_trusted)
+        layout.set_visible(self.trust, entry.can_be_trusted)
         super().__init__([w.HTML(_title(entry, entry.description)), self.trust, self.remove])
-        parts.classed(self, "gb-line", "gb-method")
+        layout.classed(self, "gb-line", "gb-method")
 
 
 def _title(entry: MethodEntry, description: str) -> str:
@@ -156,20 +157,20 @@ class MethodList(w.VBox):  # type: ignore[misc]
                 box.disabled = library != "Python" and not self.has_java
             ticks.observe(self._ticked, "value")
             self._descriptions |= methods
-            lines.append(parts.captioned(library, ticks))
+            lines.append(layout.captioned(library, ticks))
         self.own = Checkboxes()
         self.own.observe(lambda change: self._ticked(change, own=True), "value")
-        self._own_line = parts.captioned("Yours", self.own)
+        self._own_line = layout.captioned("Yours", self.own)
         lines.append(self._own_line)
-        self.other = parts.text_box(
+        self.other = layout.text_box(
             placeholder="meka:CLASS or mulan:CLASS", layout={"width": "260px"}
         )
         self.add_other = w.Button(description="Add")
         self.add_other.on_click(lambda _: act(self._add_other))
         if self.has_java:
-            lines.append(parts.captioned("Another", parts.row(self.other, self.add_other)))
+            lines.append(layout.captioned("Another", layout.row(self.other, self.add_other)))
         super().__init__([*lines, self._java_note, self._list])
-        parts.classed(self, "gb-stack")
+        layout.classed(self, "gb-stack")
 
     def update_java_note(self) -> None:
         has_java, advice = java_state()
@@ -233,6 +234,6 @@ class MethodList(w.VBox):  # type: ignore[misc]
         boxes = {*(entry.key for entry in entries), *map(self._box_of, self.unticked)}
         own = sorted(name for is_own, name in boxes if is_own)
         self.own.offer(own, (entry.title for entry in entries if entry.given))
-        parts.set_visible(self._own_line, bool(own))
+        layout.set_visible(self._own_line, bool(own))
         self._is_showing = False
         self._changed()

@@ -18,9 +18,9 @@ from glebridge._wording import counted, listed
 from glebridge.analysis import chosen_tests
 from glebridge.errors import OptionError
 from glebridge.experiments import Results
-from glebridge.widgets import parts
+from glebridge.widgets import layout
 from glebridge.widgets.files import KINDS, Downloads, FigureBox, File
-from glebridge.widgets.parts import Checkboxes
+from glebridge.widgets.layout import Checkboxes
 from glebridge.widgets.run_progress import troubles_html, unfinished_html
 from glebridge.widgets.state.captions import CAPTIONS, CHOICES
 from glebridge.widgets.state.comparison import (
@@ -63,31 +63,31 @@ class _AnalysisForm(w.VBox):  # type: ignore[misc]
         self.pooled = w.Dropdown(options=CHOICES["pooled"])
         self.convention = w.Dropdown(options=CHOICES["convention"])
         self.controls += [self.datasets, self.methods, self.pooled, self.convention]
-        line = parts.row(
-            parts.field("Measure", self.metric, 200),
-            parts.field("Reference method", self.reference, 170),
-            parts.field("Test", self.test, 210),
-            parts.field("Level", self.alpha, 70),
-            parts.field(CAPTIONS["pooled"], self.pooled, 150),
-            parts.field(CAPTIONS["convention"], self.convention, 150),
+        line = layout.row(
+            layout.field("Measure", self.metric, 200),
+            layout.field("Reference method", self.reference, 170),
+            layout.field("Test", self.test, 210),
+            layout.field("Level", self.alpha, 70),
+            layout.field(CAPTIONS["pooled"], self.pooled, 150),
+            layout.field(CAPTIONS["convention"], self.convention, 150),
         )
-        included = parts.stack(
-            parts.captioned("Datasets", self.datasets), parts.captioned("Methods", self.methods)
+        included = layout.stack(
+            layout.captioned("Datasets", self.datasets), layout.captioned("Methods", self.methods)
         )
         self._included = w.HTML()
-        leaving = parts.folded("Leave datasets or methods out", included)
+        leaving = layout.folded("Leave datasets or methods out", included)
         super().__init__([line, self._included, leaving])
         for ticks in (self.datasets, self.methods):
             ticks.observe(lambda _: self._count(), "value")
-        parts.classed(self, "gb-stack")
+        layout.classed(self, "gb-stack")
 
     def offer(self, results: Results) -> None:
         """Offer what the results have, and keep what was chosen where it still applies."""
         before, self.offered = self.offered, results
         is_other = not before or before.folder != results.folder
         measures = [(title, name) for name, title in measures_of(results).items()]
-        parts.offer(self.metric, measures, first_measure(results))
-        parts.offer(self.reference, parts.titled(results.methods))
+        layout.offer(self.metric, measures, first_measure(results))
+        layout.offer(self.reference, layout.titled(results.methods))
         if before is None or is_other or before.report_options != results.report_options:
             self._choose_tests(results)
         if before is None or is_other or rules_of(before) != rules_of(results):
@@ -120,9 +120,9 @@ class _AnalysisForm(w.VBox):  # type: ignore[misc]
         )
         out = [name for ticks in kinds.values() for name in ticks.boxes if name not in ticks.value]
         self._included.value = (
-            parts.block(f"{text}. Left out: {listed(out, 8)}", "message gb-warning")
+            layout.block(f"{text}. Left out: {listed(out, 8)}", "message gb-warning")
             if out
-            else parts.block(text, "hint")
+            else layout.block(text, "hint")
         )
 
     def copy_from(self, other: "_AnalysisForm") -> None:
@@ -156,9 +156,9 @@ class ResultsView(View):
         self._results: Results | None = None
         self._form = _AnalysisForm()
         self._like: _AnalysisForm | None = None  # whose choices the next `show` takes over
-        self._nothing = parts.empty("No results yet. Run a comparison, or open a stored one.")
-        self._body: Any = parts.stack()
-        parts.set_visible(self._body, False)
+        self._nothing = layout.empty("No results yet. Run a comparison, or open a stored one.")
+        self._body: Any = layout.stack()
+        layout.set_visible(self._body, False)
         self._requested: Any = None  # the results and the settings that were last asked for
         self._folder_messages = Messages()
         self._on_change(self._form.controls, self._update)
@@ -196,15 +196,15 @@ class ResultsView(View):
             self._like = None
             self._results = results
             self._offer(results)
-        parts.set_visible(self._nothing, False)
-        parts.set_visible(self._body, True)
+        layout.set_visible(self._nothing, False)
+        layout.set_visible(self._body, True)
         self._update()
 
     def _blank(self) -> None:
         with self._lock:
             self._results = self._requested = None
-            parts.set_visible(self._nothing, True)
-            parts.set_visible(self._body, False)
+            layout.set_visible(self._nothing, True)
+            layout.set_visible(self._body, False)
 
     def _on_folder(self, button: Any, action: Callable[[str], object], if_blank: str) -> None:
         """Let the button call `action` with the folder that is typed, with messages of its own."""
@@ -246,17 +246,17 @@ class CompareView(ResultsView):
         )
         self._open = w.Button(description="Open")
         self._differences, self._table, self._troubles = w.HTML(), w.HTML(), w.HTML()
-        self._over_datasets, self._sweeps = w.HTML(), parts.stack()
+        self._over_datasets, self._sweeps = w.HTML(), layout.stack()
         self._sweep_parts: list[tuple[Any, FigureBox]] = []
         self._figures = {kind: FigureBox() for kind in FIGURES}
         sections = [self._differences, self._table, self._troubles]
         for kind, title in FIGURES.items():
-            sections += [parts.heading(title), self._figures[kind]]
-        self._findings = parts.stack(*sections, self._over_datasets, self._sweeps)
-        parts.set_visible(self._findings, False)
+            sections += [layout.heading(title), self._figures[kind]]
+        self._findings = layout.stack(*sections, self._over_datasets, self._sweeps)
+        layout.set_visible(self._findings, False)
         self._body.children = [self._form, self._findings]
-        opener = parts.row(parts.field("Open a stored experiment", self._folder, 300), self._open)
-        self._opener = parts.classed(opener, "gb-bar")
+        opener = layout.row(layout.field("Open a stored experiment", self._folder, 300), self._open)
+        self._opener = layout.classed(opener, "gb-bar")
         self._question = Question(self._by_folder)
         self._set_content(self._nothing, self._body, opener, self._question, self._folder_messages)
         self._on_folder(self._open, self._load, "type the folder of a stored experiment first")
@@ -286,7 +286,7 @@ class CompareView(ResultsView):
         try:
             requested = self._requested = results, self._form.settings()
         except OptionError:
-            parts.set_visible(self._findings, False)
+            layout.set_visible(self._findings, False)
             raise
         # A run's every fit asks again, and a note that came and went would shake the page.
         if requested != before:
@@ -305,16 +305,16 @@ class CompareView(ResultsView):
             self._table.value = summary.table_html()
             self._troubles.value = troubles_html(results, summary.notes)
             why = summary.why_no_ranks()
-            self._over_datasets.value = parts.block(why, "hint") + summary.wilcoxon_html()
+            self._over_datasets.value = layout.block(why, "hint") + summary.wilcoxon_html()
             with self._lock:
-                parts.set_visible(self._findings, self._requested is not None)
+                layout.set_visible(self._findings, self._requested is not None)
             for kind, box in self._figures.items():
                 if is_wanted():
                     box.show(*summary.figure(kind))
             if is_wanted():
                 self._show_sweeps(summary)
         except Exception:
-            parts.set_visible(self._findings, False)  # they belong to earlier settings
+            layout.set_visible(self._findings, False)  # they belong to earlier settings
             raise
         with self._lock:
             if is_wanted():
@@ -350,8 +350,8 @@ def _differences(summary: ComparisonSummary) -> str:
     key = _UNTESTED if settings.test == "none" else _TESTED
     key += f" A number is the mean of {settings.reference} less that of the other method."
     title = f"{summary.measure}: where {settings.reference} is better, and where worse"
-    heading = parts.block(title, "heading")
-    return heading + html_table(rows, "gb-differences") + parts.block(key, "caption")
+    heading = layout.block(title, "heading")
+    return heading + html_table(rows, "gb-differences") + layout.block(key, "caption")
 
 
 class TakeAwayView(ResultsView):
@@ -367,7 +367,7 @@ class TakeAwayView(ResultsView):
         self._unfinished = w.HTML()
         self._dataset, self._method, self._split = w.Dropdown(), w.Dropdown(), w.Dropdown()
         self._figure = w.Dropdown(options=[(title, kind) for kind, title in FIGURES.items()])
-        self._code, self._folder = w.HTML(), parts.text_box(placeholder="a new folder")
+        self._code, self._folder = w.HTML(), layout.text_box(placeholder="a new folder")
         self._save = w.Button(description="Store", icon="save")
         self._downloads = {
             "predictions": Downloads(
@@ -387,24 +387,24 @@ class TakeAwayView(ResultsView):
         self._figure.layout.width = "200px"
         self._body.children = [
             self._unfinished,
-            parts.heading("Predictions"),
-            parts.row(
-                parts.field("Dataset", self._dataset, 180),
-                parts.field("Method", self._method, 220),
-                parts.field("Rows", self._split, 180),
+            layout.heading("Predictions"),
+            layout.row(
+                layout.field("Dataset", self._dataset, 180),
+                layout.field("Method", self._method, 220),
+                layout.field("Rows", self._split, 180),
                 get["predictions"],
             ),
-            parts.heading("Tables and figures"),
+            layout.heading("Tables and figures"),
             self._form,
-            parts.captioned("Table", get["table"]),
-            parts.captioned("Figure", parts.row(self._figure, get["figure"])),
-            parts.captioned("Report", get["report"]),
-            parts.heading("The code that repeats it"),
+            layout.captioned("Table", get["table"]),
+            layout.captioned("Figure", layout.row(self._figure, get["figure"])),
+            layout.captioned("Report", get["report"]),
+            layout.heading("The code that repeats it"),
             self._code,
             get["code"],
-            parts.heading("The whole experiment"),
-            parts.hint("Every prediction and a copy of the data, to reopen under Compare."),
-            parts.row(parts.field("Folder", self._folder, 300), self._save),
+            layout.heading("The whole experiment"),
+            layout.hint("Every prediction and a copy of the data, to reopen under Compare."),
+            layout.row(layout.field("Folder", self._folder, 300), self._save),
             self._folder_messages,
         ]
         self._set_content(self._nothing, self._body)
@@ -413,9 +413,9 @@ class TakeAwayView(ResultsView):
         self._on_folder(self._save, self._store, "type a folder first")
 
     def _offer(self, results: Results) -> None:
-        parts.offer(self._dataset, parts.titled(results.datasets))
-        parts.offer(self._method, parts.titled(results.methods))
-        parts.offer(self._split, splits_of(results).items())
+        layout.offer(self._dataset, layout.titled(results.datasets))
+        layout.offer(self._method, layout.titled(results.methods))
+        layout.offer(self._split, splits_of(results).items())
 
     def _update(self) -> None:
         requested = self._results, [control.value for control in self._form.controls]

@@ -8,7 +8,7 @@ from glebridge._tables import html_table
 from glebridge._wording import counted
 from glebridge.errors import Notice
 from glebridge.experiments import Results
-from glebridge.widgets.parts import block
+from glebridge.widgets.layout import block
 from glebridge.widgets.view import message
 
 _METRIC = "example_f1"

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +15,16 @@ from glebridge._wording import counted, listed
 from glebridge.errors import Notice, OptionError
 from glebridge.experiments import Results, StudySpec, plain_spec
 from glebridge.metrics import Metric
-from glebridge.widgets import parts
+from glebridge.widgets import layout
 from glebridge.widgets.data_view import DataView
+from glebridge.widgets.layout import Checkboxes
 from glebridge.widgets.method_list import MethodList
-from glebridge.widgets.parts import Checkboxes
 from glebridge.widgets.run_progress import progress_html, troubles_html
 from glebridge.widgets.split_form import SplitForm
 from glebridge.widgets.state.controls import Controls
 from glebridge.widgets.state.dataset_list import DatasetList, nearby
 from glebridge.widgets.state.method_entries import MethodEntry, entries_for
-from glebridge.widgets.state.running import Running, WouldReplace, run_under_way
+from glebridge.widgets.state.running import RunElsewhere, Running, WouldReplace, run_under_way
 from glebridge.widgets.state.workspace import Workspace, finished_fits
 from glebridge.widgets.view import Question, View
 
@@ -82,6 +83,7 @@ class RunView(View):
         if self._data:
             self._lock = self._data._lock  # each changes what the other shows
             self._data._listeners.append(self._offer)
+            self._data._catch_up = self._catch_up
         self._workspace = Workspace("", self._metrics)
         with self._lock:
             self._set(None, None)
@@ -103,13 +105,17 @@ class RunView(View):
             if self._running is not None:
                 self._stop.disabled = True
                 self._tell("Stopping")
-                self._running.stopping.set()
+                self._running.stop()
 
     def close(self) -> None:
-        """Stop any run, and remove the view."""
+        """Stop any run that this kernel makes, and remove the view."""
         if running := getattr(self, "_running", None):
-            running.stopping.set()
+            running.close()
         super().close()
+
+    def _come_to_rest(self, timeout: float) -> None:
+        if self._running is None:
+            self.wait(timeout)
 
     def _lay_out(self) -> None:
         self._datasets, self._on_datasets = Checkboxes(all_or_none=True), w.HTML()
@@ -120,20 +126,20 @@ class RunView(View):
         self._status, self._progress = w.HTML(), w.HTML()
         self._question = Question(self._act)
         self._earlier, self._bring = w.Dropdown(), w.Button(description="Bring back")
-        self._history = parts.row(parts.field("Earlier studies", self._earlier, 620), self._bring)
+        self._history = layout.row(layout.field("Earlier studies", self._earlier, 620), self._bring)
         self._arrange(
-            parts.heading("Datasets"),
+            layout.heading("Datasets"),
             self._datasets,
             self._on_datasets,
-            parts.heading("Methods"),
+            layout.heading("Methods"),
             self._methods,
-            parts.heading("Splits"),
+            layout.heading("Splits"),
             self._splits,
-            parts.classed(parts.row(self._run, self._stop, self._bar, self._status), "gb-bar"),
+            layout.classed(layout.row(self._run, self._stop, self._bar, self._status), "gb-bar"),
             self._question,
             self._messages,
             self._progress,
-            parts.classed(self._history, "gb-bar"),
+            layout.classed(self._history, "gb-bar"),
         )
         self._on_change([self._datasets, *self._splits.controls], self._changed)
         self._on_change([self._splits.folder], self._folder_typed)
@@ -145,15 +151,23 @@ class RunView(View):
     def _open(self, folder: str, *, is_first: bool = False) -> None:
         """Turn to a folder's study and controls, and follow any run there."""
         running = run_under_way(folder, self._arguments)
-        if running is None and not folder:
+        if folder:
+            workspace = Workspace(folder, self._metrics)
+            results = running.results if running else workspace.latest()
+            controls = workspace.controls(results)
+        elif running is not None:
+            workspace, results, controls = running.workspace, running.results, running.controls
+            if workspace.folder:
+                self._open(workspace.folder, is_first=is_first)
+                return
+        else:
             return
-        workspace = running.workspace if running else Workspace(folder, self._metrics)
-        results = running.results if running else workspace.latest()
-        controls = (
-            running.controls if running and not workspace.folder else workspace.controls(results)
-        )
         self._move_to(workspace, bring=controls is None)
         self._set(controls, results, is_first=is_first)
+        if running is None and workspace.store.has_run():
+            running = RunElsewhere(workspace, results)
+        if self._running is not None:
+            return  # it is followed already
         if running is not None:
             self._follow(running)
         elif controls is not None:
@@ -161,6 +175,20 @@ class RunView(View):
             ticked = [row.plain() for row in self._methods.entries]
             if others := [r.title for r in self._given_methods or () if r.plain() not in ticked]:
                 self._say(f"Not ticked as the cell gives them: {listed(others)}")
+
+    def _catch_up(self) -> bool:
+        """Take over another page's newer work, if there is any. This comes before any writing."""
+        if not self._workspace.is_stale():
+            return False
+        self._question.drop()
+        self._open(self._workspace.folder)
+        for view in filter(None, [self, self._data]):
+            view._say(
+                f"Another page has changed {self._workspace.folder}, so this one now shows what "
+                "is there. If your last change has gone, make it again.",
+                "warning",
+            )
+        return True
 
     def _start_from(self, results: Results) -> None:
         """Set the controls to a study that runs leave alone, unless the folder has its own."""
@@ -187,7 +215,8 @@ class RunView(View):
         try:
             workspace = Workspace(folder, self._metrics)
             if not workspace.is_used():
-                workspace.take_over(self._results)
+                if self._results is not None:
+                    self._workspace.store.copy_to(workspace.store, self._results)
                 self._move_to(workspace, bring=True)
                 self._save()
                 self._show_results(workspace.latest())
@@ -212,11 +241,18 @@ class RunView(View):
         file: Path = self._earlier.value
 
         def bring_back() -> None:
+            if self._catch_up():
+                return
             results = self._workspace.bring_back(file)
             assert results is not None
-            self._set(Controls.of(results).offering_all_of(self._controls()), results)
+            controls = Controls.of(results).offering_all_of(self._controls())
+            controls = controls.with_objects(self._given_data, self._given_methods or [])
+            as_then = controls.with_rows_of(results)
+            self._show(as_then, results)
             self._save()
             self._say("That study is back, with its datasets, methods and splits.")
+            if newer := [name for name in as_then.datasets if name not in controls.datasets]:
+                self._say(f"Data that has changed since is listed, unticked, as {listed(newer)}.")
 
         if finished_fits(self._results):
             text = "The study that is shown now then joins the earlier ones."
@@ -232,7 +268,9 @@ class RunView(View):
         if controls is None or is_first:
             controls = controls or Controls(rows=self._first_rows())
             controls = controls.following_datasets(datasets).following_rows(rows)
-        controls = controls.with_objects(datasets, rows)
+        self._show(controls.with_objects(datasets, rows), results)
+
+    def _show(self, controls: Controls, results: Results | None) -> None:
         spec = replace(controls.spec, metrics=None) if self._metrics else controls.spec
         is_other = list(controls.datasets.items()) != list(self._available.specs.items())
         self._saved, self._shown = None, controls
@@ -252,8 +290,12 @@ class RunView(View):
         self._count()
         self._progress.value = ""
         self._show_results(results)
+        self._forget("progress")
+        if results is not None and self._running is None:
+            show = partial(setattr, self._progress, "value")
+            self._in_background("", partial(_progress_of, results), show, key="progress")
         if controls.missing:
-            self._say(f"No longer there, and not listed: {listed(controls.missing)}", "warning")
+            self._say(f"Not listed until it is there again: {listed(controls.missing)}", "warning")
 
     def _first_rows(self) -> list[MethodEntry]:
         if self._given_methods is not None:
@@ -275,7 +317,7 @@ class RunView(View):
         self._results = results
         earlier = self._earlier.options = self._workspace.store.earlier(results)
         self._earlier.index = 0 if earlier else None
-        parts.set_visible(self._history, bool(earlier))
+        layout.set_visible(self._history, bool(earlier))
         self._notify()
 
     def _offer(self) -> None:
@@ -292,7 +334,7 @@ class RunView(View):
             (box.add_class if name in broken else box.remove_class)("gb-broken")
         hint = f"Cannot be read: {listed(sorted(broken))}. Mend or remove under Data."
         hint = hint * bool(broken) if names else "There are none yet."
-        self._on_datasets.value = hint and parts.block(hint, "hint")
+        self._on_datasets.value = hint and layout.block(hint, "hint")
         self._changed()
 
     def _changed(self) -> None:
@@ -302,7 +344,8 @@ class RunView(View):
                     self._question.drop()  # it was about other controls
                 self._count()
                 with self._messages.catching():
-                    self._save()
+                    if not self._catch_up():
+                        self._save()
 
     def _save(self) -> None:
         self._saved = self._controls().to_plain()
@@ -324,14 +367,14 @@ class RunView(View):
             if self._splits.options()["split"] == "auto" and self._may_have_own_splits():
                 more += ", but a dataset that comes split keeps its own split"
             self._tell(f"{factors} = {counted(fits, 'fit')}{' for each fold' * by_dataset}{more}")
-            parts.set_visible(self._bar, False)
+            layout.set_visible(self._bar, False)
 
     def _may_have_own_splits(self) -> bool:
         specs = [self._available.specs.get(name) for name in self._datasets.value]
         return any(spec.test is not None or len(spec.paths) != 1 for spec in filter(None, specs))
 
     def _tell(self, text: str) -> None:
-        self._status.value = parts.block(text, "status")
+        self._status.value = layout.block(text, "status")
 
     def _clicked(self, _: object) -> None:
         if self._running is None:  # or this is a double click's second half
@@ -344,8 +387,11 @@ class RunView(View):
             self._folder_typed()  # its question is still open
             return
         self._question.drop()
-        if self._workspace.folder and run_under_way(self._workspace.folder):
-            self._open(self._workspace.folder)
+        if self._catch_up():
+            return
+        folder = self._workspace.folder
+        if folder and (run_under_way(folder) or self._workspace.store.has_run()):
+            self._open(folder)
             return
         n_datasets, n_methods, n_splits = self._sizes()
         entries = self._methods.entries
@@ -370,7 +416,7 @@ class RunView(View):
     def _follow(self, running: Running) -> None:
         self._set_running(running)
         self._tell(running.preparing)
-        parts.set_visible(self._bar, False)
+        layout.set_visible(self._bar, False)
 
         def go_on() -> None:  # a control may have changed while the data was read
             self._start(may_replace=running.controls.to_plain() == self._saved)
@@ -397,39 +443,41 @@ class RunView(View):
         self._run.disabled = self._bring.disabled = running is not None
         self._splits.folder.disabled = running is not None
 
-    def _show_progress(self, results: Results) -> None:
-        troubles = troubles_html(results, results.notes(only_warnings=True))
-        self._progress.value = progress_html(results) + troubles
-
     def _watch(self, running: Running) -> str:
         """Show the run until it ends, and say how it did."""
         shown, has_ended = None, False
         while not has_ended:
-            has_ended = running.ended.wait(_POLL_SECONDS)
-            if (run := running.run) is None:
+            has_ended = running.has_ended(_POLL_SECONDS)
+            if (growing := running.growing) is None:
                 self._tell("Stopping" if running.stopping.is_set() else running.preparing)
                 continue
-            done, total = run.progress
-            minutes, seconds = divmod(int(time.monotonic() - running.began), 60)
-            state = f"{done:,} of {counted(total, 'fit')} in {minutes}:{seconds:02}"
+            statuses = growing.statuses()
+            done, total = statuses.total() - statuses["pending"], statuses.total()
+            state = f"{done:,} of {counted(total, 'fit')}"
+            if running.began is not None:
+                state += " in {}:{:02}".format(*divmod(int(time.monotonic() - running.began), 60))
             self._tell(f"{'Stopping' if running.stopping.is_set() else 'Running'}: {state}")
-            if done != shown:
-                self._bar.max, self._bar.value, shown = total, done, done
-                parts.set_visible(self._bar, True)
-                self._show_progress(run.results)
+            if (growing, done) != shown:
+                self._bar.max, self._bar.value, shown = total, done, (growing, done)
+                layout.set_visible(self._bar, True)
+                self._progress.value = _progress_of(growing)
                 self._results = running.results
                 self._notify()
-        if run is None:
+        if growing is None:
             if running.error is None or isinstance(running.error, WouldReplace):
                 return "Nothing was run."
-            return "Nothing was run. Mend or untick what is named below."
+            return "Nothing was run. See why below."
         if running.error is not None:
             return "The run ended with an error."
         if done < total:
             ending = f"Stopped after {state}. Run goes on from there."
-            if running.results is None or running.results is run.results:
+            if running.results is None or running.results is growing:
                 return ending
-            self._show_progress(running.results)
+            self._progress.value = _progress_of(running.results)
             return f"{ending} The results from before are shown again."
-        lacking = total - finished_fits(run.results)
+        lacking = total - finished_fits(growing)
         return f"Finished: {state}" + (f", {lacking:,} without a result." if lacking else ".")
+
+
+def _progress_of(results: Results) -> str:
+    return progress_html(results) + troubles_html(results, results.notes(only_warnings=True))

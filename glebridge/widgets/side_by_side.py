@@ -11,10 +11,10 @@ from glebridge._wording import counted
 from glebridge.analysis import reliability_figure
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments import Results
-from glebridge.widgets import parts
+from glebridge.widgets import layout
 from glebridge.widgets.explain_view import ExplainView
 from glebridge.widgets.files import Downloads, FigureBox, File
-from glebridge.widgets.parts import block, columns, heading, row, set_visible, stack
+from glebridge.widgets.layout import block, columns, heading, row, set_visible, stack
 from glebridge.widgets.state import method_pair
 from glebridge.widgets.state.method_pair import LABEL_MEASURES, MethodPair, cells_of, pair_up
 from glebridge.widgets.state.shortening import shortened
@@ -102,36 +102,36 @@ class SideBySide(View):
                 return
             repeats = sorted(set(results.cells()["repeat"].tolist()))
             with self._quietly():
-                parts.offer(self._dataset, parts.titled(results.datasets))
-                parts.offer(self._first, parts.titled(results.methods))
+                layout.offer(self._dataset, layout.titled(results.datasets))
+                layout.offer(self._first, layout.titled(results.methods))
                 other = next(name for name in results.methods if name != self._first.value)
-                parts.offer(self._second, parts.titled(results.methods), other)
+                layout.offer(self._second, layout.titled(results.methods), other)
                 if self._second.value == self._first.value:
                     self._second.value = other
-                parts.offer(self._repeat, parts.titled(repeats))
+                layout.offer(self._repeat, layout.titled(repeats))
             set_visible(self._repeat_field, len(repeats) > 1)
             self._results = results
             self._set_content(self._page)
             self._choose()
 
     def _lay_out(self) -> None:
-        self._nothing = parts.empty(
+        self._nothing = layout.empty(
             "Compare at least two methods first: in the workbench's Run tab, or with "
             "show(compare(datasets, methods))."
         )
-        self._repeat_field = parts.field("Repeat", self._repeat, 70)
+        self._repeat_field = layout.field("Repeat", self._repeat, 70)
         by_label = stack(
             heading("Label by label"),
-            row(parts.field("Measure", self._measure, 130), parts.field("Labels", self._order)),
+            row(layout.field("Measure", self._measure, 130), layout.field("Labels", self._order)),
             self._labels,
             self._wins,
             self._csv,
         )
         by_curve = stack(
             heading("Precision and recall"),
-            parts.field("Label, for the curves and the rows below", self._label, 280),
+            layout.field("Label, for the curves and the rows below", self._label, 280),
             self._curves,
-            parts.hint(
+            layout.hint(
                 "A line cuts the method's scores at every threshold, and its mark is what the "
                 "method predicted. The area is the average precision of the pooled entries."
             ),
@@ -143,14 +143,14 @@ class SideBySide(View):
             self._calibration,
             heading("Rows on which they disagree"),
             self._tally,
-            row(parts.field("Rows", self._nearer), self._back, self._next, self._place),
+            row(layout.field("Rows", self._nearer), self._back, self._next, self._place),
             self._rows,
             self._why,
         )
         choices = row(
-            parts.field("Dataset", self._dataset, 200),
-            parts.field("First method", self._first, 240),
-            parts.field("Second method", self._second, 240),
+            layout.field("Dataset", self._dataset, 200),
+            layout.field("First method", self._first, 240),
+            layout.field("Second method", self._second, 240),
             self._repeat_field,
         )
         self._page = stack(choices, self._notes, self._findings)

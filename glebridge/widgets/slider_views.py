@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import ipywidgets as w
 
 from glebridge.learners import GLE, LeastCost
-from glebridge.widgets import parts
+from glebridge.widgets import layout
 from glebridge.widgets.files import FigureBox
 from glebridge.widgets.inside_views import InsideView
-from glebridge.widgets.parts import block, field, row, set_visible, stack, table
+from glebridge.widgets.layout import block, field, row, set_visible, stack, table
 from glebridge.widgets.state import gle_probe, price_probe, sliding
 from glebridge.widgets.state.gle_probe import GLEProbe, Setting, SettingResult
 from glebridge.widgets.state.method_pair import tag_key
@@ -40,13 +40,13 @@ class SliderView(InsideView):
 
     def __init__(self, purpose: str, sliders: dict[str, Any]) -> None:
         super().__init__(purpose, f"Fit {self._kind.__name__}")
-        self._sliders = {name: parts.classed(each, f"gb-{name}") for name, each in sliders.items()}
+        self._sliders = {name: layout.classed(each, f"gb-{name}") for name, each in sliders.items()}
         self._probes: list[Any] = []
         self._shown: tuple[Any, Any] | None = None  # a probe, and its result
         self._scope, self._sampled = w.Dropdown(), w.HTML()
         self._scope_field = field("Rows to score", self._scope, 210)
         self._caveat, self._call = w.HTML(), w.HTML()
-        self._measures = parts.classed(w.HTML(), "gb-measures")
+        self._measures = layout.classed(w.HTML(), "gb-measures")
         self._numbers = stack(self._sampled, self._measures, self._call, self._caveat, self._origin)
         self._on_change([*sliders.values(), self._scope], self._moved)
 
@@ -141,8 +141,8 @@ class InsideGLE(SliderView):
         sliders = [field(text, self._sliders[name], 245) for name, text in _CAPTIONS.items()]
         self._findings.children = [
             row(*sliders, self._back, self._scope_field),
-            parts.columns(self._numbers, stack(self._curve, self._weights)),
-            parts.heading("Which labelsets carry weight"),
+            layout.columns(self._numbers, stack(self._curve, self._weights)),
+            layout.heading("Which labelsets carry weight"),
             self._summary,
             self._heaviest,
         ]
@@ -212,8 +212,8 @@ class InsideLeastCost(SliderView):
         caption = "Price of a miss : price of a false alarm"
         self._findings.children = [
             row(field(caption, slider, 480), self._scope_field),
-            parts.columns(self._numbers, stack(self._rule, self._chart)),
-            parts.heading("The first held-out rows"),
+            layout.columns(self._numbers, stack(self._rule, self._chart)),
+            layout.heading("The first held-out rows"),
             self._key,
             self._rows,
         ]

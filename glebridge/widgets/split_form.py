@@ -14,7 +14,7 @@ from glebridge.errors import Option, OptionError
 from glebridge.experiments import Sweep, parse_values
 from glebridge.methods import parse_options
 from glebridge.metrics import Prices
-from glebridge.widgets import parts
+from glebridge.widgets import layout
 from glebridge.widgets.state.captions import CAPTIONS, CHOICES
 
 _USUAL_FOLDS = 5
@@ -26,49 +26,49 @@ class SplitForm(w.VBox):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self.jobs = w.BoundedIntText(1, min=1, max=os.cpu_count() or 1)
-        self.folder = parts.text_box(placeholder="none: lost on restart")
-        self.forget = parts.classed(w.Button(description="Do without"), "gb-small")
+        self.folder = layout.text_box(placeholder="none: lost on restart")
+        self.forget = layout.classed(w.Button(description="Do without"), "gb-small")
         self._options: dict[str, Any] = {}
         self._faults: dict[str, OptionError] = {}  # for the texts that cannot be read
         self._fields: dict[str, Any] = {}
         self._showing: dict[str, Callable[[Any], Any]] = {}  # an option's value for its control
         self._swept = [
-            (parts.text_box(placeholder=name), parts.text_box(placeholder=values))
+            (layout.text_box(placeholder=name), layout.text_box(placeholder=values))
             for name, values in [("nu", "0, 0.1, 1"), ("labelset_size", "2, 3, 4")]
         ]
         self.controls = [self.jobs, *self._swept[0], *self._swept[1]]
         for box in self.controls[1:]:
             box.observe(lambda _: self._edit("sweep", self._typed_sweeps), "value")
         self._split, self._folds = w.Dropdown(), w.BoundedIntText(min=2, max=1000)
-        add, text = self._add, parts.text_box
-        first = parts.row(
+        add, text = self._add, layout.text_box
+        first = layout.row(
             add("split", self._split, 230, lambda kind: kind or "auto"),
             add("folds", self._folds, 64, lambda count: count or _USUAL_FOLDS),
             add("test_size", w.BoundedFloatText(min=1, max=99), 64, _percent(0.33), _share),
             add("repeats", w.BoundedIntText(min=1, max=1000), 64, lambda count: count or 1),
             add("seed", w.BoundedIntText(max=2**31 - 1), 72, lambda seed: seed or 0),
             add("time_limit", text(placeholder="no limit"), 92, _text, _seconds),
-            parts.field("Fits at once", self.jobs, 72),
-            parts.field("Store in the folder", self.folder, 165),
+            layout.field("Fits at once", self.jobs, 72),
+            layout.field("Store in the folder", self.folder, 165),
         )
         unknown = w.Dropdown(options=CHOICES["unknown_labels"])
-        second = parts.row(
+        second = layout.row(
             add("unknown_labels", unknown, 190, lambda rule: rule or "skip"),
             add("hide_labels", w.BoundedFloatText(max=99), 84, _percent(0), _share),
             add("learning_curve", text(placeholder="25%, 50%, 100%"), 130, _curve_text, _sizes),
-            parts.field("Sweep the option", self._swept[0][0], 130),
-            parts.field("over the values", self._swept[0][1], 170),
+            layout.field("Sweep the option", self._swept[0][0], 130),
+            layout.field("over the values", self._swept[0][1], 170),
         )
-        self._second_sweep = parts.row(
-            parts.field("Together with the option", self._swept[1][0], 190),
-            parts.field("over these values", self._swept[1][1], 170),
+        self._second_sweep = layout.row(
+            layout.field("Together with the option", self._swept[1][0], 190),
+            layout.field("over these values", self._swept[1][1], 170),
         )
         self._more = [name for name in STUDY_FLAGS if name not in (*self._fields, *_SET_ELSEWHERE)]
-        more = parts.row(*map(self._add_other, self._more))
-        self._fold, self._others = parts.folded("More options", more), w.HTML()
-        others = parts.row(self._others, self.forget)
+        more = layout.row(*map(self._add_other, self._more))
+        self._fold, self._others = layout.folded("More options", more), w.HTML()
+        others = layout.row(self._others, self.forget)
         super().__init__([first, second, self._second_sweep, self._fold, others])
-        parts.classed(self, "gb-stack")
+        layout.classed(self, "gb-stack")
         self.forget.on_click(lambda _: self._do_without())
         self.show({}, 1)
 
@@ -83,7 +83,7 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         control.observe(lambda change: self._edit(name, partial(read, change.new)), "value")
         self.controls.append(control)
         self._showing[name] = shown
-        self._fields[name] = parts.field(CAPTIONS.get(name, name), control, width)
+        self._fields[name] = layout.field(CAPTIONS.get(name, name), control, width)
         return self._fields[name]
 
     def _add_other(self, name: str) -> Any:
@@ -91,7 +91,7 @@ class SplitForm(w.VBox):  # type: ignore[misc]
             usual = next(iter(choices.values()))
             return self._add(name, w.Dropdown(options=choices), 150, lambda value: value or usual)
         flag = STUDY_FLAGS[name]
-        box = parts.text_box(placeholder=flag.metavar or "False", tooltip=flag.help)
+        box = layout.text_box(placeholder=flag.metavar or "False", tooltip=flag.help)
         return self._add(name, box, 150, _text, partial(_word, name))
 
     @property
@@ -185,15 +185,15 @@ class SplitForm(w.VBox):  # type: ignore[misc]
         return not (self._split.value == "holdout" or self.is_by_dataset)
 
     def _show_what_applies(self) -> None:
-        parts.set_visible(self._fields["folds"], self._has_folds)
-        parts.set_visible(self._fields["test_size"], self._split.value == "holdout")
+        layout.set_visible(self._fields["folds"], self._has_folds)
+        layout.set_visible(self._fields["test_size"], self._split.value == "holdout")
         has_sweep = any(box.value for box in [self._swept[0][0], *self._swept[1]])
-        parts.set_visible(self._second_sweep, has_sweep)
+        layout.set_visible(self._second_sweep, has_sweep)
         named = [f"a sweep of {each.name}" for each in self._kept_sweeps()]
         named += [f"{name}={value}" for name, value in self._kept_options().items()]
         text = f"Also as in the stored study: {'; '.join(named)}"
-        self._others.value = parts.block(text, "hint") if named else ""
-        parts.set_visible(self.forget, bool(named))
+        self._others.value = layout.block(text, "hint") if named else ""
+        layout.set_visible(self.forget, bool(named))
 
 
 def _percent(usual: float) -> Callable[[Any], float]:

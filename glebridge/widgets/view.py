@@ -18,7 +18,7 @@ from typing import Any, Literal, TypeVar
 import ipywidgets as w
 
 from glebridge.errors import GlebridgeError, GlebridgeWarning, Notice
-from glebridge.widgets.parts import classed, row, set_visible, stack
+from glebridge.widgets.layout import classed, row, set_visible, stack
 from glebridge.widgets.state.captions import on_screen
 
 _Kind = Literal["note", "warning", "error", "busy"]
@@ -30,6 +30,12 @@ _Task = tuple[str, Callable[[], Any], Callable[[Any], object] | None]
 _VOILA_SECONDS = 60
 _EXIT_SECONDS = 10
 _THREAD = "glebridge-view"
+# After a click on a button of the class gb-once, the next thing to remove is under the pointer, and
+# only the browser knows a double click. ipywidgets runs no script, but a failing image's handler.
+_ONCE = (
+    '<img src="data:," onerror="document.addEventListener(\'click\', window.gbOnce ??= (click) => '
+    "click.detail > 1 && click.target.closest('.gb-once') && click.stopPropagation(), true)\">"
+)
 
 
 def message(text: str, kind: _Kind) -> str:
@@ -173,7 +179,7 @@ class View(w.VBox):  # type: ignore[misc]
     """
 
     def __init__(self) -> None:
-        self._css = w.HTML(_style())
+        self._css = w.HTML(_style() + _ONCE)
         set_visible(self._css, False)
         self._messages, self._busy, self._content = Messages(), w.HTML(), stack()
         super().__init__([self._css, self._messages, self._busy, self._content])
@@ -204,8 +210,12 @@ class View(w.VBox):  # type: ignore[misc]
         # Voilà's page connects after the notebook has run, and misses what changes just then.
         if os.environ.get("SERVER_SOFTWARE", "").startswith("voila"):
             with suppress(TimeoutError):
-                self.wait(_VOILA_SECONDS)
+                self._come_to_rest(_VOILA_SECONDS)
         return super()._repr_mimebundle_(**options)
+
+    def _come_to_rest(self, timeout: float) -> None:
+        """As `wait`, but not for a run."""
+        self.wait(timeout)
 
     def _set_content(self, *children: Any) -> None:
         self._content.children = children

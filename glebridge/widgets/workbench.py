@@ -14,7 +14,7 @@ from glebridge.errors import DataError
 from glebridge.experiments import Results
 from glebridge.formats import find_datasets
 from glebridge.metrics import Metric
-from glebridge.widgets import parts
+from glebridge.widgets import layout
 from glebridge.widgets.data_view import DataView
 from glebridge.widgets.inside_views import InsideCLEMS, InsideView
 from glebridge.widgets.results_views import CompareView, ResultsOrFolder, TakeAwayView
@@ -79,7 +79,7 @@ class Workbench(View):
         self._inside_cost = _InsidePage(InsideLeastCost(), "least-cost", self._data, self._run)
         pages = [self._data, self._run, self._compare, self._side_by_side]
         pages += [self._inside_gle, self._inside_clems, self._inside_cost, self._take_away]
-        self._tabs = parts.classed(w.Tab(pages, titles=_TITLES), "gb-tabs")
+        self._tabs = layout.classed(w.Tab(pages, titles=_TITLES), "gb-tabs")
         self._set_content(self._tabs)
         self._results = self._compare.results
         if results is not None and self._results is not None:
@@ -119,13 +119,17 @@ class Workbench(View):
             getattr(page, "view", page).wait(timeout)
 
     def close(self) -> None:
-        """Stop any run, and remove the widget."""
+        """Stop any run that this kernel makes, and remove the widget."""
         if hasattr(self, "_run"):
-            self._run.stop()
+            self._run.close()
         for page in self._tabs.children if hasattr(self, "_tabs") else ():
             if isinstance(page, _InsidePage):
                 page.view.close()
         super().close()
+
+    def _come_to_rest(self, timeout: float) -> None:
+        for page in self._tabs.children:
+            getattr(page, "view", page)._come_to_rest(timeout)
 
     def _follow(self) -> None:
         """Show a run's results, unless a stored experiment was opened since it began."""
@@ -194,19 +198,19 @@ class _InsidePage(w.VBox):  # type: ignore[misc]
         self._method = w.Dropdown()
         self._shown: tuple[Dataset | None, MethodEntry | None] = None, None
         view._on_change([self._method], self._show)
-        controls = parts.row(
-            parts.field("Dataset", data._choice, 260),
-            parts.field("Method, with its options from Run", self._method, 300),
+        controls = layout.row(
+            layout.field("Dataset", data._choice, 260),
+            layout.field("Method, with its options from Run", self._method, 300),
         )
         super().__init__([controls, view])
-        parts.classed(self, "gb-stack")
+        layout.classed(self, "gb-stack")
 
     def refresh(self) -> None:
         ticked = [each for each in self._run._methods.entries if self._family in each.method]
         entries = [each for each in ticked if ":" not in each.method] or [MethodEntry(self._family)]
         with self.view._lock, self.view._messages.catching():
             with self.view._quietly():
-                parts.offer(self._method, [(entry.learner_title, entry) for entry in entries])
+                layout.offer(self._method, [(entry.learner_title, entry) for entry in entries])
             self._show()
 
     def _show(self) -> None:

@@ -16,10 +16,12 @@ from typer.testing import CliRunner
 from widgets.driving import (
     boxes,
     button,
+    choices,
     choose,
     datasets_of,
     field,
     fill,
+    markup_of,
     messages,
     pictures,
     press,
@@ -35,7 +37,8 @@ from widgets.driving import (
 
 from glebridge import CLEMS, GLE, compare, write_arff
 from glebridge.cli import app
-from glebridge.experiments import DataSpec, MethodSpec, Results, StudySpec
+from glebridge.errors import GlebridgeError
+from glebridge.experiments import DataSpec, MethodSpec, Results, Study, StudySpec
 from glebridge.metrics import Metric, Prices
 from glebridge.widgets import CompareView, RunView, Workbench
 
@@ -517,3 +520,97 @@ def test_broken_uploads_are_marked_unticked_mended_and_removed(project):
     upload(press(data, "Remove"), {"more.arff": good})
     assert list(datasets_of(run)) == ["b", "also", "bare", "more"]
     assert Path("data/a.arff").is_file()
+
+
+@pytest.mark.parametrize("action", ["Seed", "Run", "Remove", "Bring back", "upload"])
+def test_a_stale_page_takes_over_newer_work_and_overwrites_none(project, action):
+    fill(earlier := RunView(folder="out"), "Seed", 1)
+    earlier.start()
+    settled(earlier)
+    first, stale = (settled(Workbench("data", folder="out")) for _ in range(2))
+    arff = Path("data/b.arff").read_bytes()
+    upload(tab(first, "Data"), {"up.arff": arff})
+    tick(tab(first, "Run"), "all-labels")
+    data, run, study = tab(stale, "Data"), tab(stale, "Run"), Results.load("out").checksum
+    if action == "Seed":
+        fill(run, "Seed", 7)
+    elif action == "upload":
+        upload(data, {"more.arff": arff})
+    elif action == "Bring back":
+        press(press(run, action), "Bring it back")
+    else:
+        press(data if action == "Remove" else run, action)
+    assert "Another page" in messages(data, "warning")
+    for view in (run, RunView(folder="out")):
+        assert [*datasets_of(view)] == ["a", "memory", "b", "up"] + ["more"] * (action == "upload")
+        assert (titles(view)[-1], field(view, "Seed").value) == ("all-labels", 1)
+    assert Results.load("out").checksum == study
+
+
+@pytest.mark.parametrize("is_stopped", [True, False])
+def test_a_run_that_no_view_began_is_followed(project, held, fits_here, is_stopped):
+    started = Study("data/a.arff", ["all-labels"], folds=2).start("theirs")
+    run = RunView(folder="theirs")
+    wait_until(lambda: "Running: 0 of 2" in markup_of(run))
+    if is_stopped:
+        assert "Stopped after 0 of 2" in text_of(press(run, "Stop"))
+        with pytest.raises(GlebridgeError, match="theirs was stopped"):
+            started.wait()
+        fits_here.set()
+        click(run)
+    fits_here.set()
+    assert "Finished: 2 of 2" in text_of(run)
+    assert run.results.statuses() == {"done": 2}
+    assert "● ●" in text_of(RunView(folder="theirs"))
+
+
+def test_closing_a_view_leaves_anothers_run_alone(project, held, fits_here):
+    started = Study("data/a.arff", ["all-labels"], folds=2).start("theirs")
+    (bench := Workbench(folder="theirs")).close()
+    bench.wait()
+    fits_here.set()
+    assert started.wait().statuses() == {"done": 2}
+
+
+def test_an_upload_replaces_only_what_it_can_and_its_xml_goes_with_it(project):
+    arff, xml = (path.read_bytes() for path in write_arff("x.arff", toy(), style="mulan"))
+    data = settled(tab(Workbench(folder="new"), "Data"))
+    upload(data, {"junk.arff": b"junk"})
+    upload(data, {"x.xml": xml})
+    assert field(data, "The labels are").value == "auto"
+    upload(data, {"x.arff": arff})
+    for name in ("x.arff", "x.xml"):
+        assert f"earlier {name} stays" in messages(upload(data, {name: b"junk"}))
+    folder = Path("new/store/uploads")
+    assert [(folder / name).read_bytes() for name in ("x.arff", "x.xml")] == [arff, xml]
+    press(data, "Remove")
+    assert [path.name for path in folder.iterdir()] == ["junk.arff"]
+
+
+def test_a_study_comes_back_with_its_own_rows_also_in_a_new_folder(project):
+    click(run := rerun(["data/a.arff", "data/b.arff"], ["all-labels"]))
+    before = fits(run.results)
+    write_arff("data/a.arff", toy(n_rows=30))
+    run.start()
+    until = field(settled(run), "Earlier studies").label
+    fill(run, "Store in the folder", "newer")
+    shutil.rmtree("new")
+    assert choices(field(run, "Earlier studies")) == [until]
+    press(press(run, "Bring back"), "Bring it back")
+    for view in (run, RunView(["data/a.arff", "data/b.arff"], folder="newer")):
+        assert datasets_of(view) == {"a": True, "b": True, "a (newer)": False}
+        assert "Finished" in click(view)
+        assert fits(view.results) == before
+
+
+@pytest.mark.parametrize("was_run", [True, False])
+def test_a_dataset_that_was_missing_returns_as_it_was_read(project, was_run):
+    run = rerun(DataSpec("data/a.arff", keep_labels=2), ["all-labels"])
+    if was_run:
+        click(run)
+    Path("data").rename("away")
+    for _ in range(2):
+        assert ("a" in datasets_of(rerun(None, None))) == was_run
+    Path("away").rename("data")
+    write_arff("data/a.arff", toy(n_rows=30))
+    assert settled(Workbench(folder="new")).dataset.Y.shape == (30, 2)

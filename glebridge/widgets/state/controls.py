@@ -13,8 +13,10 @@ from glebridge.experiments import (
     Results,
     StudySpec,
     Sweep,
+    as_studied,
     plain_spec,
     spec_of,
+    stored_rows,
 )
 from glebridge.widgets.state.dataset_list import (
     has_reading_options,
@@ -41,6 +43,7 @@ class Controls:
     broken: Sequence[str] = ()
     jobs: int = 1
     missing: Sequence[str] = ()  # datasets that were listed and have gone
+    awaited: Mapping[str, Any] = field(default_factory=dict)  # as plain data, until files return
     cell_datasets: Mapping[str, Any] = field(default_factory=dict)  # as plain data, what the
     cell_rows: Sequence[Any] = ()  # notebook's cell gave when it last ran
 
@@ -54,8 +57,15 @@ class Controls:
     @classmethod
     def from_plain(cls, stored: dict[str, Any], results: Results | None) -> Self:
         """A dataset or method that plain data cannot describe is taken from the results."""
-        in_store = {each.name: each for each in (spec_of(results).datasets if results else ())}
-        spec = StudySpec.from_plain(stored["spec"], in_store.get)
+        listed, before = stored["spec"]["datasets"], stored.get("awaited", {})
+        wanted = listed | {name: each for name, each in before.items() if not listed.get(name)}
+        absent = []
+
+        def stand_in(name: str) -> DataSpec | None:
+            absent.append(name)
+            return stored_rows(results, name) if results and name in listed else None
+
+        spec = StudySpec.from_plain(stored["spec"] | {"datasets": wanted}, stand_in)
         found = {each.name for each in spec.datasets}
         return cls(
             spec,
@@ -64,14 +74,17 @@ class Controls:
             list(map(MethodEntry.from_plain, stored["unticked_rows"])),
             list(stored["broken"]),
             int(stored["jobs"]),
-            [name for name in stored["spec"]["datasets"] if name not in found],
+            [name for name in listed if name not in found],
+            {name: wanted[name] for name in absent if wanted[name]},
             dict(stored["cell"]["datasets"]),
             list(stored["cell"]["rows"]),
         )
 
     def to_plain(self) -> dict[str, Any]:
+        spec = self.spec.to_plain()
         return {
-            "spec": self.spec.to_plain(),
+            "spec": spec,
+            "awaited": {n: each for n, each in self.awaited.items() if not spec["datasets"].get(n)},
             "ticked": self.ticked,
             "rows": [row.plain() for row in self.rows],
             "unticked_rows": [row.plain() for row in self.unticked_rows],
@@ -113,6 +126,15 @@ class Controls:
             unticked_rows=[given.get(row.title, row) for row in self.unticked_rows],
         )
 
+    def with_rows_of(self, results: Results) -> Self:
+        """A dataset that has changed since that study stays under another name, unticked."""
+        listed = self.datasets
+        for name, spec in self.datasets.items():
+            if (then := as_studied(results, spec)) is not spec:
+                aside = unused_name(spec, listed, "newer")
+                listed |= {name: then, aside: replace(spec, name=aside)}
+        return self._listing(listed)
+
     def offering_all_of(self, other: Self) -> Self:
         """With what is listed only there, unticked, so that nothing that was entered is lost."""
         listed = self.datasets
@@ -125,6 +147,7 @@ class Controls:
             self._listing(listed),
             unticked_rows=[*self.unticked_rows, *new],
             jobs=other.jobs,
+            awaited=other.awaited,
             cell_datasets=other.cell_datasets,
             cell_rows=other.cell_rows,
         )

@@ -1,6 +1,7 @@
 """The datasets that are on offer: finding them in folders, taking in uploads, and reading them."""
 
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Iterable, Mapping
@@ -10,8 +11,8 @@ from typing import Any
 
 from glebridge._atomic import atomic_write
 from glebridge._wording import warn
-from glebridge.errors import DataError
-from glebridge.experiments import DataSpec, list_datasets, plain_spec
+from glebridge.errors import DataError, GlebridgeError, Notice
+from glebridge.experiments import DataSpec, list_datasets, load_datasets, plain_spec
 from glebridge.formats import (
     DATA_ENDINGS,
     data_files,
@@ -38,11 +39,8 @@ class DatasetList:
         """Add datasets, given as to `compare`, and those in a folder's subfolders. Name them."""
         return [self._put(spec) for spec in list_datasets(datasets)]
 
-    def upload(self, contents: Mapping[str, bytes], shown: str | None = None) -> list[str]:
-        """Keep files in a folder that only this list writes to. Name the datasets they concern.
-
-        An XML file with no dataset of its name goes to the `shown` one, if that is broken.
-        """
+    def upload(self, contents: Mapping[str, bytes]) -> list[str]:
+        """Keep files in a folder that only this list writes to. Name the datasets they concern."""
         files = {PureWindowsPath(name).name: content for name, content in contents.items()}
         for name in files:
             is_known = is_data_file(name) or name.lower().endswith((*DATA_ENDINGS, ".xml"))
@@ -53,26 +51,28 @@ class DatasetList:
                 )
         inbox = self._new_uploads()
         own = self._own_uploads = self._own_uploads or inbox
-        for name in files:
-            if (own / name).is_file() and (own / name).read_bytes() != files[name]:
-                warn(f"{name} has replaced the earlier upload of that name")
+        replaced = [n for n in files if (own / n).is_file() and (own / n).read_bytes() != files[n]]
+        for name in replaced:
+            self._try_out(own / name, files)
+        for name in replaced:
+            warn(f"{name} has replaced the earlier upload of that name")
         for folder in {inbox, own}:
             _write_files(folder, files)
         found = list_datasets(DataSpec(kept)) if (kept := data_files(own)) else []
         names = [self._put(spec) for spec in found if any(p.name in files for p in spec.paths)]
         for file in (own / name for name in files):
             if file.suffix.lower() == ".xml":
-                names += self._take_labels(file, None if names else shown)
+                names += self._take_labels(file)
             elif owner := side_file_owner(file):
                 names += filter(self._is_uploaded, self._named(owner))
         return list(dict.fromkeys(names))
 
     def remove(self, name: str) -> None:
         """Take it off the list. Of its files, only our copies of uploads are deleted."""
-        files = resolved_files(self.specs[name]) if self._is_uploaded(name) else set()
+        files = self._uploads_of(name)
         del self.specs[name]
         self.broken.discard(name)
-        for file in files.difference(*map(resolved_files, self.specs.values())):
+        for file in files.difference(*map(self._uploads_of, self.specs)):
             file.unlink(missing_ok=True)
 
     def keep_uploads_in(self, folder: Path | None, *, bring: bool) -> None:
@@ -83,20 +83,41 @@ class DatasetList:
         new = self._own_uploads = folder or self._new_uploads()
         for file in old.glob("[!.]*"):
             _write_files(new, {file.name: file.read_bytes()})
-
-        def moved(path: Any) -> Any:
-            is_upload = isinstance(path, Path) and path.parent.resolve() == old.resolve()
-            return new / path.name if is_upload else path
-
-        for name, spec in self.specs.items():
-            source = [*map(moved, spec.source)] if isinstance(spec.source, list) else spec.source
-            self.specs[name] = replace(spec, source=source, labels=moved(spec.labels))
+        self.specs = {name: _moved(spec, old, new) for name, spec in self.specs.items()}
 
     def label_files(self, name: str) -> list[Path]:
         """The XML files that might name a dataset's labels: those beside it, and the uploaded."""
         folders = [file.parent for file in self.specs[name].paths[:1]] + [self._own_uploads]
         found = (sorted(folder.glob("*.[xX][mM][lL]")) for folder in folders if folder)
         return list(dict.fromkeys(path for paths in found for path in paths))
+
+    def _uploads_of(self, name: str) -> set[Path]:
+        """The uploaded files that a dataset is read from, with its XML and its tag counts."""
+        spec, own = self.specs[name], self._own_uploads
+        named = [each for each in (spec.labels, spec.counts) if isinstance(each, Path)]
+        used = resolved_files(spec) | {file.resolve() for file in named}
+        return {
+            file
+            for file in (own.resolve().glob("[!.]*") if own else ())
+            for owner in [file.stem if file.suffix.lower() == ".xml" else side_file_owner(file)]
+            if file in used or (owner and self._is_uploaded(name) and name in self._named(owner))
+        }
+
+    def _try_out(self, old: Path, files: Mapping[str, bytes]) -> None:
+        """Refuse files that would replace this one, and leave a sound dataset unreadable."""
+        sound = [name for name in self.specs if name not in self.broken]
+        for name in (name for name in sound if old.resolve() in self._uploads_of(name)):
+            with tempfile.TemporaryDirectory(prefix="upload-") as trial:
+                for file in self._uploads_of(name):
+                    shutil.copy(file, trial)
+                _write_files(Path(trial), files)
+                try:
+                    load_datasets(_moved(self.specs[name], old.parent, Path(trial)))
+                except GlebridgeError as error:
+                    raise DataError(
+                        f"Nothing was uploaded, and the earlier {old.name} stays. To replace it "
+                        f"anyway, remove {name} first. With the new one, " + Notice(error)
+                    ) from None
 
     def _put(self, spec: DataSpec) -> str:
         """Bare files that are listed already stay one dataset, which may have got a new part."""
@@ -137,12 +158,12 @@ class DatasetList:
             and stem.lower() in (data_stem(file).lower(), find_datasets(file)[0].name.lower())
         ]
 
-    def _take_labels(self, xml: Path, shown: str | None) -> list[str]:
-        """An upload finds the XML beside it. Another dataset gets it only if it is broken."""
+    def _take_labels(self, xml: Path) -> list[str]:
+        """An upload finds the XML beside it. Another of its name gets it only if it is broken."""
         named = self._named(xml.stem)
-        mended = [n for n in named or [shown or ""] if n in self.broken and self.specs[n].paths]
+        mended = [n for n in named if n in self.broken and self.specs[n].paths]
         for name in mended:
-            labels = None if named and self._is_uploaded(name) else xml
+            labels = None if self._is_uploaded(name) else xml
             self.specs[name] = replace(self.specs[name], labels=labels)
         return [*mended, *filter(self._is_uploaded, named)]
 
@@ -150,6 +171,17 @@ class DatasetList:
 def nearby(path: Path) -> Path:
     """An absolute path as it is typed from the working folder, if it lies inside that."""
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _moved(spec: DataSpec, old: Path, new: Path) -> DataSpec:
+    """With its files in the old folder read from the new one."""
+
+    def moved(path: Any) -> Any:
+        is_inside = isinstance(path, Path) and path.parent.resolve() == old.resolve()
+        return new / path.name if is_inside else path
+
+    source = [*map(moved, spec.source)] if isinstance(spec.source, list) else spec.source
+    return replace(spec, source=source, labels=moved(spec.labels))
 
 
 def _write_files(folder: Path, contents: Mapping[str, bytes]) -> None:

@@ -17,6 +17,11 @@ class Workspace:
     def __init__(self, folder: str, metrics: list[Metric] | None = None) -> None:
         self.folder, self.metrics = folder, metrics
         self.store = StudyFolder(Path(folder)) if folder else StudyFolder.temporary()
+        self._seen = self.store.controls_stamp()
+
+    def is_stale(self) -> bool:
+        """Whether another page has saved its controls since this one read or saved its own."""
+        return self.store.controls_stamp() != self._seen
 
     def is_at(self, folder: str | Path) -> bool:
         return Path(folder).expanduser().resolve() == self.store.folder.resolve()
@@ -56,6 +61,7 @@ class Workspace:
     def save(self, controls: dict[str, Any], results: Results | None) -> None:
         if self.folder:
             self.store.write_controls(controls | {"study": results and results.checksum})
+            self._seen = self.store.controls_stamp()
 
     def bring_back(self, study: Path | Results) -> Results | None:
         self.store.bring_back(study)
