@@ -46,8 +46,6 @@ class JavaMultiLabel(JavaEstimator, MultiLabelLearner):
     _wants_few_terms = True
     threshold_: Floats | None
 
-    _wants_few_terms = True
-
     def __init__(
         self,
         name: str,
