@@ -38,6 +38,7 @@ from glebridge.progress import track
 
 _BLOCK_CELLS = 2**22  # the most weights of label sets that are worked on at once
 _KEPT_CELLS = 2**26
+_CALIBRATED_CELLS = 2**25  # in each table of held-out scores
 _LINEAR_CELLS = 2**20  # a linear model of few labels is calibrated on more rows: so many scores
 _PRIOR_SHARE = 0.15  # of the label sets' frequencies, beside the kernel's estimate for the row
 
@@ -152,7 +153,7 @@ class LeastCost(TakesCosts):
             learned = learned[:0] if self._is_linear else linear.rows_for_kernel(linear_rng)
         part = data.take(learned) if 0 < len(learned) < len(data) else data
         most = KERNEL_ROWS if len(learned) else max(KERNEL_ROWS, _LINEAR_CELLS // data.Y.shape[1])
-        rows = sample_rows(len(part), most, rng)
+        rows = sample_rows(len(part), min(most, _CALIBRATED_CELLS // data.Y.shape[1]), rng)
         if linear is not None and not len(learned):
             self.source_, held_out, Y = None, [], linear.label_sets(linear_rng)
         elif isinstance(base := named_ridge(self.estimator), SharedRidge):
