@@ -62,6 +62,21 @@ def like_eur_lex(n_rows: int, seed: int, n_words: int = 5000, n_labels: int = 40
     return Rows(X, rng.random(chances.shape, dtype=np.float32) < chances, chances)
 
 
+def documents(n_rows: int, seed: int) -> Rows:
+    """Counts of 20,000 words. Each of a row's labels brings 6 of its 300 words, among 40 others.
+
+    The chances are not known, so the labels stand in for them.
+    """
+    rule, rng = np.random.default_rng(0), np.random.default_rng([3, seed])
+    words, Y = rule.integers(20_000, size=(20, 300)), rng.random((n_rows, 20)) < 0.1
+    Y[np.arange(n_rows), rng.integers(20, size=n_rows)] = True
+    rows, labels = np.nonzero(Y)
+    own = words[labels[:, None], rng.integers(300, size=(len(labels), 6))]
+    rows = np.r_[np.repeat(rows, 6), np.repeat(np.arange(n_rows), 40)]
+    columns = np.r_[own.ravel(), rng.integers(20_000, size=n_rows * 40)]
+    return Rows(sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), (n_rows, 20_000)), Y, Y)
+
+
 def write_wide(path: Path, n_columns: int) -> None:
     """A sparse ARFF file of 500 rows and 5 labels. Whatever its width, it has the same values."""
     rng, step = np.random.default_rng(0), n_columns // 50_000

@@ -1,6 +1,7 @@
 """Time, peak memory and quality on large data. --parts chooses among:
 
-real: GLE and CLEMS on large datasets, and the cost of low rank. tall: up to a million made rows.
+real: GLE and CLEMS on large datasets. tall: up to a million made rows.
+limit: made documents on both sides of the exact kernel's limit, and with low rank alone.
 labels: made data of EUR-Lex's shape. wide: the commands on a sparse file of a million columns.
 """
 
@@ -9,22 +10,22 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import psutil
 from _data import parser
 from _measuring import figure, in_new_process, print_header, print_row
-from _synthetic import Rows, best_predictions, like_eur_lex, tall, write_wide
+from _synthetic import Rows, best_predictions, documents, like_eur_lex, tall, write_wide
 from sklearn.model_selection import train_test_split
 
-from glebridge import Dataset, GlebridgeWarning, evaluate, read_arff
+from glebridge import Dataset, evaluate, read_arff
 from glebridge.learners.base import predict_with_scores
 from glebridge.methods import make_method
 
 MEASURES = ["example_f1", "average_precision"]
-PARTS = ["real", "tall", "labels", "wide"]
+PARTS = ["real", "limit", "tall", "labels", "wide"]
+HEADER = ["dataset", "training rows", "method", *MEASURES, "CPU seconds", "peak GiB"]
 IMDB = {"a tenth of Imdb": 0.1, "Imdb": 1.0}
 
 
@@ -37,33 +38,34 @@ def train_and_test(folder: Path, name: str) -> list[Dataset]:
     return train_test_split(data, **sizes, random_state=0)
 
 
-def run(method: str, options: dict, train: Dataset, test: Dataset) -> tuple[dict, bool]:
-    """The measures, and whether the method said that it used a low-rank kernel."""
-    with warnings.catch_warnings(record=True, category=GlebridgeWarning, action="always") as said:
-        model = make_method(method, random_state=0, **options).fit(train)
-    values = evaluate(test.Y, *predict_with_scores(model, test), metrics=MEASURES)
-    return values, any("rank" in str(each.message) for each in said)
+def run(method: str, train: Dataset, test: Dataset, options: dict) -> dict:
+    model = make_method(method, random_state=0, **options).fit(train)
+    return evaluate(test.Y, *predict_with_scores(model, test), metrics=MEASURES)
+
+
+def measure(name: str, method: str, train: Dataset, test: Dataset, **options: int) -> float:
+    usage = in_new_process(run, method, train, test, options)
+    cells = [name, f"{len(train):,}", f"`{method}`" + (" of low rank" if options else "")]
+    cells += [figure(usage.result[each], 3) for each in MEASURES]
+    print_row([*cells, f"{usage.cpu_seconds:.0f}", f"{usage.peak_gib:.2f}"])
+    return usage.cpu_seconds
+
+
+def limit() -> None:
+    print_header(HEADER)
+    test = Dataset.from_arrays(*documents(2000, 1)[:2])
+    for n_rows, options in (7000, {}), (13_000, {}), (13_000, {"estimator__rank": 3000}):
+        measure("documents", "gle", Dataset.from_arrays(*documents(n_rows, 0)[:2]), test, **options)
 
 
 def real(chosen: argparse.Namespace) -> None:
     methods = chosen.methods or ["gle", "clems"]
-    header = ["example F1", "average precision", "CPU seconds", "peak GiB"]
-    print_header(["dataset", "training rows", "method", "kernel", *header])
-
-    def measure(name: str, method: str, **options: int) -> float:
-        train, test = train_and_test(chosen.data, name)
-        usage = in_new_process(run, method, options, train, test)
-        values, low_rank = usage.result
-        kernel = f"rank {options['estimator__rank']:,}" if options else "exact"
-        cells = [name, f"{len(train):,}", f"`{method}`", "low rank" if low_rank else kernel]
-        cells += [figure(values[measure], 3) for measure in MEASURES]
-        print_row([*cells, f"{usage.cpu_seconds:.0f}", f"{usage.peak_gib:.2f}"])
-        return usage.cpu_seconds
-
-    times = {(n, m): measure(n, m) for n in chosen.datasets for m in methods}
-    measure("bibtex", "gle")
-    for rank in (3000, 1000):
-        measure("bibtex", "gle", estimator__rank=rank)
+    print_header(HEADER)
+    times = {
+        (name, method): measure(name, method, *train_and_test(chosen.data, name))
+        for name in chosen.datasets
+        for method in methods
+    }
     for method in methods if set(IMDB) <= set(chosen.datasets) else ():
         tenth, whole = (times[name, method] for name in IMDB)
         print(f"\nFor ten times Imdb's rows, {method} takes {whole / tenth:.1f} times the CPU time")
@@ -74,10 +76,9 @@ def run_on_made(
 ) -> tuple[dict, float]:
     """The measures, and the CPU time of the fit alone."""
     (X, Y), test = make(n_rows, 0)[:2], make(n_tested, 1)
-    with warnings.catch_warnings(category=GlebridgeWarning, action="ignore"):
-        start = time.process_time()
-        model = make_method(method, random_state=0).fit(X, Y)
-        seconds = time.process_time() - start
+    start = time.process_time()
+    model = make_method(method, random_state=0).fit(X, Y)
+    seconds = time.process_time() - start
     return evaluate(test.Y, *predict_with_scores(model, test.X), metrics=MEASURES), seconds
 
 
@@ -136,6 +137,8 @@ def main() -> None:
     chosen = arguments.parse_args()
     if "real" in chosen.parts:
         real(chosen)
+    if "limit" in chosen.parts:
+        limit()
     if "tall" in chosen.parts:
         made(tall, chosen.methods or ["gle", "least-cost"], chosen.rows, 2000)
     if "labels" in chosen.parts:

@@ -124,6 +124,8 @@ class LowRank:
         error = _ERROR
         if self._is_rough:
             error, pivot = 0.1 * (self.rank / len(weights)) ** 0.5, 10 * pivot
+            if sparse.issparse(targets):  # label sets are summed, so a rare one counts little
+                spreads = np.maximum(spreads, np.sqrt(np.mean(spreads**2)))
         for precision in (each for each, least in _LEAST_PIVOTS.items() if pivot >= least):
             if found := self._solve_directly(
                 X, targets, weights, alpha, error * spreads, precision
