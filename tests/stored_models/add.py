@@ -59,6 +59,7 @@ def store(path, model, data, small=False):
 def main():
     variants = {
         "gle-low-rank": GLE(SharedRidge(rank=10, scaling="rank", kernel="cauchy")),
+        "gle-corrected": GLE(SharedRidge(memory_gib=6**2 * 8 / 2**30)),
         "gle-hard": GLE(SharedRidge(scaling="unit", kernel="rbf"), votes="hard"),
         "gle-soft-svm": GLE(SharedSVM(scaling="standard"), votes="soft"),
         "clems-trees": CLEMS("rank", regressor="trees", n_trees=3, embedding="spectral"),

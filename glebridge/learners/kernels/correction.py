@@ -236,7 +236,8 @@ def _without_bias(data: TrainingSet) -> Floats:
     assert data.known is not None
     known = np.maximum(data.weights @ data.known, 1e-300)
     frequencies = data.weights @ data.Y / known
-    return np.where(data.known, data.Y - frequencies, 0) * data.weights.sum() / known + frequencies
+    deviations = np.where(data.known, data.Y - frequencies, 0)
+    return np.asarray(frequencies + deviations * data.weights.sum() / known)
 
 
 def fit_correction(
