@@ -386,7 +386,8 @@ class StoredFits:
         dataset, method : str, optional
             Write only the fits with these names.
         repeat, fold : int, optional
-            Write only the fits with these numbers. The fold "all" joins a repeat's folds.
+            Write only the fits with these numbers. The fold "all" joins a repeat's folds,
+            unless they share test rows.
         probabilities : bool, default=False
             Also write any probabilities, as `…-probabilities.arff`.
         $overwrite
@@ -406,6 +407,14 @@ class StoredFits:
                 are_done[place] = are_done.get(place, True) and outcome.status == "done"
         if not any(are_done.values()):
             raise OptionError("no finished fit matches; Results.cells() lists them")
+        for name, number in {(at[0], at[2]) for at in are_done if fold == "all"}:
+            folds = {at[3] for at in self._cells if (at[0], at[2]) == (name, number)}
+            tested = [row for each in folds for row in self.split(name, number, each)[1]]
+            if len(set(tested)) < len(tested):
+                raise OptionError(
+                    f"the folds of {name} share test rows, so one file would hold a row twice "
+                    "without its fold; export each fold by itself"
+                )
         datasets, methods = file_names(self.datasets), file_names(self.methods)
         kinds = ["scores", "probabilities"] if probabilities else ["scores"]
         targets = {}

@@ -45,12 +45,9 @@ class StudyFolder(Store):
 
     def has_run(self) -> bool:
         """Whether any process is running a study here."""
+        lock = self._root / "lock"
         try:
-            with (
-                FileLock(lock, timeout=0)
-                if (lock := self._root / "lock").exists()
-                else nullcontext()
-            ):
+            with FileLock(lock, timeout=0) if lock.exists() else nullcontext():
                 return False
         except OSError as error:  # or the folder is read-only
             return isinstance(error, Timeout)

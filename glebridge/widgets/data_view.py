@@ -14,6 +14,7 @@ import ipywidgets as w
 from glebridge._checks import as_names, choice
 from glebridge._file_names import file_name
 from glebridge._read_options import READ_OPTIONS, given_options
+from glebridge._wording import counted
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, load_datasets
@@ -236,13 +237,18 @@ class DataView(View):
 
 
 def _summary(data: Dataset, origin: str) -> str:
-    figures = list(data.statistics().describe().items())
+    header, statistics = data.header, data.statistics()
+    n_used = len(header.encoding) + len(header.text_features)
+    kinds = statistics.features_by_kind | {"string": len(header.text_features), "date": 0}
+    figures = list(replace(statistics, features=n_used, features_by_kind=kinds).describe().items())
     tiles, remarks = [], []
     for caption, text in figures[:_HEADLINE]:
         number, _, remark = text.partition(" ")
         tiles.append(f"<div><b>{escape(number)}</b>{escape(caption)}</div>")
         remarks += [f"{remark.strip('()')} {caption}"] * bool(remark)
     remarks += [f"{text} {caption}" for caption, text in figures[_HEADLINE:] if text != "0"]
+    if unused := statistics.features - n_used:
+        remarks.append(f"{counted(unused, 'column')} of IDs or text that no method learns from")
     remarks += ["tag counts"] * (data.counts is not None)
     remarks += ["instance weights"] * (data.weights is not None)
     notes = f"From {origin}." + (f" It has {'; '.join(remarks)}." if remarks else "")

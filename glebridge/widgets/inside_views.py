@@ -4,11 +4,13 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from functools import partial
+from html import escape
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import ipywidgets as w
 
+from glebridge._arrays import Ints
 from glebridge._file_names import file_name
 from glebridge.data import Dataset
 from glebridge.experiments import as_python, call_in_worker
@@ -22,6 +24,7 @@ from glebridge.widgets.state.clems_embedding import EmbeddedSets
 from glebridge.widgets.state.method_entries import seeded_copy
 from glebridge.widgets.state.shortening import shortened
 from glebridge.widgets.state.sliding import Source, TrainingRows, name_of, training_rows
+from glebridge.widgets.state.take_away import inside_script
 from glebridge.widgets.view import View, message
 
 _Result = TypeVar("_Result")
@@ -40,6 +43,7 @@ class InsideView(View):
     """A subclass fills `_findings`, and its `_start` makes them visible through `_fit`."""
 
     _kind: ClassVar[type[MultiLabelLearner]]
+    _origin_lead = "This view uses"
     _data: Source
     _model: Any
 
@@ -51,7 +55,7 @@ class InsideView(View):
         self._nothing = layout.empty(
             f"Choose a dataset first: in the workbench's Data tab, or with show(data). {purpose}"
         )
-        self._purpose = purpose
+        self._purpose, self._code = purpose, w.HTML()
         self._page = stack(
             row(self._start_button, self._stop_button, self._description), self._findings
         )
@@ -86,11 +90,33 @@ class InsideView(View):
                 self._description.value = block(description, "hint")
                 self._show_page(True)
 
+    @staticmethod
+    def rows(data: Source) -> tuple[Dataset, Ints | None]:
+        """Read the rows that the view works with, as the code on its page does.
+
+        Parameters
+        ----------
+        data : Dataset, path or DataSpec
+            As for `show`.
+
+        Returns
+        -------
+        train : Dataset
+        groups : ndarray of int, or None
+            The group of each of those rows, for `fit`.
+        """
+        training = training_rows(data)
+        return training.rows, training.groups
+
     def close(self) -> None:
         """Stop any fit, and remove the widget."""
         if hasattr(self, "_stopping"):
             self._stopping.set()
         super().close()
+
+    def _show_code(self, model: Any, lines: list[str]) -> None:
+        script = inside_script(type(self).__name__, self._data, model, lines)
+        self._code.value = f'<pre class="gb-code gb-call">{escape(script)}</pre>'
 
     def _file_stem(self, content: str) -> str:
         name = name_of(self._data)
@@ -151,7 +177,7 @@ class InsideView(View):
             self._set_running(False)
             try:
                 result, origin = outcome.result()
-                self._origin.value = block(origin, "hint")
+                self._origin.value = block(f"{self._origin_lead} {origin}.", "hint")
                 done(result)
             except BaseException:
                 set_visible(self._findings, False)
@@ -215,6 +241,7 @@ class InsideCLEMS(InsideView):
                 "is nearest, in all dimensions. Among sets of equal cost, chance decides."
             ),
             self._sets,
+            self._code,
         ]
         self._on_change([self._left, self._right, self._count, self._label], self._changed)
         self.show(data, model)
@@ -227,7 +254,7 @@ class InsideCLEMS(InsideView):
         with self._quietly():
             self._left.options = self._right.options = titles
             self._left.value = titles[0]
-            self._right.value = "Rank loss" if titles[0] != "Rank loss" else titles[1]
+            self._right.value = "Hamming loss" if titles[0] != "Hamming loss" else "Rank loss"
             self._label.options = _NO_LABEL
             self._label.index = 0
         set_visible(self._controls.children[-1], False)
@@ -261,6 +288,8 @@ class InsideCLEMS(InsideView):
         self._figure.show(figure, self._file_stem("clems-embedding"))
         self._summary.value = block(clems_embedding.summary(projections), "hint")
         self._sets.value = clems_embedding.sets_table(projections, self._names)
+        cost = clems_embedding.costs_by_title(self._model)[self._left.value]
+        self._show_code(seeded_copy(self._model, CLEMS).set_params(cost=cost), clems_embedding.CODE)
         set_visible(self._findings, True)
 
 

@@ -12,7 +12,6 @@ from typing import Any
 import ipywidgets as w
 
 from glebridge._figure_style import figure_bytes
-from glebridge._file_names import file_name
 from glebridge._tables import html_table
 from glebridge._wording import counted, listed
 from glebridge.analysis import chosen_tests
@@ -325,7 +324,7 @@ class CompareView(ResultsView):
         made += [(w.HTML(), FigureBox()) for _ in sweeps[len(made) :]]
         for sweep, (table, box) in zip(sweeps, made, strict=False):
             table.value = sweep.to_html()
-            box.show(sweep.plot(), file_name(f"{sweep.metric}-{sweep.name}"))
+            box.show(summary.captioned(sweep.plot()), summary.file_name(sweep.name))
         self._sweeps.children = [part for pair in made[: len(sweeps)] for part in pair]
 
 
@@ -409,13 +408,17 @@ class TakeAwayView(ResultsView):
         ]
         self._set_content(self._nothing, self._body)
         self._on_change([self._dataset, self._method, self._split], get["predictions"].clear)
+        self._on_change([self._dataset], self._offer_splits)
         self._on_change([self._figure], get["figure"].clear)
         self._on_folder(self._save, self._store, "type a folder first")
 
     def _offer(self, results: Results) -> None:
         layout.offer(self._dataset, layout.titled(results.datasets))
         layout.offer(self._method, layout.titled(results.methods))
-        layout.offer(self._split, splits_of(results).items())
+        self._offer_splits()
+
+    def _offer_splits(self) -> None:
+        layout.offer(self._split, splits_of(self._shown, self._dataset.value).items())
 
     def _update(self) -> None:
         requested = self._results, [control.value for control in self._form.controls]
@@ -452,9 +455,7 @@ class TakeAwayView(ResultsView):
         return f"{next(iter(files)).removesuffix('.arff')}.zip", zipped(files)
 
     def _table(self, ending: str) -> File:
-        table = ComparisonSummary(self._shown, self._form.settings()).table
-        text = table.to_csv() if ending == "csv" else table.to_latex()
-        return f"{file_name(table.metric)}.{ending}", text.encode()
+        return ComparisonSummary(self._shown, self._form.settings()).table_file(ending)
 
     def _picture(self, ending: str) -> File:
         summary = ComparisonSummary(self._shown, self._form.settings())

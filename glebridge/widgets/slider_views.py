@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
-from html import escape
 from typing import Any, ClassVar
 
 import ipywidgets as w
 
-from glebridge.learners import GLE, LeastCost
+from glebridge._arrays import Ints
+from glebridge.data import Dataset
+from glebridge.learners import GLE, KeptChances, LeastCost
 from glebridge.widgets import layout
 from glebridge.widgets.files import FigureBox
 from glebridge.widgets.inside_views import InsideView
 from glebridge.widgets.layout import block, field, row, set_visible, stack, table
 from glebridge.widgets.state import gle_probe, price_probe, sliding
 from glebridge.widgets.state.gle_probe import GLEProbe, Setting, SettingResult
+from glebridge.widgets.state.method_entries import seeded_copy
 from glebridge.widgets.state.method_pair import tag_key
 from glebridge.widgets.state.price_probe import PriceProbe, PriceResult
 from glebridge.widgets.state.sliding import Source
@@ -45,9 +47,9 @@ class SliderView(InsideView):
         self._shown: tuple[Any, Any] | None = None  # a probe, and its result
         self._scope, self._sampled = w.Dropdown(), w.HTML()
         self._scope_field = field("Rows to score", self._scope, 210)
-        self._caveat, self._call = w.HTML(), w.HTML()
+        self._caveat = w.HTML()
         self._measures = layout.classed(w.HTML(), "gb-measures")
-        self._numbers = stack(self._sampled, self._measures, self._call, self._caveat, self._origin)
+        self._numbers = stack(self._sampled, self._measures, self._caveat, self._origin)
         self._on_change([*sliders.values(), self._scope], self._moved)
 
     def _setting(self) -> Any:
@@ -113,9 +115,6 @@ class SliderView(InsideView):
             draw(figure.axes[0], *shown)
             box.show(figure, self._file_stem(name))
 
-    def _set_call(self, code: str) -> None:
-        self._call.value = f'<code class="gb-call">{escape(code)}</code>'
-
 
 class InsideGLE(SliderView):
     """Fits GLE once; sliders for γ, ν and the threshold then update β and held-out measures.
@@ -145,6 +144,7 @@ class InsideGLE(SliderView):
             layout.heading("Which labelsets carry weight"),
             self._summary,
             self._heaviest,
+            self._code,
         ]
         self._on_click(self._back, self._go_back)
         self.show(data, model)
@@ -175,7 +175,7 @@ class InsideGLE(SliderView):
 
     def _draw(self, probe: GLEProbe, result: SettingResult) -> None:
         self._measures.value = table(*gle_probe.measures_table(probe, result))
-        self._set_call(probe.call(result.setting))
+        self._show_code(probe.learner(result.setting), gle_probe.CODE)
         self._redraw(self._curve, "gle-threshold", gle_probe.draw_threshold, probe, result)
         if self._shown is None or self._shown[1].setting[:2] != result.setting[:2]:  # γ or ν moved
             self._redraw(self._weights, "gle-weights", gle_probe.draw_weights, probe, result)
@@ -195,14 +195,15 @@ class InsideLeastCost(SliderView):
     data : Dataset, path or DataSpec, default=None
         The training rows, as for `show`. A third of them are held out, to be predicted.
     model : LeastCost, default=None
-        Its options are used, with the seed 0 if it has none. The slider takes the place of `cost`.
+        Its options are used, with the seed 0 if it has none. The slider takes the place of `cost`,
+        and starts at its prices.
     """
 
     _kind, _probe_kind = LeastCost, PriceProbe
+    _origin_lead = "Both parts come from"
 
     def __init__(self, data: Source | None = None, model: LeastCost | None = None) -> None:
-        stops = [(price_probe.readout(index), index) for index in range(len(price_probe.PRICES))]
-        slider = w.SelectionSlider(options=stops, value=price_probe.EQUAL)
+        slider = w.SelectionSlider(options=[0.0])
         super().__init__(
             "One fit, and a slider then sets the price of a miss against that of a false alarm.",
             {"price": slider},
@@ -216,13 +217,41 @@ class InsideLeastCost(SliderView):
             layout.heading("The first held-out rows"),
             self._key,
             self._rows,
+            self._code,
         ]
         self.show(data, model)
 
-    def _setting(self) -> int:
-        return int(self._sliders["price"].value)
+    @staticmethod
+    def split(data: Source, model: LeastCost) -> tuple[Dataset, Ints | None, Dataset]:
+        """Divide the `rows` as the view does.
+
+        Parameters
+        ----------
+        data : Dataset, path or DataSpec
+            As for `show`.
+        model : LeastCost
+            Its seed decides the division.
+
+        Returns
+        -------
+        train : Dataset
+            The rows to learn from.
+        groups : ndarray of int, or None
+            Their groups, for `fit`.
+        test : Dataset
+            The rows to predict.
+        """
+        rows, groups = InsideView.rows(data)
+        learned, checked = KeptChances.divided(seeded_copy(model, LeastCost), rows, groups)
+        assert checked.positions is not None
+        return rows[learned], None if groups is None else groups[learned], rows[checked.positions]
+
+    def _setting(self) -> Any:
+        return self._sliders["price"].value
 
     def _set_sliders(self, probe: PriceProbe) -> None:
+        self._sliders["price"].options = [(price_probe.readout(each), each) for each in probe.stops]
+        self._sliders["price"].value = probe.own
         caveat = (
             f"LeastCost learned from {probe.n_learned:,} rows, and is scored on "
             f"{len(probe.checked):,} others. A miss is a true label that is not predicted, and a "
@@ -233,7 +262,7 @@ class InsideLeastCost(SliderView):
 
     def _draw(self, probe: PriceProbe, result: PriceResult) -> None:
         self._measures.value = table(*price_probe.measures_table(probe, result))
-        self._rule.value = block(price_probe.rule(result.index), "hint")
+        self._rule.value = block(price_probe.rule(result.prices), "hint")
         self._rows.value = price_probe.rows_html(probe, result)
-        self._set_call(price_probe.call(result.index))
+        self._show_code(self._model, price_probe.code(result.prices))
         self._redraw(self._chart, "prices", price_probe.draw_mistakes, probe, result)

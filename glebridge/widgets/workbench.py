@@ -209,8 +209,13 @@ class _InsidePage(w.VBox):  # type: ignore[misc]
         ticked = [each for each in self._run._methods.entries if self._family in each.method]
         entries = [each for each in ticked if ":" not in each.method] or [MethodEntry(self._family)]
         with self.view._lock, self.view._messages.catching():
+            edited = entries[min(self._method.index or 0, len(entries) - 1)]  # it keeps its place
             with self.view._quietly():
-                layout.offer(self._method, [(entry.learner_title, entry) for entry in entries])
+                layout.offer(self._method, [(e.learner_title, e) for e in entries], edited)
+            name = self._data._choice.value
+            is_broken = name in self._data._available.broken
+            text = f"{name} cannot be read. Data says why." if is_broken else "Choose a dataset."
+            self.view._nothing.value = layout.block(text, "empty")
             self._show()
 
     def _show(self) -> None:

@@ -51,6 +51,13 @@ def messages(view, kind="error"):
     return " ".join(map(as_text, found))
 
 
+def pasted(view):
+    """The names that the code on an Inside page makes."""
+    code = re.search(r'(?s)gb-call">(.*?)</pre>', markup_of(settled(view)))[1]
+    exec(html.unescape(code), names := {})
+    return names
+
+
 def pictures(view):
     """The SVG of each figure by its name, without the random IDs that Matplotlib gives."""
     found = re.findall(

@@ -9,6 +9,7 @@ import psutil
 import pytest
 from experiments.support import wait_until
 from playwright.sync_api import expect, sync_playwright
+from sklearn.model_selection import ShuffleSplit
 from widgets.browser import (
     choose,
     choose_theme,
@@ -23,11 +24,13 @@ from widgets.browser import (
     skip_without_chromium_or_java,
     write_notebook,
 )
-from widgets.driving import MARKUP, toy
+from widgets.driving import MARKUP, settled, tick, toy
 
-from glebridge import read_arff, write_arff
-from glebridge.experiments import Results
+from glebridge import compare, read_arff, write_arff
+from glebridge.errors import GlebridgeError
+from glebridge.experiments import Results, Study
 from glebridge.experiments.worker_main import SCRIPT
+from glebridge.widgets import RunView
 
 ODD = "<b>$x_1$"
 
@@ -41,6 +44,7 @@ def root(tmp_path_factory):
     start = "from glebridge.widgets import Workbench\n"
     write_notebook(folder / "lab.ipynb", f"{start}Workbench('my_datasets', ['gle'], folder='out')")
     write_notebook(folder / "app.ipynb", f"{start}Workbench('first')")
+    write_notebook(folder / "kept.ipynb", f"{start}Workbench(folder='kept')")
     return folder
 
 
@@ -258,6 +262,7 @@ def test_a_new_kernel_has_the_study_its_upload_and_its_rows(page, finished, root
     run_cell_again(page, restart=True)
     expect(open_tab(page, "Compare")).to_contain_text("Example-based F1 (higher is better): where")
     run = open_tab(page, "Run")
+    expect(run.locator(".gb-progress")).to_contain_text("gle (nu=0)")
     run.get_by_role("checkbox", name="all-labels").check()
     run.get_by_role("button", name="Run").click()
     run.get_by_text("Finished: 18 of 18 fits").wait_for()
@@ -290,3 +295,110 @@ def test_voila_reopens_the_experiment_offline(site, finished, root, tmp_path):
     found = read_arff(download(open_tab(page, "Take away"), "ARFF alone", tmp_path))
     output = finished.output("marked", "gle")
     assert np.array_equal(found.Y[output.rows], output.predictions)
+
+
+@pytest.fixture(scope="module")
+def under_way(root, fits_here):
+    """A run of this process, which waits. Since the study before it, its first file has changed."""
+    files = [root / f"{name}.arff" for name in "pqr"]
+    for seed, file in enumerate(files):
+        write_arff(file, toy(seed=seed))
+    compare(files[0], ["all-labels"], folds=2, folder=root / "kept")
+    write_arff(files[0], toy(n_rows=60))
+    (root / "planted.py").write_text("from sklearn.tree import DecisionTreeClassifier as Tree")
+    methods = {"ours": "least-cost n_trees=3 cost=prices:miss=5,false_alarm=2"}
+    options = {"metrics": ["composition_loss", "macro_f1"], "split": ShuffleSplit(2, test_size=0.6)}
+    fits_here.clear()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(root)
+        run = Study(files, methods | {"mine": "planted:Tree"}, **options).start(root / "kept")
+    yield run
+    run.cancel()
+
+
+@pytest.fixture(scope="module")
+def app(site, under_way):
+    page, url, _ = site
+    page.goto(url("voila/render/kept.ipynb"))
+    return page
+
+
+def test_a_page_follows_and_stops_the_run_of_another_process(app, under_way):
+    run = open_tab(app, "Run")
+    expect(run).to_contain_text("Running: 0 of 12 fits")
+    expect(run.locator(".gb-progress")).to_contain_text("○○")
+    run.get_by_role("button", name="Stop").click()
+    expect(run).to_contain_text("Stopped after 0 of 12 fits")
+    with pytest.raises(GlebridgeError, match="stopped"):
+        under_way.wait()
+
+
+def test_stored_code_is_fitted_once_it_is_trusted(app, root):
+    run = open_tab(app, "Run")
+    expect(run.locator(".gb-method", has_text="mine")).to_contain_text("until you trust it")
+    run.get_by_role("button", name="Trust its code").click()
+    expect(run.get_by_role("button", name="Trust its code")).to_have_count(0)
+    run.get_by_role("button", name="Run").click()
+    expect(run).to_contain_text("Finished: 12 of 12 fits")
+    assert Results.load(root / "kept").statuses() == {"done": 12}
+
+
+def test_the_report_has_the_measure_on_screen_by_any_convention(app, tmp_path):
+    take = open_tab(app, "Take away")
+    choose(field(take, "Measure"), "Micro recall")
+    choose(field(take, "Convention"), "scikit-learn")
+    expect(take.locator(".gb-code")).to_contain_text('"micro_recall", convention="sklearn"')
+    with zipfile.ZipFile(download(take, "HTML, LaTeX and CSV", tmp_path)) as archive:
+        values = pd.read_csv(archive.open("values.csv"))
+    assert set(values["metric"]) == {"micro_recall", "macro_f1"}
+
+
+def test_downloads_name_their_convention_and_hold_no_row_twice(app, root, tmp_path):
+    take = open_tab(app, "Take away")
+    for button in (re.compile(r"^\W*LaTeX$"), "SVG"):
+        file = download(take, button, tmp_path)
+        assert file.stem.endswith("-sklearn")
+        assert "Convention: scikit-learn" in file.read_text("utf-8")
+    expect(field(take, "Rows").locator("option")).to_have_text(["fold 0", "fold 1"])
+    with pytest.raises(GlebridgeError, match="share test rows"):
+        Results.load(root / "kept").export_predictions(tmp_path, fold="all")
+
+
+def test_the_code_inside_gives_what_is_on_the_screen(app, root, monkeypatch):
+    inside = open_tab(app, "Inside LeastCost")
+    inside.get_by_role("button", name="Fit LeastCost").click()
+    expect(inside).to_contain_text("Cost per row at 5 : 2")
+    monkeypatch.chdir(root)
+    exec(inside.locator(".gb-call").inner_text(), names := {})
+    recall = names["scored"]["micro_recall"]
+    shown = inside.locator("tr", has_text="Micro recall").locator("td").nth(1)
+    expect(shown).to_have_text(f"{recall:.4f}")
+    rows = inside.locator(".gb-scroll", has=app.locator(".gb-rows"))
+    assert rows.evaluate("box => box.scrollHeight <= box.clientHeight")
+
+
+def test_a_study_is_brought_back_with_the_rows_that_it_had(app):
+    run = open_tab(app, "Run")
+    run.get_by_role("button", name="Bring back").click()
+    run.get_by_role("button", name="Bring it back").click()
+    expect(run.get_by_role("checkbox", name="p (newer)")).not_to_be_checked()
+    data = open_tab(app, "Data")
+    expect(field(data, "Dataset")).to_have_value("p")
+    expect(data.locator(".gb-tiles b").first).to_have_text("48")
+
+
+def test_a_stale_page_overwrites_nothing(app, root):
+    run = open_tab(app, "Run")
+    tick(settled(RunView(folder=root / "kept")), "frequent-set")
+    run.get_by_role("checkbox", name="q", exact=True).click()
+    expect(run.locator(".gb-warning")).to_contain_text("Another page has changed kept")
+    expect(run.get_by_role("checkbox", name="frequent-set")).to_be_checked()
+    assert "frequent-set" in (root / "kept/store/workbench.json").read_text()
+
+
+def test_a_double_click_removes_one_dataset(app):
+    data = open_tab(app, "Data")
+    data.get_by_role("button", name="Remove").dblclick()
+    data.get_by_role("button", name="Add").click()  # its answer comes after those to both clicks
+    expect(data.locator(".gb-error")).to_contain_text("type the path")
+    expect(field(data, "Dataset").locator("option")).to_have_text(["q", "r", "p (newer)"])

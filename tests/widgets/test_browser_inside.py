@@ -124,7 +124,7 @@ def test_the_price_moves_predictions_and_measures(page):
     before, added = float(recall.inner_text()), inside.locator("table .gb-added").count()
     track = inside.locator(".gb-price .noUi-base")
     track.click(position={"x": track.bounding_box()["width"] * 0.92, "y": 1})
-    expect(inside.locator(".gb-call")).to_contain_text("Prices(miss=30, false_alarm=1)")
+    expect(inside.locator(".gb-call")).to_contain_text("prices:miss=30,false_alarm=1")
     assert float(recall.inner_text()) > before
     assert inside.locator("table .gb-added").count() > added
     assert fits_the_page(inside)

@@ -47,11 +47,10 @@ def test_the_fitted_setting_gives_the_fitted_model(case, rows):
     assert all(getattr(probe.fitted, name) in stops for name, stops in probe.stops().items())
 
 
-def test_the_call_makes_the_model_of_the_sliders(case, rows):
+def test_the_learner_of_a_setting_has_its_weights(case, rows):
     _, probe = case
     setting = Setting(0.5, 20.0, -0.25)
-    names = {"GLE": GLE, "CostSensitiveGLE": CostSensitiveGLE, "SharedRidge": SharedRidge}
-    made = eval(probe.call(setting), names).fit(rows)
+    made = probe.learner(setting).fit(rows)
     np.testing.assert_allclose(probe.at(setting).beta, made.weights_, rtol=1e-9)
     assert not np.allclose(made.weights_, probe.at_fit.beta)
     assert (made.threshold_, made.keep_top_) == (-0.25, probe.model.keep_top_)

@@ -9,12 +9,14 @@ import numpy as np
 import psutil
 import pytest
 from experiments.support import wait_until
+from sklearn.linear_model import LogisticRegression
 from toy_data import make_problem, make_visits
 from widgets.driving import (
     button,
     fill,
     markup_of,
     messages,
+    pasted,
     pictures,
     press,
     saved,
@@ -92,8 +94,7 @@ def test_sliders_update_the_view_without_a_fit(data, monkeypatch):
     monkeypatch.delattr(GLE, "_fit_members")
     gamma, nu, threshold = visible(view, w.SelectionSlider)
     gamma.value, nu.value, threshold.value = 0.2, 50.0, 0.9
-    model = eval(re.search(r'gb-call">(.*?)</code>', markup_of(settled(view)))[1])
-    assert (model.labelset_size, model.gamma, model.nu, model.threshold) == (2, 0.2, 50, 0.9)
+    assert all(each in text_of(view) for each in ["gamma=0.2", "nu=50.0", "threshold=0.9"])
     moved = pictures(view)
     assert [svg != before[name] for name, svg in moved.items()] == [True, True]
     assert rb"&lt;u&gt;$\oops$" in saved(view, "SVG")[1]
@@ -203,15 +204,33 @@ def test_each_price_gives_what_the_model_predicts_for_rows_that_it_never_saw(dat
     for each in (probe, probe.sample(6)):
         test = data[each.checked.positions]
         scored = {"sample_weight": test.weights, "unknown_labels": "skip"}
-        for index in (0, 9, 16, 24):
-            expected = eval(
-                price_probe.call(index), {"model": model, "test": test, "Prices": Prices}
-            )
-            result, prices = each.at(index), Prices(*price_probe.PRICES[index], "cost")
+        for pair in [(1, 100), (1, 3), (4, 1), (100, 1)]:
+            result, prices = each.at(pair), Prices(*pair, "cost")
+            expected = model.predict(test, cost=prices)
             assert np.array_equal(result.predictions, expected)
             values = evaluate(test.Y, expected, metrics=[prices, "micro_recall"], **scored)
             shown = [line[1] for line in price_probe.measures_table(each, result)[1]]
             assert [shown[0], shown[3]] == [f"{value:.4f}" for value in values.values()]
+
+
+def test_the_code_of_each_view_runs_as_pasted_and_gives_what_is_shown(data, tmp_path):
+    Y = data.Y.copy()
+    Y[::9, 1] = np.nan
+    write_arff(file := tmp_path / "it's.arff", replace(data, Y=Y, weights=np.arange(45) % 3 + 1.0))
+    spec = DataSpec(file, keep_labels=3, groups=np.arange(45) // 3)
+    view = started(InsideLeastCost(spec, LeastCost(n_trees=3, cost=Prices(5, 2))))
+    names, text = pasted(view), text_of(view)
+    assert visible(view, w.SelectionSlider)[0].label == "5 : 2"
+    assert f"learned from {len(names['train'])} rows, and is scored on {len(names['test'])}" in text
+    assert f"Macro F1 {names['scored']['macro_f1']:.4f}" in text
+
+    view = started(InsideGLE(spec, GLE(LogisticRegression(C=2), labelset_size=2)))
+    visible(view, w.SelectionSlider)[0].value = 0.2
+    weights = pasted(view)["model"].weights_
+    assert f" {weights.argmax()} {weights.max():.4g} " in text_of(view)
+
+    view = started(InsideCLEMS(spec, CLEMS(Prices(5), regressor="ridge")))
+    assert f"{pasted(view)['model'].frequencies_[0]:.1%}" in text_of(view)
 
 
 @pytest.mark.parametrize("paper", [False, True])

@@ -114,8 +114,12 @@ def test_the_code_gives_the_same_results_and_the_same_table(bench, home, monkeyp
     table = found["table"]
     assert (table.metric, table.reference, table.test) == ("hamming_loss", ODD, "paired")
     assert list(table.means.index) == ["d0", "d1", "d2", "d3"]
-    assert saved(view, "CSV") == ("hamming_loss.csv", table.to_csv().encode())
-    assert saved(view, "LaTeX") == ("hamming_loss.tex", table.to_latex().encode())
+    name, content = saved(view, "CSV")
+    assert name == "hamming_loss-glebridge.csv"
+    named = table.to_frame().assign(convention="glebridge", pooled=False)
+    assert content.decode().splitlines() == named.to_csv(index=False).splitlines()
+    latex = table.to_latex(caption="Hamming loss (lower is better). Convention: glebridge")
+    assert saved(view, "LaTeX") == ("hamming_loss-glebridge.tex", latex.encode())
     assert "Hamming loss" in capsys.readouterr().out
 
 
@@ -141,7 +145,7 @@ def test_compare_shows_every_figure_and_keeps_names_as_text(bench):
     tick(view, "ours", False)
     assert ("ours" in messages(view), pictures(view)) == (True, {})
     fill(view, "Reference method", "all-labels")
-    assert list(pictures(view)) == ["example_f1-spread", "example_f1-time"]
+    assert list(pictures(view)) == ["example_f1-spread-glebridge", "example_f1-time-glebridge"]
 
 
 def test_folds_are_pooled_and_scored_by_a_convention_also_in_what_is_taken_away(bench):

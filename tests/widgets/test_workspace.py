@@ -477,7 +477,7 @@ def test_sweeps_and_a_splitter_are_taken_up_and_keep_the_cells_of_an_own_estimat
     view = CompareView(run.results)
     tick(view, "plain", False)
     drawn = pictures(view)
-    assert sorted(drawn) == [f"example_f1-{s}" for s in ("max_depth", "oversample", "train_size")]
+    assert sorted(name.split("-")[1] for name in drawn) == ["max_depth", "oversample", "train_size"]
     assert not any("plain" in svg for svg in drawn.values())
     assert "4 finished fits" in click(press(run, "Do without"))
 

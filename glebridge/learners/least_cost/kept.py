@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
+from sklearn.base import clone
 
 from glebridge._arrays import Bools, Ints
 from glebridge.data import Dataset
@@ -13,7 +14,7 @@ from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.hierarchy import without_orphans
 from glebridge.learners.least_cost.estimator import LeastCost
 from glebridge.learners.least_cost.rules import make_rule
-from glebridge.learners.training import sample_rows, split_folds
+from glebridge.learners.training import TrainingSet, sample_rows, split_folds
 from glebridge.metrics import Prices
 
 
@@ -21,19 +22,24 @@ class KeptChances:
     """Fits the model without a third of the rows. `checked` has those, without their features."""
 
     def __init__(self, model: LeastCost, data: Dataset, groups: Ints | None = None) -> None:
-        with model._fitting(data, None, None, groups=groups) as (rows, rng):
-            if not (folds := split_folds(rows.row_groups, 3, rng)):
-                raise DataError(f"{data.name} has one usable row, so none can be held out")
-        assert rows.positions is not None
-        held = folds[0][1]
-        checked = rows.take(held[sample_rows(len(held), TUNING_ROWS, rng)])
+        learned, checked = self.divided(model, data, groups)
         self.checked = replace(checked, X=np.empty((len(checked), 0)))
-        learned = np.setdiff1d(rows.positions, rows.positions[held])
         model.fit(data[learned], groups=None if groups is None else groups[learned])
         self.n_learned = len(learned)
         assert checked.positions is not None
         self._chances = model._scored(data[checked.positions])[1].chances
         self._cuts, self._parent_pairs = model.cuts_, model.parent_pairs_
+
+    @staticmethod
+    def divided(model: LeastCost, data: Dataset, groups: Ints | None) -> tuple[Ints, TrainingSet]:
+        """The positions of the rows to learn from, and the held-out rows to predict."""
+        with clone(model)._fitting(data, None, None, groups=groups) as (rows, rng):
+            if not (folds := split_folds(rows.row_groups, 3, rng)):
+                raise DataError(f"{data.name} has one usable row, so none can be held out")
+        assert rows.positions is not None
+        held = folds[0][1]
+        checked = rows.take(held[sample_rows(len(held), TUNING_ROWS, rng)])
+        return np.setdiff1d(rows.positions, rows.positions[held]), checked
 
     def sample(self, n_rows: int) -> Self:
         """The same for so many random rows."""

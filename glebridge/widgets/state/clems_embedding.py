@@ -24,6 +24,12 @@ from glebridge.widgets.state.method_entries import seeded_copy
 from glebridge.widgets.state.shortening import few_of, shortened
 
 MOST_DRAWN = 300
+CODE = [
+    "train, groups = InsideCLEMS.rows(data)",
+    "model.fit(train, groups=groups)",
+    "print(model.candidates_, model.frequencies_)  # the label sets, in the order of their numbers",
+    "print(model.embedding_.truth_points)  # the left picture has their two main axes",
+]
 
 _COST_TITLES = {
     "f1": "1 − F1",

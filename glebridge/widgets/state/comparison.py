@@ -1,17 +1,19 @@
 """What is shown of a comparison at the chosen settings: a table, words and figures."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
 from glebridge._file_names import file_name
-from glebridge._tables import decimals_for
+from glebridge._tables import as_csv, decimals_for
 from glebridge.analysis import TIME_TITLES, ResultTable, SweepTable
+from glebridge.errors import OptionError
 from glebridge.experiments import Results, spec_of
 from glebridge.methods import COST_OPTIONS
-from glebridge.metrics import Metric, Prices
+from glebridge.metrics import METRICS, Metric, Prices, ScoringRules, listed_metrics
 from glebridge.widgets.state.method_entries import entries_for, plain_prices
 
 FIGURES = {
@@ -19,6 +21,7 @@ FIGURES = {
     "time": "Quality against time",
     "critical-difference": "Critical differences",
 }
+BESIDE_TIMES = "hamming_loss"  # an analysis needs a measure, and every convention has this one
 _CHARACTERS_ACROSS = 130  # of a table on a laptop
 
 
@@ -41,7 +44,8 @@ def _measures(results: Results) -> dict[str, Metric]:
     entries = entries_for(spec_of(results).methods)
     costs = (entry.settings.get(key, "") for entry in entries for key in COST_OPTIONS)
     prices = [Prices(*pair) for pair in map(plain_prices, costs) if pair]
-    found = [*results.metrics, *prices, *results.usual_metrics()]
+    others = (m for m in listed_metrics().values() if not (m.name in METRICS or m.uses_hierarchy))
+    found = [*results.metrics, *prices, *results.usual_metrics(), *others]
     return {metric.name: next(m for m in found if m.name == metric.name) for metric in found}
 
 
@@ -63,6 +67,16 @@ class AnalysisSettings:
         return {key: value for key, value in given.items() if value is not None}
 
 
+def reported_measures(results: Results, settings: AnalysisSettings) -> list[Metric]:
+    """The one that is shown, and those of the study that the convention has."""
+    rules = ScoringRules.of(settings.convention or results.rules["convention"])
+    found = {name: each for name, each in _measures(results).items() if name == settings.metric}
+    for metric in results.metrics or results.usual_metrics():
+        with suppress(OptionError):
+            found[metric.name] = rules.metrics([metric], [])[0]
+    return list(found.values()) or [METRICS[BESIDE_TIMES]]
+
+
 class Difference(NamedTuple):
     outcome: str  # win, tie, loss or untested
     difference: str  # the reference's mean less the other's, if both have one
@@ -74,16 +88,39 @@ class ComparisonSummary:
     def __init__(self, results: Results, settings: AnalysisSettings) -> None:
         self.settings = settings
         offered = _measures(results)
-        metric = offered.get(settings.metric) or next(iter(offered.values()))
+        metric = offered.get(settings.metric) or METRICS[BESIDE_TIMES]
         is_time = settings.metric in TIME_TITLES
         better = "higher" if metric.greater_is_better and not is_time else "lower"
         self.measure = f"{TIME_TITLES.get(settings.metric, metric.title)} ({better} is better)"
+        self.rules = {key: results.rules[key] for key in ("convention", "pooled")} | settings.rules
         whole = results.analysis([metric], **settings.rules)
         self.analysis = whole.select(datasets=settings.datasets, methods=settings.methods)
         self.notes = self.analysis.notes
         self.table: ResultTable = self.analysis.table(
             settings.metric, settings.test, reference=settings.reference, alpha=settings.alpha
         )
+
+    @property
+    def scoring(self) -> str:
+        """For a caption, since a file that is taken away must say how its numbers came about."""
+        title = ScoringRules.TITLES[self.rules["convention"]]
+        return f"Convention: {title}" + ("; folds pooled" if self.rules["pooled"] else "")
+
+    def file_name(self, *content: str) -> str:
+        rules = self.rules["convention"] + ("-pooled" if self.rules["pooled"] else "")
+        return file_name("-".join([self.settings.metric, *content, rules]))
+
+    def table_file(self, ending: str) -> tuple[str, bytes]:
+        """The table as "csv" or "tex"."""
+        if ending == "csv":
+            text = as_csv(self.table.to_frame().assign(**self.rules))
+        else:
+            text = self.table.to_latex(caption=f"{self.measure}. {self.scoring}")
+        return f"{self.file_name()}.{ending}", text.encode()
+
+    def captioned(self, figure: Figure) -> Figure:
+        figure.suptitle(self.scoring, x=0.99, ha="right", fontsize=7)
+        return figure
 
     def table_html(self) -> str:
         own = self.table.to_html(width=_CHARACTERS_ACROSS)
@@ -121,9 +158,10 @@ class ComparisonSummary:
     def figure(self, kind: str) -> tuple[Figure | None, str]:
         """One of `FIGURES`, or None where `why_no_ranks` says why not, and a name for its file."""
         metric, analysis = self.settings.metric, self.analysis
-        name = file_name(f"{metric}-{kind}")
         if kind != "critical-difference":
-            return (analysis.plot_time if kind == "time" else analysis.plot_spread)(metric), name
-        if self.why_no_ranks():
-            return None, name
-        return analysis.plot_critical_difference(metric, alpha=self.settings.alpha), name
+            figure = (analysis.plot_time if kind == "time" else analysis.plot_spread)(metric)
+        elif self.why_no_ranks():
+            return None, kind
+        else:
+            figure = analysis.plot_critical_difference(metric, alpha=self.settings.alpha)
+        return self.captioned(figure), self.file_name(kind)

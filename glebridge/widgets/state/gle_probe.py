@@ -14,12 +14,18 @@ from glebridge._figure_style import BLUE, ORANGE
 from glebridge._tables import html_table
 from glebridge.data import Dataset
 from glebridge.errors import OptionError
-from glebridge.experiments import as_python
 from glebridge.learners import GLE, CostSensitiveGLE, KeptVotes
 from glebridge.metrics import Metric, get_metric
 from glebridge.widgets.state.method_entries import seeded_copy
 from glebridge.widgets.state.shortening import few_of, shortened
-from glebridge.widgets.state.sliding import ROUND, Table, changes, clear_chart, one_two_five
+from glebridge.widgets.state.sliding import (
+    ROUND,
+    Table,
+    changes,
+    clear_chart,
+    legend_below,
+    one_two_five,
+)
 
 _MEASURES = (
     "example_f1",
@@ -31,6 +37,11 @@ _MEASURES = (
     "average_precision",
 )
 
+CODE = [
+    "train, groups = InsideGLE.rows(data)",
+    "model.fit(train, groups=groups)",
+    "print(model.weights_)  # β, by the index in the table",
+]
 _HEAVIEST = 10
 _NOW = "at these settings"
 
@@ -111,12 +122,13 @@ class GLEProbe:
             for name, fitted, grid in zip(Setting._fields, self.fitted, grids, strict=True)
         }
 
-    def call(self, setting: Setting) -> str:
+    def learner(self, setting: Setting) -> GLE:
         """The learner that, fitted to the same rows, has this setting's β and decisions."""
         fixed: dict[str, Any] = setting._asdict() | {"keep_top": bool(self.model.keep_top_)}
         if isinstance(self.model, CostSensitiveGLE):
             fixed["cost_power"] = self.model.cost_power_
-        return as_python(clone(self.model).set_params(**fixed))
+        learner: GLE = clone(self.model).set_params(**fixed)
+        return learner
 
     def _weigh(self, gamma: float, nu: float) -> SettingResult:
         """The part of `at` that does not depend on the threshold."""
@@ -175,7 +187,7 @@ def _title(probe: GLEProbe, result: SettingResult) -> str:
 def _add_fitted(axes: Axes, xs: Floats, ys: Floats) -> None:
     axes.plot(xs, ys, "--", color="#444444", linewidth=1, label="as fitted")
     if axes.get_legend() is None:
-        axes.legend(frameon=False, fontsize=8)
+        legend_below(axes)
 
 
 def measures_table(probe: GLEProbe, result: SettingResult) -> Table:

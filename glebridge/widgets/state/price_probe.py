@@ -13,17 +13,17 @@ from glebridge._arrays import Bools, Floats, Ints
 from glebridge._figure_style import BLUE, ORANGE
 from glebridge._tables import html_table
 from glebridge.data import Dataset
+from glebridge.experiments import as_python
 from glebridge.learners import KeptChances, LeastCost
 from glebridge.metrics import Metric, Prices, get_metric
-from glebridge.widgets.state.method_entries import seeded_copy
+from glebridge.widgets.state.method_entries import plain_prices, seeded_copy
 from glebridge.widgets.state.method_pair import label_tags
 from glebridge.widgets.state.shortening import shortened
-from glebridge.widgets.state.sliding import Table, changes, clear_chart
+from glebridge.widgets.state.sliding import Table, changes, clear_chart, legend_below
 
 _DEARER = [1.5, 2.0, 3.0, 4.0, 5.0, 7.0, 10.0, 15.0, 20.0, 30.0, 50.0, 100.0]
-# Each is the price of a miss and that of a false alarm.
-PRICES = [*((1.0, each) for each in _DEARER[::-1]), *((each, 1.0) for each in [1.0, *_DEARER])]
-EQUAL = PRICES.index((1.0, 1.0))
+Pair = tuple[float, float]  # the price of a miss, and that of a false alarm
+EQUAL = (1.0, 1.0)
 
 _MEASURES = (
     "micro_recall",
@@ -38,9 +38,9 @@ _LISTED = 10
 
 @dataclass(frozen=True, eq=False)
 class PriceResult:
-    """What LeastCost predicts for the held-out rows at `PRICES[index]`."""
+    """What LeastCost predicts for the held-out rows at these prices."""
 
-    index: int
+    prices: Pair
     predictions: Bools
     measures: dict[str, float]
 
@@ -53,14 +53,19 @@ class PriceProbe:
     ) -> None:
         self.name, self.label_names = data.name, data.label_names
         self.metrics: list[Metric] = list(map(get_metric, _MEASURES))
-        self._adopt(KeptChances(seeded_copy(model, LeastCost), data, groups))
+        model = seeded_copy(model, LeastCost)
+        self.own = own_prices(model)
+        stops = [EQUAL, *((1.0, each) for each in _DEARER), *((each, 1.0) for each in _DEARER)]
+        by_ratio = {miss / alarm: (miss, alarm) for miss, alarm in [*stops, self.own]}
+        self.stops = [by_ratio[ratio] for ratio in sorted(by_ratio)]
+        self._adopt(KeptChances(model, data, groups))
 
     def _adopt(self, chances: KeptChances) -> None:
         self._chances, self.checked = chances, chances.checked
         self.n_learned = chances.n_learned
         self.at_fit = self.at(EQUAL)
-        # The misses and false alarms per row at each price, (prices, 2).
-        self.mistakes = np.array([self._mistakes(self._decisions(each)) for each in PRICES])
+        # The misses and false alarms per row at each stop, (stops, 2).
+        self.mistakes = np.array([self.mistakes_of(self._decisions(each)) for each in self.stops])
 
     def sample(self, n_rows: int) -> Self:
         """The same fit, judged on so many of the held-out rows."""
@@ -68,35 +73,49 @@ class PriceProbe:
         probe._adopt(self._chances.sample(n_rows))
         return probe
 
-    def at(self, index: int) -> PriceResult:
-        chosen = self._decisions(PRICES[index])
-        return PriceResult(index, chosen, self.checked.measured(self.metrics, chosen))
+    def at(self, prices: Pair) -> PriceResult:
+        chosen = self._decisions(prices)
+        return PriceResult(prices, chosen, self.checked.measured(self.metrics, chosen))
 
-    def _decisions(self, prices: tuple[float, float]) -> Bools:
+    def _decisions(self, prices: Pair) -> Bools:
         return self._chances.decisions(Prices(*prices))
 
-    def _mistakes(self, chosen: Bools) -> Floats:
+    def mistakes_of(self, chosen: Bools) -> Floats:
         rows = self.checked
         wrong = (chosen != rows.Y) & (True if rows.known is None else rows.known)
         counts = [(wrong & part).sum(axis=1) for part in (rows.Y, chosen)]
         return np.asarray(np.average(counts, axis=1, weights=rows.weights))
 
 
-def readout(index: int) -> str:
+def own_prices(model: LeastCost) -> Pair:
+    """Those of its cost, if a slider can show them."""
+    prices = plain_prices(getattr(model.cost, "name", model.cost))
+    return prices if prices and min(prices) > 0 else EQUAL
+
+
+def readout(prices: Pair) -> str:
     """The two prices in short.
 
-    >>> readout(0), readout(EQUAL + 1)
-    ('1 : 100', '1.5 : 1')
+    >>> readout((1.5, 1.0))
+    '1.5 : 1'
     """
-    return "{:g} : {:g}".format(*PRICES[index])
+    return "{:g} : {:g}".format(*prices)
 
 
-def call(index: int) -> str:
-    return "model.predict(test, cost=Prices(miss={:g}, false_alarm={:g}))".format(*PRICES[index])
+def code(prices: Pair) -> list[str]:
+    """What gives the predictions and the measures, once there are `data` and `model`."""
+    return [
+        "train, groups, test = InsideLeastCost.split(data, model)",
+        "model.fit(train, groups=groups)",
+        f'predicted = model.predict(test, cost="{Prices(*prices).name}")',
+        f"measures = {as_python(list(_MEASURES))}",
+        'rows = {"sample_weight": test.weights, "unknown_labels": "skip"}',
+        "print(scored := evaluate(test.Y, predicted, metrics=measures, **rows))",
+    ]
 
 
-def rule(index: int) -> str:
-    miss, alarm = PRICES[index]
+def rule(prices: Pair) -> str:
+    miss, alarm = prices
     return (
         f"A miss costs {miss:g} and a false alarm {alarm:g}, so a label is predicted when its "
         f"chance is above {alarm / (miss + alarm):.1%}."
@@ -105,13 +124,13 @@ def rule(index: int) -> str:
 
 def measures_table(probe: PriceProbe, result: PriceResult) -> Table:
     """Both columns' costs are at the slider's prices, so they show what heeding them saves."""
-    prices = PRICES[result.index]
-    titles = [f"Cost per row at {readout(result.index)}", "Misses per row", "False alarms per row"]
+    prices = result.prices
+    titles = [f"Cost per row at {readout(prices)}", "Misses per row", "False alarms per row"]
     own = [Metric(title, title, np.sum, False) for title in titles]
     now, equal = (
         dict(zip(titles, [mistakes @ prices, *mistakes], strict=True)) | each.measures
         for each in (result, probe.at_fit)
-        for mistakes in [probe.mistakes[each.index]]
+        for mistakes in [probe.mistakes_of(each.predictions)]
     )
     return ["Held-out measure", "Now", "At 1 : 1", "Change"], changes(
         own + probe.metrics, now, equal
@@ -120,7 +139,7 @@ def measures_table(probe: PriceProbe, result: PriceResult) -> Table:
 
 def draw_mistakes(axes: Axes, probe: PriceProbe, result: PriceResult) -> None:
     """Misses and false alarms at every price, with marks at the slider's."""
-    ratios, index = np.divide(*np.transpose(PRICES)), result.index
+    ratios, index = np.divide(*np.transpose(probe.stops)), probe.stops.index(result.prices)
     title = f"{shortened(probe.name)}: {len(probe.checked):,} held-out rows"
     clear_chart(axes, title, "Price of a miss : price of a false alarm", "Mistakes per row")
     lines = [("misses", BLUE, "-"), ("false alarms", ORANGE, "--")]
@@ -134,14 +153,14 @@ def draw_mistakes(axes: Axes, probe: PriceProbe, result: PriceResult) -> None:
             [0.01, 0.1, 1, 10, 100], ["1 : 100", "1 : 10", "1 : 1", "10 : 1", "100 : 1"]
         )
         axes.xaxis.set_minor_locator(NullLocator())
-        axes.legend(frameon=False, fontsize=8, loc="upper center")
+        legend_below(axes)
 
 
 def rows_html(probe: PriceProbe, result: PriceResult) -> str:
     """The first held-out rows, which keep their places while the price moves."""
     rows = probe.checked
     assert rows.positions is not None
-    head = ["Truth", "Predicted at 1 : 1", f"Predicted at {readout(result.index)}"]
+    head = ["Truth", "Predicted at 1 : 1", f"Predicted at {readout(result.prices)}"]
     lines = [[("Row", ""), *((escape(title), "gb-text") for title in head)]]
     for place, truth in enumerate(rows.Y[:_LISTED]):
         equal, now = probe.at_fit.predictions[place], result.predictions[place]

@@ -26,7 +26,7 @@ _FEWEST_ROWS = 50
 
 
 class TrainingRows(NamedTuple):
-    """The rows that a view learns from, and a sentence that says which they are."""
+    """The rows that a view learns from, and words that say which they are."""
 
     rows: Dataset
     origin: str
@@ -54,7 +54,7 @@ def training_rows(data: Source) -> TrainingRows:
     if others:
         raise DataError(f"{name_of(data)} holds {len(others) + 1} datasets; name one file")
     if not loaded:
-        origin = f"This view uses all {len(first.rows):,} rows of {first.name}."
+        origin = f"all {len(first.rows):,} rows of {first.name}"
         return TrainingRows(first.rows, origin, first.groups)
     chosen = first.folds[0][0] if first.folds else np.arange(first.n_train or 0)
     which = "the training rows"
@@ -62,7 +62,7 @@ def training_rows(data: Source) -> TrainingRows:
         which += " of the first fold"
     elif first.parts:
         which += f" in {first.parts[0][0]}"
-    origin = f"This view uses {which} ({len(chosen):,}), and none of the test rows."
+    origin = f"{which} ({len(chosen):,}), and none of the test rows"
     groups = None if first.groups is None else first.groups[chosen]
     return TrainingRows(first.rows[chosen], origin, groups)
 
@@ -84,8 +84,8 @@ def one_two_five(lowest: int, highest: int) -> list[float]:
 
 def new_chart() -> Figure:
     """A figure to draw in at every move of a slider. A new one each time would be too slow."""
-    figure = Figure(figsize=(5.2, 2.6))
-    axes = figure.add_axes((0.15, 0.16, 0.82, 0.68))
+    figure = Figure(figsize=(5.2, 2.85))
+    axes = figure.add_axes((0.15, 0.235, 0.82, 0.62))
     axes.xaxis.set_label_coords(0.5, -0.13)
     axes.yaxis.set_label_coords(-0.135, 0.5)
     axes.locator_params(nbins=5, steps=ROUND)
@@ -101,6 +101,10 @@ def clear_chart(axes: Axes, title: str, x_title: str, y_title: str) -> None:
     axes.set_title(title, y=1, **LITERAL)
     axes.set_xlabel(x_title, **LITERAL)
     axes.set_ylabel(y_title, **LITERAL)
+
+
+def legend_below(axes: Axes) -> None:
+    axes.legend(frameon=False, fontsize=8, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.22))
 
 
 def changes(

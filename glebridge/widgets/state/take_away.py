@@ -1,7 +1,10 @@
 """What can be taken away from a study: the code that repeats it, predictions and reports."""
 
+import inspect
 import io
+import re
 import tempfile
+import textwrap
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,12 +12,16 @@ from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+import glebridge
 from glebridge._file_names import file_name
 from glebridge.analysis import TIME_TITLES
 from glebridge.data import Dataset
 from glebridge.experiments import DataSpec, MethodSpec, Results, StudySpec, as_python
-from glebridge.widgets.state.comparison import AnalysisSettings
+from glebridge.widgets.state.comparison import BESIDE_TIMES, AnalysisSettings, reported_measures
 from glebridge.widgets.state.dataset_list import nearby
+from glebridge.widgets.state.sliding import name_of
 
 _WIDTH = 100
 _GO_HOME = """import os
@@ -71,16 +78,14 @@ def code_for(results: Results, settings: AnalysisSettings) -> str:
         *_keywords({"test": settings.test, "reference": settings.reference}),
         alpha,
     ]
-    measure = "" if settings.metric in TIME_TITLES else metric
+    measure = _literal(BESIDE_TIMES) if settings.metric in TIME_TITLES else metric
     if any(each.name == settings.metric and as_python(each) != metric for each in results.metrics):
         start += f"\nyour_measure = ...  # put your Metric {metric} here"
         measure = "your_measure"
     lines = [
         _GO_HOME.format(_literal(Path.cwd())),
         start,
-        _call(
-            "analysis = results.analysis", [*filter(None, [measure]), *_keywords(settings.rules)]
-        ),
+        _call("analysis = results.analysis", [measure, *_keywords(settings.rules)]),
         *([_call("analysis = analysis.select", _keywords(part))] if part else []),
         _call("table = analysis.table", requested),
         "print(table)  # also table.to_csv() and table.to_latex()",
@@ -91,6 +96,28 @@ def code_for(results: Results, settings: AnalysisSettings) -> str:
         f"ranks = analysis.plot_critical_difference({metric}, {alpha})",
     ]
     return "\n".join([*lines, ""])
+
+
+def inside_script(view: str, data: Any, model: Any, lines: list[str]) -> str:
+    """These lines, after those that make `data` and `model` and import what they name."""
+    spec = data if isinstance(data, DataSpec) else DataSpec(data)
+    source = f"...  # put your Dataset or DataSpec {_literal(name_of(data))} here"
+    with suppress(TypeError, ValueError):
+        if not _in_memory(spec):
+            source = textwrap.dedent(_spec_code(spec)).removesuffix(",")
+    imports = {
+        "DataSpec": "glebridge.experiments",
+        view: "glebridge.widgets",
+        "evaluate": "glebridge",
+    }
+    for part in [model, *model.get_params().values()]:
+        kind = part if inspect.isfunction(part) else type(part)
+        name, module = kind.__qualname__, kind.__module__.partition("._")[0]
+        if module not in ("builtins", "__main__", "numpy") and name.isidentifier():
+            imports[name] = "glebridge" if name in glebridge.__all__ else module
+    code = "\n".join([f"data = {source}", f"model = {as_python(model)}", *lines])
+    used = (name for name in imports if re.search(rf"\b{name}\b", code))
+    return "".join(sorted(f"from {imports[name]} import {name}\n" for name in used)) + f"\n{code}"
 
 
 def _loading(results: Results) -> str:
@@ -112,7 +139,8 @@ def _spec_code(spec: Any) -> str:
     for each in others:
         default = each.default if each.default_factory is MISSING else each.default_factory()
         value = getattr(spec, each.name)
-        if value != default and not (isinstance(spec, MethodSpec) and value == main):
+        is_given = isinstance(value, np.ndarray) or value != default
+        if is_given and not (isinstance(spec, MethodSpec) and value == main):
             values[each.name] = value
     keys = _in_memory(spec) if isinstance(spec, DataSpec) else {}
     texts = {
@@ -138,15 +166,18 @@ def _literal(value: Any) -> str:
     return as_python(value, needs_no_import=True)
 
 
-def splits_of(results: Results) -> dict[str, tuple[int, int | str]]:
-    """The repeats and folds on offer, by title."""
+def splits_of(results: Results, dataset: str) -> dict[str, tuple[int, int | str]]:
+    """The dataset's repeats and folds, by title. Folds that share test rows are not joined."""
     cells = results.cells()
-    repeats, folds = sorted(set(cells["repeat"])), sorted(set(cells["fold"]))
+    repeats = cells[cells["dataset"] == dataset].groupby("repeat")["fold"].unique()
     found: dict[str, tuple[int, int | str]] = {}
-    for repeat in repeats:
+    for repeat, folds in enumerate(repeats):
         lead = f"repeat {repeat}, " if len(repeats) > 1 else ""
-        found[lead + ("all folds together" if len(folds) > 1 else "the test rows")] = repeat, "all"
-        found |= {f"{lead}fold {fold}": (repeat, fold) for fold in folds if len(folds) > 1}
+        tested = np.concatenate([results.split(dataset, repeat, fold)[1] for fold in folds])
+        if np.bincount(tested).max() == 1:
+            whole = "all folds together" if len(folds) > 1 else "the test rows"
+            found[lead + whole] = repeat, "all"
+        found |= {f"{lead}fold {fold}": (repeat, int(fold)) for fold in folds if len(folds) > 1}
     return found
 
 
@@ -165,8 +196,8 @@ def prediction_files(
 
 
 def report_files(results: Results, settings: AnalysisSettings) -> dict[str, bytes]:
-    """The files of `Analysis.write`, for all measures."""
-    analysis = results.analysis(**settings.rules).select(
+    """The files of `Analysis.write`, for the study's measures and the one that is shown."""
+    analysis = results.analysis(reported_measures(results, settings), **settings.rules).select(
         datasets=settings.datasets, methods=settings.methods
     )
     return analysis.report_files(
