@@ -97,8 +97,8 @@ def _counts(data: Dataset, column: str, style: Style) -> Iterator[tuple[Matrix, 
     yield _table(rows[first], index, (len(data), len(names))), names
     # Each distinct word is cut up once.
     cut = (_letters(word) if style == "short" or _UNSPACED.search(word) else [] for word in words)
-    owners, index, parts = _numbered(cut)
-    yield counts @ _table(owners, index, (len(words), len(parts))), list(map(_starred, parts))
+    owners, numbers, parts = _numbered(cut)
+    yield counts @ _table(owners, numbers, (len(words), len(parts))), list(map(_starred, parts))
 
 
 @dataclass(frozen=True, eq=False)

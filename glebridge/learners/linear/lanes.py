@@ -14,10 +14,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 32
+_intrinsic: Callable[..., Callable[..., Any]] = intrinsic  # its callers pass no typing context
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _Lanes(types.Type):
     pass
 
 
@@ -25,7 +26,7 @@ _lanes = _Lanes("Lanes")
 
 
 @register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Any) -> None:
         super().__init__(manager, lanes, _VECTOR)
 
@@ -37,7 +38,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(builder.bitcast(table.data, _VECTOR.as_pointer()), [row])
 
 
-@intrinsic
+@_intrinsic
 def load(typing: Any, table: Any, row: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
@@ -45,7 +46,7 @@ def load(typing: Any, table: Any, row: Any) -> Any:
     return _lanes(table, row), code
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, table: Any, row: Any, value: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
@@ -53,7 +54,7 @@ def store(typing: Any, table: Any, row: Any, value: Any) -> Any:
     return types.void(table, row, _lanes), code
 
 
-@intrinsic
+@_intrinsic
 def prefetch(typing: Any, array: Any, place: Any) -> Any:
     """Start to fetch the cache line of an array's flat place, which may be beyond its end."""
 
@@ -76,7 +77,7 @@ def _define(function: Any, instruction: Callable[..., Any]) -> None:
         first = builder.insert_element(_VECTOR(ir.Undefined), value, cgutils.int32_t(0))
         return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
 
-    @intrinsic
+    @_intrinsic
     def apply(typing: Any, a: Any, b: Any) -> Any:
         def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return instruction(builder, *(spread(builder, value) for value in arguments))

@@ -98,7 +98,8 @@ class _Problem:
 
     def held_out(self, C: float, folds: Sequence[Fold], step: str | None = None) -> Floats:
         """Each fold's margins, in its rows of a table (N, labels). Few labels share their lanes."""
-        from glebridge.learners.linear.solver import LANES, margins, solve
+        from glebridge.learners.linear.lanes import LANES
+        from glebridge.learners.linear.solver import margins, solve
 
         found = np.zeros(self.signed_costs.shape, np.float32)
 
@@ -112,15 +113,17 @@ class _Problem:
                 lanes = slice(place * own.shape[1], (place + 1) * own.shape[1])
                 found[test, labels] = margins(self.X, test, weights)[:, lanes]
 
-        together = max(1, LANES // found.shape[1])
-        blocks = product(_slices(found.shape[1], LANES), _slices(len(folds), together))
+        n_labels = self.signed_costs.shape[1]
+        together = max(1, LANES // n_labels)
+        blocks = product(_slices(n_labels, LANES), _slices(len(folds), together))
         jobs = [partial(fit, labels, folds[some]) for labels, some in blocks]
         run_jobs(jobs, n_jobs=self.n_jobs, threads=True, step=step)
         return found
 
     def model(self, C: float) -> tuple[LinearModel, bool]:
         """The SVMs of all rows, and whether they have converged."""
-        from glebridge.learners.linear.solver import LANES, solve
+        from glebridge.learners.linear.lanes import LANES
+        from glebridge.learners.linear.solver import solve
 
         n_labels = self.signed_costs.shape[1]
         weights, intercepts = (
@@ -159,7 +162,7 @@ class _Emphasised:
         from glebridge.learners.linear.solver import Rows
 
         if (key := rows.tobytes()) not in self._last:
-            weights = np.bincount(rows, self.data.weights[rows], len(self.data))
+            weights = np.bincount(rows, self.data.weights[rows], len(self.data)).astype(float)
             emphasis = emphasis_of(self._X, sparse.csr_matrix(self.data.Y), weights)
             X = Rows.of(emphasised(self._X, emphasis.astype(np.float32)), 1.0)
             inputs = replace(self.plain.inputs, emphasis=emphasis)
@@ -195,7 +198,7 @@ def _tuned(
     problem: _Problem | _Emphasised, Y: Bools, folds: list[Fold], first_C: float, loss: Loss
 ) -> tuple[float, float, Any]:
     """The least held-out loss, and its C."""
-    from glebridge.learners.linear.solver import LANES
+    from glebridge.learners.linear.lanes import LANES
 
     labels = _typical_labels(Y, LANES)
     trial = replace(problem, signed_costs=problem.signed_costs[:, labels])
@@ -245,8 +248,8 @@ def fit_linear(
     problems = (_Problem.of(data, scaling, *settings) for scaling in scalings)
     chosen = _FIRST_C / (costs.mean() or 1) if C is None else C
     if C is None and folds:
-        problems = track(problems, "Choosing the penalty", len(scalings))
-        trials = (_tuned(problem, data.Y, folds, chosen, loss) for problem in problems)
+        tracked = track(problems, "Choosing the penalty", len(scalings))
+        trials = (_tuned(problem, data.Y, folds, chosen, loss) for problem in tracked)
         best = min(trials, key=lambda trial: trial[0])
         if sparse.issparse(data.X):
             other = _tuned(_Emphasised.of(best[2], data), data.Y, folds, best[1], loss)

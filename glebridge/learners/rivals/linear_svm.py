@@ -30,7 +30,7 @@ class LinearSVM(MultiLabelLearner):
     ----------
     C : "auto" or float, default="auto"
         The weight of the loss against the penalty, as in LIBLINEAR, for rows that are scaled to a
-        mean square length of 1. "auto" chooses it and the scaling of the features on inner folds.
+        mean square length of 1. "auto" chooses it on inner folds, with the scaling of the features.
     $threshold $scoring
     tol : float, default=0.01
         A fit ends when its duality gap is at most this share of its loss.
