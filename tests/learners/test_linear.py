@@ -113,7 +113,7 @@ def test_tuning_follows_the_noise_and_ignores_the_unit_of_the_weights():
     fit = make_method("linear", random_state=0).fit
     assert fit(X, hidden).C_ > 10 * fit(X, noisy).C_
     plain = fit(X, noisy).predict_proba(X)
-    assert fit(X, noisy, np.full(300, 1e6)).predict_proba(X) == pytest.approx(plain, abs=1e-4)
+    assert fit(X, noisy, np.full(300, 1e60)).predict_proba(X) == pytest.approx(plain, abs=1e-4)
 
 
 def test_the_model_file_does_not_grow_with_the_rows(tmp_path):

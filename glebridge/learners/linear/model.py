@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 TOLERANCE = 0.01
 _FIRST_C = 0.5
+_LARGEST_C = 1e15  # beyond which no step changes in single precision
 _FACTOR = 3.0
 _MOST_STEPS = 5
 _FOLDS = 3
@@ -241,12 +242,13 @@ def fit_linear(
     """
     if costs is None:
         costs = data.weights[:, None] if data.known is None else data.entry_weights
-    signed = np.multiply(2 * data.Y.astype(np.int8) - 1, costs, dtype=np.float32)
+    unit = float(costs.mean()) or 1.0  # goes into C, or single precision might not hold the costs
+    signed = np.multiply(2 * data.Y.astype(np.int8) - 1, costs / unit, dtype=np.float32)
     settings = signed, tolerance, int(rng.integers(2**63)), n_jobs
     folds = split_folds(data.row_groups, n_folds, rng)
     scalings = likely_scalings(data)
     problems = (_Problem.of(data, scaling, *settings) for scaling in scalings)
-    chosen = _FIRST_C / (costs.mean() or 1) if C is None else C
+    chosen = _FIRST_C if C is None else min(C * unit, _LARGEST_C)
     if C is None and folds:
         tracked = track(problems, "Choosing the penalty", len(scalings))
         trials = (_tuned(problem, data.Y, folds, chosen, loss) for problem in tracked)
@@ -260,6 +262,7 @@ def fit_linear(
     model, has_converged = problem.model(float(chosen))
     if C is not None and not has_converged:
         warn(Notice.naming("the linear SVMs have not converged; give a smaller {method.C}"))
-    if not (holds_out and folds):
-        return model, None
-    return model, problem.held_out(model.C, folds, "Fitting inner folds")
+    margins = (
+        problem.held_out(chosen, folds, "Fitting inner folds") if holds_out and folds else None
+    )
+    return replace(model, C=float(chosen / unit) if C is None else C), margins

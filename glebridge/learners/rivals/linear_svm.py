@@ -31,6 +31,7 @@ class LinearSVM(MultiLabelLearner):
     C : "auto" or float, default="auto"
         The weight of the loss against the penalty, as in LIBLINEAR, for rows that are scaled to a
         mean square length of 1. "auto" chooses it on inner folds, with the scaling of the features.
+        With a given C, dense features are standardised, and rows of 0/1 features get length 1.
     $threshold $scoring
     tol : float, default=0.01
         A fit ends when its duality gap is at most this share of its loss.
