@@ -155,3 +155,9 @@ def test_counts_for_both_parts_of_a_matlab_file_do_not_stop_a_fit(tmp_path):
     csv(tmp_path / "m-counts.csv", LABELS.set_axis(["y0", "y1", "y2"], axis=1))
     with pytest.raises(SystemExit, match="0"):
         main(["fit", str(tmp_path / "m.mat"), "-m", "all-labels", "-o", str(tmp_path / "m.model")])
+
+
+@pytest.mark.parametrize("name", ["br", "cc", "linear", "gle", "least-cost"])
+def test_a_value_next_to_one_of_two_levels_is_predicted_like_it(name):
+    model = make_method(name, random_state=0).fit([[0.5], [9.5]] * 10, [[0, 1, 0], [1, 0, 1]] * 10)
+    assert model.predict([[0.6], [9.4]]).tolist() == [[0, 1, 0], [1, 0, 1]]

@@ -39,6 +39,7 @@ _SLOPES = 0.25, 4.0
 _STEADINESS = 2.0  # the penalty on a calibration, which holds back one from few rows
 _CUTS = np.arange(50, 34, -1) / 100
 _MORE_MISTAKES = 1.02
+_TIE = 1.001  # the factor by which a later scaling must be better
 _FOLDS = 3
 _ENOUGH_ENTRIES = 8000  # held out, for one fold of each label to suffice
 _MOST_ROWS = 3000
@@ -225,7 +226,9 @@ def tuned_logistic(data: TrainingSet, n_jobs: int | None, rng: np.random.Generat
 
     scalings = likely_scalings(data)
     bases = map(tuned, track(scalings, "Choosing the penalty", len(scalings)))
-    return min(bases, key=lambda base: base.calibration.log_loss)
+    # Where a column has few values, held-out rows cannot tell its ranks from its standard scale,
+    # which is the better guess for a value between them.
+    return min(enumerate(bases), key=lambda each: each[1].calibration.log_loss * _TIE ** each[0])[1]
 
 
 def users_base(
