@@ -147,3 +147,53 @@ def test_a_file_of_the_users_in_the_output_is_kept(batch):
     assert batch("predict data -o out -m br").code == 1
     assert mine.read_bytes() == Path("toy-test.arff").read_bytes()
     assert batch("predict data -o out -m br --overwrite").code == 0
+
+
+def tagged(path, *rows, times=1):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text("x,t\n" + "".join(f"{row}\n" for row in rows) * times)
+
+
+def test_no_pair_is_passed_over_wherever_it_lies(run):  # noqa: F811
+    for place in ["data", "data/old", "data/new"]:
+        tagged(f"{place}/a-train.csv", "0.5,oak", "9.5,elm", times=10)
+        tagged(f"{place}/a-test.csv", "0.5,oak", "9.5,elm")
+    truth = Path("data/new/a-test.csv").read_bytes()
+    assert run("predict data -o data/new -m br --tags t --overwrite").code == 1
+    assert Path("data/new/a-test.csv").read_bytes() == truth
+    for method in ["br", "frequent-set"]:
+        assert run(f"predict data -o data/{method} -m {method} --tags t").code == 0
+    scored = table(run("score data data/br --tags t --json"))
+    assert scored.hamming_loss.to_dict() == {"a": 0, "new/a": 0, "old/a": 0}
+
+
+@pytest.mark.parametrize("ending", ["csv", "arff", "jsonl", "parquet"])
+def test_true_tags_are_scored_in_the_training_datas_spelling(run, ending):  # noqa: F811
+    tagged("data/a-train.csv", "0.5,Rock", "9.5,Jazz", times=10)
+    tagged("data/a-test.csv", "0.5,rock", "9.5,JAZZ", "0.5,Rock")
+    run(f"predict data -o out -m br --tags t --to {ending}")
+    assert table(run("score data out --tags t --json")).hamming_loss["a"] == 0
+    alone = run(f"score data/a-test.csv out/a-test.{ending} --tags t --json")
+    assert json.loads(alone.out)["hamming_loss"] == 0
+
+
+def test_a_test_file_is_cut_into_tags_as_its_training_file_is(run):  # noqa: F811
+    tagged("data/a-train.csv", "0.5,deep learning", "9.5,web;ai", times=10)
+    tagged("data/a-test.csv", "0.5,deep learning", "0.6,deep learning")
+    run("predict data -o out -m br --tags t")
+    assert table(run("score data out --tags t --json")).hamming_loss["a"] == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "flags"),
+    [("0.5", "9.5", ""), ("red wood", "tall tree", "--text-features x")],
+)
+def test_a_test_file_that_was_sorted_since_is_refused(run, first, second, flags):  # noqa: F811
+    rows = [f"{first},oak", f"{second},elm"]
+    tagged("data/a-train.csv", *rows, times=10)
+    tagged("data/a-test.csv", *rows)
+    run(f"predict data -o out -m br --tags t {flags}")
+    before = run(f"score data out --tags t {flags}")
+    assert (before.code, "warning" in before.err) == (0, False)
+    tagged("data/a-test.csv", *reversed(rows))
+    assert run(f"score data out --tags t {flags}").code == 1

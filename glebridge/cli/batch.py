@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -33,28 +34,40 @@ class Pair(NamedTuple):
 
 
 def pairs_in(folder: Path, output: Path) -> tuple[list[Pair], list[Path]]:
-    """The pairs in a folder, whole or not, and its other datasets. Those in `output` are none."""
+    """The pairs in a folder and its subfolders, whole or not, and its other datasets."""
     from glebridge.formats import data_stem, find_datasets
+
+    def is_predicted(file: Path) -> bool:
+        is_inside = folder.resolve() in output.resolve().parents
+        is_output = is_inside and output.resolve() in file.resolve().parents
+        return is_output or is_own_output(file, PREDICTIONS)
 
     if file_identity(folder) == file_identity(output):
         raise OptionError(f"{output} holds the data, so the predictions need another folder")
-    is_inside = output.resolve().is_relative_to(folder.resolve())
-    pairs, others = [], []
-    for group in find_datasets(folder):
+    found: list[tuple[Path, Pair]] = []
+    others = []
+    for group in find_datasets(folder, deep=True):
         place = group.paths[0].parent
-        if is_inside and place.resolve().is_relative_to(output.resolve()):
-            continue
         folds = {f"{group.name} fold {number}": files for number, files in group.folds.items()}
         for name, files in ({group.name: group.files} | folds).items():
-            if part := files.get("test", files.get("train")):
+            train, test, whole = map(files.get, ("train", "test", "all"))
+            if not (train or test) and whole and _has_parts(whole):
+                found.append((place, Pair(name, whole, whole, f"{data_stem(whole)}-test")))
+            elif not train and all(map(is_predicted, files.values())):
+                continue
+            elif part := test or train:
                 stem = data_stem(part)
                 is_bare = stem.lower().startswith(("test", "tst")) and group.name == place.name
                 stem = f"{group.name}-{stem}" if is_bare else stem
-                pairs.append(Pair(name, files.get("train"), files.get("test"), stem))
-            elif (whole := files.get("all")) and _has_parts(whole):
-                pairs.append(Pair(name, whole, whole, f"{data_stem(whole)}-test"))
+                found.append((place, Pair(name, train, test, stem)))
             elif whole:
                 others.append(whole)
+    times = Counter(pair.stem.lower() for _, pair in found)
+    pairs = []
+    for place, pair in found:  # namesakes are told apart by their subfolders
+        start = place.relative_to(folder).parts if times[pair.stem.lower()] > 1 else ()
+        name, stem = "/".join([*start, pair.name]), "-".join([*start, pair.stem])
+        pairs.append(pair._replace(name=name, stem=stem))
     return pairs, others
 
 

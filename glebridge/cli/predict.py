@@ -293,12 +293,12 @@ def _predict_pairs(
         if pair.train not in pairs:
             lacking = "test" if pair.train else "training"
             batch.failures.append(f"{pair.train or pair.test}: it has no {lacking} file")
-    batch.inputs = [*batch.inputs, *(pair.test for pair in found if pair.test)]
+    batch.inputs = [*batch.inputs, *others, *(pair.test for pair in found if pair.test)]
 
     def targets_of(train: Path) -> list[Path]:
         stem, format = pairs[train].stem, to or _usual_format(pairs[train].test or train, reading)
-        ending = usual_ending(format if is_table(format) else "arff")
-        graded = [place / f"{stem}-{kind}{ending}" for kind, place in places.items()]
+        # ARFF keeps a fingerprint of the rows, by which `score` notices a changed test file.
+        graded = [place / f"{stem}-{kind}.arff" for kind, place in places.items()]
         return [output / f"{stem}{usual_ending(format)}", *graded]
 
     def work(train: Path, targets: list[Path]) -> None:

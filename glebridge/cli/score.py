@@ -3,6 +3,7 @@
 import json
 import math
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
@@ -12,9 +13,9 @@ import typer
 from glebridge._atomic import maker_of
 from glebridge._wording import listed
 from glebridge.cli.arguments import Convention, Json, Reading, Table, UnknownLabels, reading_flags
-from glebridge.cli.batch import PREDICTIONS, cause_for, end_with, pairs_in
+from glebridge.cli.batch import PREDICTIONS, Pair, cause_for, end_with, pairs_in
 from glebridge.cli.console import print_as, progress_bars, say, show_table
-from glebridge.cli.inputs import read
+from glebridge.cli.inputs import for_test_file, read
 from glebridge.errors import DataError, GlebridgeError, OptionError, UnusedColumnWarning
 from glebridge.progress import track
 
@@ -30,6 +31,7 @@ class _Files(NamedTuple):
     truth: Path
     predicted: Path
     graded: dict[_Graded, Path | None]
+    train: Path | None = None
 
 
 @reading_flags(encoding="utf-8")
@@ -97,8 +99,12 @@ def score(
 
     def scorecard(files: _Files) -> Scorecard:
         with warnings.catch_warnings(action="ignore", category=UnusedColumnWarning):
-            actual = read(files.truth, reading, "test")
-        return Scorecard(*_read_outputs(actual, *files, prefix, columns), rules)
+            if files.train and reading.tags:  # which shows how the tags are spelled and joined
+                training = read(files.train, reading, "train").header
+                actual = read(files.truth, for_test_file(files.truth, reading), "test", training)
+            else:
+                actual = read(files.truth, reading, "test")
+        return Scorecard(*_read_outputs(actual, files, prefix, columns), rules)
 
     if truth.is_dir() or table:
         if per_label or (as_json and table):
@@ -147,14 +153,17 @@ def _files_in(
         places.append(own_scores)
     listings = {place: by_stem(place) for place in places}
     pairs, others = pairs_in(folder, output)
-    tests = [(pair.name, pair.test, pair.stem) for pair in pairs if pair.test]
-    tests += [(s, file, s) for file in others if (s := data_stem(file)).lower() in listings[output]]
+    lone = (Pair(data_stem(file), None, file, data_stem(file)) for file in others)
+    tests = [pair for pair in pairs if pair.test]
+    tests += [pair for pair in lone if pair.stem.lower() in listings[output]]
     if not tests:
         raise DataError(f"{folder} has no file named like NAME-test, or like one in {output}")
     datasets, failures = {}, []
-    for name, truth, stem in tests:
+    times = Counter(pair.stem.lower() for pair in tests)
+    for name, train, truth, stem in tests:
+        assert truth is not None
         try:
-            if any(stem.lower() == other.lower() and file != truth for _, file, other in tests):
+            if times[stem.lower()] > 1:
                 raise DataError(f"another file is named {stem} too, so neither can be scored")
             predicted = only(output, stem)
             graded = {kind: at and only(at, f"{stem}-{kind}", stem) for kind, at in given.items()}
@@ -165,7 +174,7 @@ def _files_in(
         for file in listings.get(own_scores, {}).get(f"{stem}-scores".lower(), ()):
             if maker_of(file, PREDICTIONS) == maker_of(predicted, PREDICTIONS):
                 graded["scores"] = graded["scores"] or file
-        datasets[name if name not in datasets else stem] = _Files(truth, predicted, graded)
+        datasets[name if name not in datasets else stem] = _Files(truth, predicted, graded, train)
     return datasets, failures
 
 
@@ -208,9 +217,7 @@ def _tabulate(
 
 def _read_outputs(
     actual: "Dataset",
-    truth: Path,
-    predicted: Path,
-    graded: dict[_Graded, Path | None],
+    given: _Files,
     prefix: str | None,
     columns: str | None,
 ) -> tuple["Dataset", dict[str, Any]]:
@@ -219,6 +226,7 @@ def _read_outputs(
 
     from glebridge.formats import read_outputs
 
+    truth, predicted, graded, _ = given
     files = {"predictions": predicted} | {kind: file for kind, file in graded.items() if file}
     widened, outputs, doubts = read_outputs(actual, files, prefix=prefix, columns=columns)
     if added := widened.label_names[len(actual.label_names) :]:

@@ -21,7 +21,7 @@ from glebridge._checks import (
     first_cell,
     is_probability,
 )
-from glebridge._wording import counted, folded, listed, nearest_hint, shown
+from glebridge._wording import counted, folded, listed, nearest_hint, respellings, shown
 from glebridge.data import (
     Attribute,
     Dataset,
@@ -145,6 +145,9 @@ def _with_predicted_labels(
         undeclared = (*truth.header.read_notes.undeclared, "labels")
         notes = replace(truth.header.read_notes, undeclared=undeclared)
         truth = replace(truth, header=replace(truth.header, read_notes=notes))
+    if truth.header.read_notes.tag_column and columns is None:
+        headings = _read(path, truth)[0].positions.keys() - truth.feature_names
+        truth = _respelled(truth, [name.removeprefix(prefix or "") for name in headings])
     table = _read_labels(path, truth, prefix, columns)[1]
     if not (_has_tags(truth.header) or _has_tags(table)):
         return truth
@@ -164,6 +167,22 @@ def _with_predicted_labels(
         Y=Y,
         counts=None if truth.counts is None else np.pad(truth.counts, widening),
     )
+
+
+def _respelled(truth: Dataset, predicted: list[str]) -> Dataset:
+    """Spell the true tags as the predictions, and so their training data, do: `Rock` for `rock`."""
+    for old, new in respellings(truth.label_names, predicted).items():
+        names = truth.label_names
+        if new in names:
+            Y, at = truth.Y.copy(), names.index(new)
+            Y[:, at] = np.maximum(Y[:, at], Y[:, names.index(old)])
+            truth = truth.with_labels(Y).without([old])
+        else:
+            renamed = (
+                replace(a, name=new) if a.name == old else a for a in truth.header.attributes
+            )
+            truth = replace(truth, header=replace(truth.header, attributes=tuple(renamed)))
+    return truth
 
 
 def _has_tags(file: Header | Table) -> bool:

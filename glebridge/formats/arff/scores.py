@@ -99,7 +99,7 @@ def scores_in(
             raise DataError(f"{path} has no scores for the label {shown(name)}")
     values = values[:, [table.positions[name] for name in truth.label_names]]
     theirs = _WRITTEN.search(table.relation)
-    if theirs is None or not truth.shape[1]:
+    if theirs is None or not (truth.shape[1] or truth.text):
         return values, ["the order of the rows in the scores file cannot be checked"]
     rows, order = _fingerprint(truth)
     if theirs[1] != rows and theirs[3] == _declarations_checksum(truth):
@@ -120,7 +120,7 @@ def scores_in(
 def _declarations_checksum(dataset: Dataset) -> str:
     """Where this is equal, so is the fingerprint of equal rows."""
     features = sorted((each.name, each.values) for each, _ in dataset.header.encoding)
-    return f"{zlib.crc32(ascii(features).encode()):08x}"
+    return f"{zlib.crc32(ascii(features or sorted(dataset.text)).encode()):08x}"
 
 
 def _fingerprint(dataset: Dataset) -> tuple[str, str]:
@@ -132,6 +132,9 @@ def _fingerprint(dataset: Dataset) -> tuple[str, str]:
     names = [name.encode(errors="surrogatepass") for name in dataset.encoded_names]
     keys = np.array(list(map(zlib.crc32, names)), dtype=np.uint64) << np.uint64(32)
     rows = np.zeros(len(dataset), dtype="<u8")
+    if not names:  # only its texts tell a row from another
+        texts = zip(*(dataset.text[name] for name in sorted(dataset.text)), strict=True)
+        rows[:] = [zlib.crc32(ascii(row).encode()) for row in texts] or 0
     step = max(1, _BLOCK_CELLS * len(dataset) // max(1, dataset.X.size))
     for start in range(0, len(dataset), step):
         block = sparse.coo_matrix(dataset.X[start : start + step])
