@@ -212,6 +212,8 @@ class RunView(View):
         if folder == self._workspace.folder or (folder and self._workspace.is_at(folder)):
             self._workspace.folder = folder
             return
+        if self._catch_up():
+            return
         try:
             workspace = Workspace(folder, self._metrics)
             if not workspace.is_used():

@@ -12,9 +12,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from java_bridge.support import java_class
 from widgets.driving import (
     MARKUP,
     PATIENCE,
+    choices,
     choose,
     field,
     fill,
@@ -31,9 +33,9 @@ from widgets.driving import (
     toy,
 )
 
-from glebridge import read_arff, write_arff
+from glebridge import compare, read_arff, write_arff
 from glebridge.arff import read_scores
-from glebridge.experiments import Results
+from glebridge.experiments import DataSpec, Results
 from glebridge.metrics import METRICS
 from glebridge.widgets import CompareView, TakeAwayView, Workbench
 from glebridge.widgets.state.comparison import AnalysisSettings, ComparisonSummary
@@ -185,6 +187,46 @@ def test_predictions_and_scores_belong_to_their_rows(bench, rows, folds, tmp_pat
         places = [np.flatnonzero((x == found.X).all(axis=1))[0] for x in output.test.X]
         assert np.array_equal(found.Y[places], output.predictions)
         assert np.array_equal(scores[places], output.scores)
+
+
+def test_weka_reads_the_downloaded_predictions(bench, java, tmp_path):
+    name, content = saved(TakeAwayView(bench.results), "ARFF alone")
+    (tmp_path / name).write_bytes(content)
+    rows = java_class("weka.core.converters.ConverterUtils$DataSource").read(str(tmp_path / name))
+    output = bench.results.output("d0", "ours", fold="all")
+    labels = [rows.attribute(label) for label in output.test.label_names]
+    read = [[int(str(row.stringValue(label))) for label in labels] for row in rows]
+    assert read == output.predictions.tolist()
+
+
+def test_only_a_datasets_own_folds_are_on_offer():
+    data = toy()
+    datasets = [toy("whole", 1), DataSpec(data[:30], test=data[30:], name="pair")]
+    view = TakeAwayView(compare(datasets, ["all-labels"]))
+    assert choices(field(view, "Rows"))[:2] == ["all folds together", "fold 0"]
+    fill(view, "Dataset", "pair")
+    assert choices(field(view, "Rows")) == ["the test rows"]
+
+
+def test_a_time_is_shown_by_a_convention_that_lacks_the_first_measure(bench):
+    view = TakeAwayView(Results.load(bench.results.folder, metrics="composition_loss"))
+    fill(view, "Measure", "Seconds to fit")
+    fill(view, "Convention", "scikit-learn")
+    assert saved(view, "CSV")[0] == "fit_seconds-sklearn.csv"
+
+
+def test_inside_keeps_an_edited_method_and_names_a_dataset_that_cannot_be_read(tmp_path):
+    (tmp_path / "junk.arff").write_text("junk")
+    (tmp_path / "ids.csv").write_text("id,x,a\nr1,0.5,1\nr2,1.5,0\n")
+    datasets = [DataSpec(tmp_path / "ids.csv", labels=-1), tmp_path / "junk.arff"]
+    bench, caption = Workbench(datasets, ["gle", "gle nu=1"]), "Method, with its options from Run"
+    assert " 1 features" in text_of(bench)
+    field(turn(bench, "Inside GLE"), caption).index = 1
+    fill(press(tab(bench, "Run"), "Options", 1), "nu", "2")
+    inside = turn(bench, "Inside GLE")
+    assert field(inside, caption).index == 1
+    fill(inside, "Dataset", "junk")
+    assert "junk cannot be read" in text_of(turn(settled(bench), "Inside GLE"))
 
 
 def test_figures_and_the_report_are_downloaded(bench):

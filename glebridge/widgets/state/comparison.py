@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from glebridge._file_names import file_name
 from glebridge._tables import as_csv, decimals_for
-from glebridge.analysis import TIME_TITLES, ResultTable, SweepTable
+from glebridge.analysis import ResultTable, SweepTable
 from glebridge.errors import OptionError
 from glebridge.experiments import Results, spec_of
 from glebridge.methods import COST_OPTIONS
@@ -21,13 +21,14 @@ FIGURES = {
     "time": "Quality against time",
     "critical-difference": "Critical differences",
 }
+TIMES = {"fit_seconds": "Seconds to fit", "predict_seconds": "Seconds to predict"}
 BESIDE_TIMES = "hamming_loss"  # an analysis needs a measure, and every convention has this one
 _CHARACTERS_ACROSS = 130  # of a table on a laptop
 
 
 def measures_of(results: Results) -> dict[str, str]:
     """The name and title of each measure that the results can be asked about."""
-    return {name: metric.title for name, metric in _measures(results).items()} | TIME_TITLES
+    return {name: metric.title for name, metric in _measures(results).items()} | TIMES
 
 
 def rules_of(results: Results) -> tuple[bool, str]:
@@ -89,9 +90,9 @@ class ComparisonSummary:
         self.settings = settings
         offered = _measures(results)
         metric = offered.get(settings.metric) or METRICS[BESIDE_TIMES]
-        is_time = settings.metric in TIME_TITLES
+        is_time = settings.metric in TIMES
         better = "higher" if metric.greater_is_better and not is_time else "lower"
-        self.measure = f"{TIME_TITLES.get(settings.metric, metric.title)} ({better} is better)"
+        self.measure = f"{TIMES.get(settings.metric, metric.title)} ({better} is better)"
         self.rules = {key: results.rules[key] for key in ("convention", "pooled")} | settings.rules
         whole = results.analysis([metric], **settings.rules)
         self.analysis = whole.select(datasets=settings.datasets, methods=settings.methods)

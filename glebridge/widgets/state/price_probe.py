@@ -89,7 +89,7 @@ class PriceProbe:
 
 def own_prices(model: LeastCost) -> Pair:
     """Those of its cost, if a slider can show them."""
-    prices = plain_prices(getattr(model.cost, "name", model.cost))
+    prices = plain_prices(model.cost.name if isinstance(model.cost, Prices) else str(model.cost))
     return prices if prices and min(prices) > 0 else EQUAL
 
 
@@ -128,7 +128,7 @@ def measures_table(probe: PriceProbe, result: PriceResult) -> Table:
     titles = [f"Cost per row at {readout(prices)}", "Misses per row", "False alarms per row"]
     own = [Metric(title, title, np.sum, False) for title in titles]
     now, equal = (
-        dict(zip(titles, [mistakes @ prices, *mistakes], strict=True)) | each.measures
+        dict(zip(titles, map(float, [mistakes @ prices, *mistakes]), strict=True)) | each.measures
         for each in (result, probe.at_fit)
         for mistakes in [probe.mistakes_of(each.predictions)]
     )

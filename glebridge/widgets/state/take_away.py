@@ -16,10 +16,14 @@ import numpy as np
 
 import glebridge
 from glebridge._file_names import file_name
-from glebridge.analysis import TIME_TITLES
 from glebridge.data import Dataset
 from glebridge.experiments import DataSpec, MethodSpec, Results, StudySpec, as_python
-from glebridge.widgets.state.comparison import BESIDE_TIMES, AnalysisSettings, reported_measures
+from glebridge.widgets.state.comparison import (
+    BESIDE_TIMES,
+    TIMES,
+    AnalysisSettings,
+    reported_measures,
+)
 from glebridge.widgets.state.dataset_list import nearby
 from glebridge.widgets.state.sliding import name_of
 
@@ -78,7 +82,7 @@ def code_for(results: Results, settings: AnalysisSettings) -> str:
         *_keywords({"test": settings.test, "reference": settings.reference}),
         alpha,
     ]
-    measure = _literal(BESIDE_TIMES) if settings.metric in TIME_TITLES else metric
+    measure = _literal(BESIDE_TIMES) if settings.metric in TIMES else metric
     if any(each.name == settings.metric and as_python(each) != metric for each in results.metrics):
         start += f"\nyour_measure = ...  # put your Metric {metric} here"
         measure = "your_measure"

@@ -21,7 +21,7 @@ class Workspace:
 
     def is_stale(self) -> bool:
         """Whether another page has saved its controls since this one read or saved its own."""
-        return self.store.controls_stamp() != self._seen
+        return self.store.controls_stamp() not in (None, self._seen)
 
     def is_at(self, folder: str | Path) -> bool:
         return Path(folder).expanduser().resolve() == self.store.folder.resolve()
