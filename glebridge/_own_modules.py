@@ -24,7 +24,7 @@ _imported: dict[Path, tuple[dict[str, Path], dict[Path, Stamp]]] = {}
 
 def is_own_name(text: object) -> bool:
     name = text.strip() if isinstance(text, str) else ""
-    is_named = re.fullmatch(r".+:[\w.]+", name) and not re.match(_OURS, name)
+    is_named = re.fullmatch(r".+:(?![\d.])[\w.]+", name) and not re.match(_OURS, name)
     return bool(is_named) and ":" in re.sub(_OURS, "", name)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import glebridge
-from glebridge.cli import catalogue, compare, convert, explain, fit, info, java, predict, score
+from glebridge.cli import answers, catalogue, compare, convert, fit, info, java, predict, score
 from glebridge.cli.console import offered_flags, plain_messages
 
 __all__ = ["main"]
@@ -22,7 +22,9 @@ for command in (
     predict.predict,
     fit.fit,
     predict.apply,
-    explain.explain,
+    answers.explain,
+    answers.audit,
+    answers.suggest,
     score.score,
     compare.compare,
     info.info,

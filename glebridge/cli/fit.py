@@ -49,7 +49,7 @@ def fit(
 ) -> None:
     """Learn from TRAIN and save the model."""
     from glebridge._own_modules import pickled_whole
-    from glebridge.storage import save_model
+    from glebridge.storage import holds_rows, save_model
 
     learner = new_learner(method, settings, cost, seed, jobs)
     inputs = [*input_files(train, reading), *prices_files(cost, settings)]
@@ -64,3 +64,8 @@ def fit(
             save_model(output, learner, small=small)
             say("warning: the model's code could not be stored, so `apply` will need its module")
     say(f"Learned from {learner.n_training_rows_:,} rows; saved the model in {output}")
+    if (holds := holds_rows(learner)) is not False:
+        say(
+            f"The file {'holds' if holds else 'may hold'} training rows, so share it only as you "
+            "would the data. One from --method least-cost --set estimator=linear holds none"
+        )

@@ -51,7 +51,8 @@ Cost = Annotated[
         metavar="NAME",
         help="What to minimise: f1, jaccard, hamming, rank, composition, "
         "prices:miss=5,false_alarm=1, prices:FILE.csv, or your own Cost as MODULE:NAME. least-cost "
-        "also takes subset, micro_f1 and macro_f1, and with tag counts annotation_f, retrieval_f "
+        "also takes subset, micro_f1 and macro_f1; a promise such as recall:0.9, precision:0.8 or "
+        "recall:0.9,confidence=0.95,per_label=true; and with tag counts annotation_f, retrieval_f "
         "and mean_cost.",
     ),
 ]

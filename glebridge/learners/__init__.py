@@ -25,6 +25,7 @@ from glebridge.learners.gle import GLE, KeptVotes as KeptVotes
 from glebridge.learners.kernels.ridge import SharedRidge
 from glebridge.learners.least_cost.estimator import LeastCost
 from glebridge.learners.least_cost.explanation import Explanation
+from glebridge.learners.least_cost.held_out import row_names as row_names
 from glebridge.learners.least_cost.kept import KeptChances as KeptChances
 from glebridge.learners.least_cost.rules import DECISION_COSTS as DECISION_COSTS
 from glebridge.learners.members import SHARED_KINDS as SHARED_KINDS

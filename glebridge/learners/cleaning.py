@@ -60,4 +60,8 @@ def without_repeats(data: TrainingSet) -> TrainingSet:
     equal = row_groups(np.column_stack([each[shared] for each in tables if each is not None]))
     keys[shared] = shared[first_rows(equal)][equal]
     kept, index = np.unique(keys, return_inverse=True)
-    return replace(data.take(kept), weights=np.bincount(index, data.weights).astype(float))
+    assert data.positions is not None
+    merged = np.full(data.positions.max() + 1, -1)
+    merged[data.positions] = data.positions[keys]
+    weights = np.bincount(index, data.weights).astype(float)
+    return replace(data.take(kept), weights=weights, merged=merged)

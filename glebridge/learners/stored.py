@@ -11,7 +11,7 @@ from glebridge.learners.clems.estimator import CLEMS
 from glebridge.learners.cost_sensitive_gle import CostSensitiveGLE
 from glebridge.learners.gle import GLE
 from glebridge.learners.kernels import correction, kernel, ridge, scaling
-from glebridge.learners.least_cost import rules, sources
+from glebridge.learners.least_cost import held_out, promises, rules, sources
 from glebridge.learners.least_cost.estimator import LeastCost
 from glebridge.learners.linear import inputs
 from glebridge.learners.linear.model import LinearModel
@@ -78,5 +78,7 @@ CLASSES: dict[str, type] = {
     "estimator_source": sources.EstimatorSource,
     "calibration": calibration.Calibration,
     "cuts": rules.Cuts,
+    "evidence": promises.Evidence,
+    "held_out_rows": held_out.HeldOutRows,
 }
 NAMES = {cls: name for name, cls in CLASSES.items()}

@@ -44,6 +44,9 @@ class TrainingSet:
         that `fit` was given, or else those with equal features. None if there are no such rows.
     has_given_groups : bool, default=False
         Whether they are the former.
+    merged : int array of shape (n,), default=None
+        If repeats were merged: for each position up to the last, that of the row which stands for
+        it, or −1.
     """
 
     X: Matrix
@@ -58,6 +61,7 @@ class TrainingSet:
     known: Bools | None = None
     groups: Ints | None = None
     has_given_groups: bool = False
+    merged: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.Y)

@@ -19,15 +19,24 @@ from glebridge.data import Header
 from glebridge.errors import ModelFileError
 from glebridge.learners import CLASSES, NAMES
 from glebridge.metrics import Metric, Prices, is_built_in
-from glebridge.storage.upgrade import current_arguments, current_module
+from glebridge.storage.upgrade import current_arguments, current_module, parts_of
 
 Array = np.ndarray[Any, Any]
 
 _PRICES = ("miss", "false_alarm", "name", "label_names")
+_WITH_ROWS = ("ridge_model", "svm_members", "mlknn")
 
 
 def _is_fitted_attribute(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
+
+
+def holds_rows(model: Any) -> bool | None:
+    """Whether its file has the training rows; None if another library's estimator may keep them."""
+    kinds = {type(part) for part in parts_of(model)}
+    if any(NAMES.get(kind) in _WITH_ROWS for kind in kinds):
+        return True
+    return None if any(hasattr(kind, "get_params") for kind in kinds - NAMES.keys()) else False
 
 
 class Encoder:

@@ -30,7 +30,7 @@ _ADDED_ATTRIBUTES: dict[int, dict[type, dict[str, Any]]] = {
     3: {
         MultiLabelLearner: {"caps_": None, "group_column_": None},
         SharedRidge: {"caps_": None},
-        CLASSES["least_cost"]: {"linear_": None},
+        CLASSES["least_cost"]: {"linear_": None, "evidence_": None, "held_out_": None},
         **{CLASSES[name]: {"calibration_": None} for name in _CALIBRATED},
     },
 }
@@ -61,7 +61,7 @@ def current_module(module: str, name: str) -> str:
 
 def add_attributes(model: Any) -> None:
     """Give each fitted estimator of ours in the model, at any depth, the attributes it lacks."""
-    for part in _parts(model):
+    for part in parts_of(model):
         if not ("n_labels_" in vars(part) or "leave_one_out_" in vars(part)):
             continue
         for added in _ADDED_ATTRIBUTES.values():
@@ -70,7 +70,7 @@ def add_attributes(model: Any) -> None:
                     vars(part).update(attributes | vars(part))
 
 
-def _parts(model: Any) -> list[Any]:
+def parts_of(model: Any) -> list[Any]:
     """The objects that it consists of, through containers and attributes."""
     waiting, seen, found = [model], set(), []
     while waiting:

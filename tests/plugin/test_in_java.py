@@ -91,6 +91,13 @@ def thirds(data):
             LeastCost("ridge", cost=Prices(miss=9), random_state=0),
             {"layout": "last", "sparse": True},
         ),
+        (
+            "LeastCost -cost recall:0.7,confidence=0.6,per_label=true -set set_aside=0.5",
+            LeastCost(
+                cost="recall:0.7,confidence=0.6,per_label=true", set_aside=0.5, random_state=0
+            ),
+            {},
+        ),
         ("CLEMS -set n_trees=5", CLEMS(n_trees=5, random_state=0), {"odd": True}),
         (
             "CLEMS -cost rank -dimension 3 -regressor ridge -batch-size 7",

@@ -1,5 +1,6 @@
 """Why one row got its prediction."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,7 @@ _SHOWN_LABELS = 8  # the most labels that the text lists, unless more are predic
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """What `LeastCost.explain` finds for one row. Print it, or read its three tables.
+    """What `LeastCost.explain` finds for one row. Print it, or read its four tables.
 
     Parameters
     ----------
@@ -31,13 +32,19 @@ class Explanation:
     training_rows : DataFrame
         For each `label`, the training rows that `push` its estimate most, up (above 0) and down.
         `row` is a position in the data that `fit` was given, from 0, and `its_labels` are that
-        row's. It is empty for a model without a kernel.
+        row's, as are `id` and `text` if it has them. It is empty for a model without a kernel.
+    features : DataFrame
+        For each `label`, each `feature` or word that has the largest `push` on its chance.
+    label : str or int, default=None
+        The label that reasons were asked for, if only one.
     """
 
     cost: str
     labels: pd.DataFrame
     sets: pd.DataFrame
     training_rows: pd.DataFrame
+    features: pd.DataFrame
+    label: Any = None
 
     def tables(self, first_row: int = 0) -> dict[str, pd.DataFrame]:
         """The tables as text, cut to the labels that are predicted or likeliest.
@@ -51,9 +58,13 @@ class Explanation:
         -------
         dict from title to DataFrame of str
         """
-        labels = self.labels[self.labels.predicted | (self.labels.index < _SHOWN_LABELS)]
+        is_asked = self.labels.label == self.label
+        labels = self.labels[self.labels.predicted | is_asked | (self.labels.index < _SHOWN_LABELS)]
         shown = labels.label[labels.predicted | (labels.index <= labels.predicted.sum())]
-        rows = self.training_rows[self.training_rows.label.isin(shown)]
+        rows, features = (
+            table[table.label.isin([*shown, self.label])]
+            for table in (self.training_rows, self.features)
+        )
         more = f", the likeliest {len(labels)} of {len(self.labels)}"
         tables = {
             f"Chances of the labels{more if len(labels) < len(self.labels) else ''}": {
@@ -65,11 +76,17 @@ class Explanation:
                 "labels": self.sets.labels.map(_joined),
                 "expected cost": self.sets.expected_cost.map("{:.4g}".format),
             },
+            "Features or words that pushed a label's chance up (+) or down (-) most": {
+                "label": features.label.map(str),
+                "push": features.push.map("{:+.3f}".format),
+                "feature": features.feature.map(str),
+            },
             "Training rows that pushed a label up (+) or down (-) most": {
                 "label": rows.label.map(str),
                 "push": rows.push.map("{:+.3f}".format),
                 "row": (rows.row + first_row).map(str),
                 "its labels": rows.its_labels.map(_joined),
+                **{name: rows[name] for name in ("id", "text") if name in rows},
             },
         }
         frames = {title: pd.DataFrame(columns) for title, columns in tables.items()}
@@ -109,14 +126,31 @@ def set_table(
     return pd.DataFrame({"labels": labels, "expected_cost": expected[order]})
 
 
-def push_table(
-    pushes: Floats, Y: Bools, positions: Ints, labels: Ints, names: list[Any], most: int
-) -> pd.DataFrame:
-    """`pushes` is (N, K). For each of `labels`, the largest above 0 and then those below."""
-    records, most = [], min(most, len(pushes))
+def _strongest(pushes: Floats, labels: Ints, most: int) -> Iterator[tuple[int, int]]:
+    """For each of `labels`, the rows of `pushes` that are largest above 0, and then below."""
+    most = min(most, len(pushes))
     for label, own in zip(labels, pushes.T[labels], strict=True):
         for signed in (own, -own) if most else ():
             rows = np.flatnonzero(signed >= max(np.partition(signed, -most)[-most], 1e-9))
             for row in rows[np.argsort(-signed[rows], kind="stable")[:most]]:
-                records.append((names[label], own[row], positions[row], _named(Y[row], names)))
+                yield row, label
+
+
+def push_table(
+    pushes: Floats, Y: Bools, positions: Ints, labels: Ints, names: list[Any], most: int
+) -> pd.DataFrame:
+    records = [
+        (names[label], pushes[row, label], positions[row], _named(Y[row], names))
+        for row, label in _strongest(pushes, labels, most)
+    ]
     return pd.DataFrame(records, columns=["label", "push", "row", "its_labels"])
+
+
+def feature_table(
+    pushes: Floats, features: list[Any], labels: Ints, names: list[Any], most: int
+) -> pd.DataFrame:
+    records = [
+        (names[label], pushes[row, label], features[row])
+        for row, label in _strongest(pushes, labels, most)
+    ]
+    return pd.DataFrame(records, columns=["label", "push", "feature"])

@@ -13,7 +13,6 @@ from glebridge.errors import DataError
 from glebridge.learners.ensemble import TUNING_ROWS
 from glebridge.learners.hierarchy import without_orphans
 from glebridge.learners.least_cost.estimator import LeastCost
-from glebridge.learners.least_cost.rules import make_rule
 from glebridge.learners.training import TrainingSet, sample_rows, split_folds
 from glebridge.metrics import Prices
 
@@ -28,7 +27,8 @@ class KeptChances:
         self.n_learned = len(learned)
         assert checked.positions is not None
         self._chances = model._scored(data[checked.positions])[1].chances
-        self._cuts, self._parent_pairs = model.cuts_, model.parent_pairs_
+        self._decider = copy(model)  # without what takes most of its memory
+        self._decider.source_ = self._decider.linear_ = self._decider.held_out_ = None
 
     @staticmethod
     def divided(model: LeastCost, data: Dataset, groups: Ints | None) -> tuple[Ints, TrainingSet]:
@@ -47,8 +47,8 @@ class KeptChances:
         part.checked, part._chances = self.checked.take(rows), self._chances[rows]
         return part
 
-    def decisions(self, prices: Prices) -> Bools:
-        """What `predict(cost=prices)` gives."""
-        decide = make_rule(prices, self._cuts).from_chances
+    def decisions(self, cost: Prices | str) -> Bools:
+        """What `predict` gives for prices, or for a promise such as "recall:0.9"."""
+        decide = self._decider._rule(cost).from_chances
         assert decide is not None
-        return without_orphans(decide(self._chances), self._parent_pairs)
+        return without_orphans(decide(self._chances), self._decider.parent_pairs_)

@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from glebridge._arrays import Bools, Floats
+from glebridge._arrays import Bools, Floats, Ints
 from glebridge._wording import nearest_hint
 from glebridge.errors import DataError, Notice, OptionError
+from glebridge.learners.hierarchy import capped
 from glebridge.learners.least_cost.distribution import Distributions, all_sets
 from glebridge.learners.rivals.joint import Joint, above_row_mean, cheaper_choices
 from glebridge.learners.training import TrainingSet, mean_costs
@@ -160,8 +161,8 @@ def checked_cost(cost: Any, label_names: Sequence[Any] | None) -> Any:
     name = str(cost).strip().lower().replace("-", "_")
     if (name := _MEASURES.get(name, name)) not in (known := (*_NAMES, *_NEED_COUNTS)):
         raise OptionError(
-            f"cost must be one of {', '.join(known)}, Prices, or a function of (truth, "
-            f"prediction); got {cost!r}{nearest_hint(name, known)}"
+            f"cost must be one of {', '.join(known)}, a promise such as recall:0.9, Prices, or a "
+            f"function of (truth, prediction); got {cost!r}{nearest_hint(name, known)}"
         )
     return name
 
@@ -209,6 +210,16 @@ def make_rule(cost: Any, cuts: Cuts) -> Rule:
         return priced(miss * (1 - cuts.retrieval_f / 2), alarm * cuts.retrieval_f / 2)
     weighted = partial(_weighted_cost, "f1", miss, alarm)
     return Rule(name, n_labels, weighted, search=partial(_search_nested, "f1", miss, alarm))
+
+
+def rule_of_cuts(name: str, cuts: Floats, pairs: Ints) -> Rule:
+    """Predict from these chances up."""
+
+    def decide(chances: Floats) -> Bools:
+        return np.asarray(capped(chances, pairs).clip(0) >= cuts)
+
+    alarm = cuts.clip(0, 1)
+    return Rule(name, len(cuts), partial(cost_matrix, "hamming"), decide, prices=(1 - alarm, alarm))
 
 
 def _mismatch(truths: Bools, predictions: Bools) -> Floats:

@@ -22,7 +22,8 @@ public enum Flag {
     REGRESSOR("regressor", "regressor", "The regressor when no base classifier is chosen: trees, "
             + "ridge, or a scikit-learn regressor. auto blends the first two."),
     DECISION_COST("cost", "cost", "The cost to minimise: f1, jaccard, hamming, rank, composition, "
-            + "subset, micro_f1, macro_f1, prices:miss=5,false_alarm=1 or prices:FILE.csv; with tag "
+            + "subset, micro_f1, macro_f1, prices:miss=5,false_alarm=1 or prices:FILE.csv; a promise "
+            + "such as recall:0.9 or precision:0.8,confidence=0.95,per_label=true; with tag "
             + "counts also annotation_f, retrieval_f or mean_cost. auto is f1."),
     ESTIMATOR("estimator", "estimator", "What scores the labels when no base classifier is chosen: "
             + "ridge, or a scikit-learn classifier. auto blends the ridge with trees."),
