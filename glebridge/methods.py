@@ -43,45 +43,112 @@ class Method:
         The line that `glebridge methods` shows.
     make : callable
         Takes no arguments and returns an unfitted learner, as a class does.
+    title : str, default=""
+        What a paper calls it, within a sentence.
     """
 
     description: str
     make: Callable[[], Any]
+    title: str = ""
 
 
-METHODS: dict[str, Method] = {
-    "gle": Method("GLE on the shared kernel ridge", GLE),
-    "gle-paper": Method("GLE with the settings of its paper", partial(GLE, paper=True)),
-    "cs-gle": Method("Cost-sensitive GLE; needs tag counts or costs", CostSensitiveGLE),
-    "cs-gle-paper": Method(
-        "Cost-sensitive GLE as in its paper; needs tag counts or costs",
-        partial(CostSensitiveGLE, paper=True),
-    ),
-    "clems": Method("Cost-sensitive label embedding", CLEMS),
-    "least-cost": Method("Calibrated chances, and the set of least expected cost", LeastCost),
-    "rakel": Method("The members of gle, with equal weights", RAkEL),
-    "rakel-paper": Method("The members of gle-paper, by majority", partial(RAkEL, paper=True)),
-    "br": Method("Binary relevance", rivals.BinaryRelevance),
-    "br-kernel": Method("Binary relevance on the shared kernel", rivals.KernelBinaryRelevance),
-    "linear": Method("A linear SVM for each label, for large data and text", rivals.LinearSVM),
-    "cc": Method("Classifier chain", rivals.ClassifierChain),
-    "lp": Method("Label powerset", rivals.LabelPowerset),
-    "csbr": Method(
-        "Cost-sensitive binary relevance; needs tag counts or costs",
-        rivals.CostSensitiveBinaryRelevance,
-    ),
-    "pcc": Method("Probabilistic classifier chain", rivals.ProbabilisticClassifierChain),
-    "cft": Method("Condensed filter tree", rivals.CondensedFilterTree),
-    "plst": Method("Principal label space transformation", rivals.PLST),
-    "faie": Method("Feature-aware implicit label space encoding", rivals.FaIE),
-    "ecc": Method("Ensemble of classifier chains", rivals.EnsembleOfChains),
-    "mlknn": Method("ML-kNN: Bayes' rule on the labels of the nearest rows", rivals.MLkNN),
-    "forest": Method("One random forest for all labels, like RF-PCT", rivals.RandomForest),
-    "boosted": Method("Gradient-boosted trees for each label", rivals.BoostedTrees),
-    "mlp": Method("A neural network with an output for each label", rivals.MLP),
-    "boomer": Method("BOOMER's gradient-boosted rules; needs the extra `boomer`", rivals.Boomer),
-    "all-labels": Method("Every label for every row", rivals.EveryLabel),
-    "frequent-set": Method("The most frequent label set for every row", rivals.MostFrequentSet),
+METHOD_GROUPS: dict[str, dict[str, Method]] = {
+    "Ensembles of labelsets": {
+        "gle": Method("GLE on the shared kernel ridge", GLE, "GLE"),
+        "gle-paper": Method(
+            "GLE with the settings of its paper", partial(GLE, paper=True), "GLE as published"
+        ),
+        "rakel": Method("The members of gle, with equal weights", RAkEL, "RAkEL"),
+        "rakel-paper": Method(
+            "The members of gle-paper, by majority",
+            partial(RAkEL, paper=True),
+            "RAkEL as published",
+        ),
+    },
+    "Methods that aim at a cost": {
+        "least-cost": Method(
+            "Calibrated chances, and the set of least expected cost", LeastCost, "LeastCost"
+        ),
+        "clems": Method("Cost-sensitive label embedding", CLEMS, "CLEMS"),
+        "pcc": Method("Probabilistic classifier chain", rivals.ProbabilisticClassifierChain, "PCC"),
+        "cft": Method("Condensed filter tree", rivals.CondensedFilterTree, "CFT"),
+        "cs-gle": Method(
+            "Cost-sensitive GLE; needs tag counts or costs", CostSensitiveGLE, "cost-sensitive GLE"
+        ),
+        "cs-gle-paper": Method(
+            "Cost-sensitive GLE as in its paper; needs tag counts or costs",
+            partial(CostSensitiveGLE, paper=True),
+            "cost-sensitive GLE as published",
+        ),
+        "csbr": Method(
+            "Cost-sensitive binary relevance; needs tag counts or costs",
+            rivals.CostSensitiveBinaryRelevance,
+            "cost-sensitive binary relevance",
+        ),
+    },
+    "A model for each label, or a chain of them": {
+        "br": Method("Binary relevance", rivals.BinaryRelevance, "binary relevance"),
+        "br-kernel": Method(
+            "Binary relevance on the shared kernel",
+            rivals.KernelBinaryRelevance,
+            "binary relevance with kernel ridge regression",
+        ),
+        "linear": Method(
+            "A linear SVM for each label, for large data and text",
+            rivals.LinearSVM,
+            "a linear SVM for each label",
+        ),
+        "boosted": Method(
+            "Gradient-boosted trees for each label", rivals.BoostedTrees, "gradient boosting"
+        ),
+        "cc": Method("Classifier chain", rivals.ClassifierChain, "a classifier chain"),
+        "ecc": Method(
+            "Ensemble of classifier chains",
+            rivals.EnsembleOfChains,
+            "an ensemble of classifier chains",
+        ),
+    },
+    "One model for all labels": {
+        "lp": Method("Label powerset", rivals.LabelPowerset, "label powerset"),
+        "plst": Method("Principal label space transformation", rivals.PLST, "PLST"),
+        "faie": Method("Feature-aware implicit label space encoding", rivals.FaIE, "FaIE"),
+        "mlknn": Method(
+            "ML-kNN: Bayes' rule on the labels of the nearest rows", rivals.MLkNN, "ML-kNN"
+        ),
+        "forest": Method(
+            "One random forest for all labels, like RF-PCT",
+            rivals.RandomForest,
+            "one forest for all labels",
+        ),
+        "mlp": Method(
+            "A neural network with an output for each label", rivals.MLP, "a neural network"
+        ),
+        "boomer": Method(
+            "BOOMER's gradient-boosted rules; needs the extra `boomer`", rivals.Boomer, "BOOMER"
+        ),
+    },
+    "Baselines that ignore the features": {
+        "all-labels": Method("Every label for every row", rivals.EveryLabel, "every label"),
+        "frequent-set": Method(
+            "The most frequent label set for every row",
+            rivals.MostFrequentSet,
+            "the most frequent label set",
+        ),
+    },
+}
+METHODS = {name: method for group in METHOD_GROUPS.values() for name, method in group.items()}
+
+STANDARD = "standard"
+# What it stands for in a study: by its name in the tables, each method and its grid. Those without
+# a grid choose their own penalty, scaling or kernel on the training rows.
+STANDARD_METHODS: dict[str, tuple[str, dict[str, list[Any]]]] = {
+    "Linear SVM": ("linear", {}),
+    "BR": ("br", {}),
+    "ECC": ("ecc", {}),
+    "ML-kNN": ("mlknn", {"n_neighbors": [5, 10, 20, 40]}),
+    "RAkEL": ("rakel", {}),
+    "Random forest": ("forest", {"max_features": ["sqrt", 0.2]}),
+    "MLP": ("mlp", {"alpha": [0.01, 0.3, 3.0]}),
 }
 
 # The names that a learner takes as its `estimator` or `regressor`, besides "auto".
@@ -266,6 +333,11 @@ def _by_name(name: str) -> Any:
         return java_method(name)
     if (key := name.lower().replace("_", "-")) in METHODS:
         return METHODS[key].make()
+    if key == STANDARD:
+        raise OptionError(
+            f"{STANDARD} stands for several methods, so only the methods of `compare` or of a "
+            f"study may name it; here choose one of {', '.join(METHODS)}"
+        )
     if key.startswith("weka:"):
         raise OptionError(
             f"{name} predicts one class, so it is a member rather than a method: "
@@ -273,7 +345,7 @@ def _by_name(name: str) -> Any:
         )
     raise OptionError(
         f"unknown method {name!r}; the methods are {', '.join(METHODS)}, meka:NAME, mulan:NAME and "
-        "your own as MODULE:NAME" + _suggestion(name, METHODS, ("meka", "mulan"))
+        "your own as MODULE:NAME" + _suggestion(name, [*METHODS, STANDARD], ("meka", "mulan"))
     )
 
 

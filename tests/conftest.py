@@ -110,7 +110,7 @@ def fits_here():
         for job in takewhile(lambda _: not cancelled.is_set(), jobs):
             load = partial(pickle.loads, job.method.content)
             outcome = fitting.run_cell(load, job.data, job.split, lambda: None)
-            finish(job, replace(outcome, versions=outcome.versions | job.method.made_with))
+            finish(job, replace(outcome, versions=outcome.versions | job.method.versions()))
 
     free = threading.Event()
     free.set()

@@ -8,6 +8,7 @@ from glebridge.analysis.findings import chosen_tests as chosen_tests
 from glebridge.analysis.pair_tests import BayesianTests, WilcoxonTests
 from glebridge.analysis.rank_tests import BonferroniDunnTest, FriedmanTest, ImanDavenportTest
 from glebridge.analysis.records import (
+    CLOCKS as CLOCKS,
     TRAIN_SIZE as TRAIN_SIZE,
     StudyContext as StudyContext,
     probability_gaps as probability_gaps,

@@ -221,6 +221,7 @@ class Analysis(ByMeasure):
         reference: str | None = None,
         alpha: float = 0.05,
         rope: float | None = None,
+        brief: bool = False,
     ) -> str:
         """Tables for a terminal, and then the failures and the notes.
 
@@ -229,13 +230,16 @@ class Analysis(ByMeasure):
         metrics : str, Metric or list of them, default=None
             The measures to show. None is all if there are up to six, or else the best known.
         $tests $reference $alpha $rope
+        brief : bool, default=False
+            Show only the average ranks by each measure, and the table of the main one: the first
+            of `metrics`, or else example-based F1.
 
         Returns
         -------
         str
         """
         how = chosen_tests(self.methods, test, reference, alpha, rope, BRIEF_TESTS)
-        return as_text(report.brief_tables(self._records, metrics, how))
+        return as_text(report.shown_tables(self._records, metrics, how, brief=brief))
 
     def dataset_table(self) -> DatasetTable:
         """The statistics of the datasets, as the study used them.
@@ -339,7 +343,7 @@ class Analysis(ByMeasure):
 
     def _html(self, **options: Any) -> str:
         how = chosen_tests(self.methods, **options, default=BRIEF_TESTS)
-        tables = report.brief_tables(self._records, None, how)
+        tables = report.shown_tables(self._records, None, how)
         return as_html(tables, pictures=report.reliability_pictures(self._records))
 
     def __repr__(self) -> str:

@@ -1,12 +1,14 @@
 """A paragraph that says how a study was made, for a paper."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 
 from glebridge._wording import counted, joined
 from glebridge.analysis.bibliography import bibtex_for, cite, latex_text, plain_text
 from glebridge.analysis.findings import MeasureReport
+from glebridge.analysis.latex_text import Formulas
 from glebridge.analysis.rank_tests import MIN_DATASETS
 from glebridge.analysis.records import Records, StudyContext
 from glebridge.analysis.result_table import TEST_TITLES
@@ -23,19 +25,27 @@ class StudyDescription:
     ----------
     sentences : list of str
         The paragraph, with its citations marked.
+    names : list of str, default=()
+        Those of its datasets and methods.
     """
 
-    def __init__(self, sentences: Sequence[str]) -> None:
-        self._sentences = list(sentences)
+    def __init__(self, sentences: Sequence[str], names: Sequence[str] = ()) -> None:
+        self._sentences, self._names = list(sentences), names
 
-    def to_latex(self) -> str:
+    def to_latex(self, *, escape: bool = True) -> str:
         """The paragraph as LaTeX that needs no package, and cites the entries of `to_bibtex`.
+
+        Parameters
+        ----------
+        escape : bool, default=True
+            With False, what a name has between dollar signs is mathematics.
 
         Returns
         -------
         str
         """
-        lines = map(latex_text, self._sentences)
+        formulas = Formulas(() if escape else self._names)
+        lines = (formulas.restored(latex_text(formulas.hidden(each))) for each in self._sentences)
         return "\n".join([r"\begin{sloppypar}", *lines, r"\end{sloppypar}", ""])
 
     def to_bibtex(self) -> str:
@@ -62,28 +72,33 @@ def describe(
     by_split = defaultdict(list)
     for dataset in datasets:
         by_split[study.splits[dataset]].append(dataset)
-    return StudyDescription(
-        [
-            f"We {'compared' if methods[1:] else 'evaluated'} {counted(len(methods), 'method')} on "
-            f"{counted(len(datasets), 'dataset')} ({joined(datasets)}).",
-            *(
-                f"We used {split}."
-                if len(by_split) == 1
-                else f"For {joined(names)} we used {split}."
-                for split, names in by_split.items()
-            ),
-            *records.concerning(study.design),
-            f"The {'methods were' if methods[1:] else 'method was'} "
-            f"{joined([study.methods[name] for name in methods], ';')}.",
-            *records.concerning(study.fitting),
-            *_on_missing_fits(records),
-            *_on_measures(findings),
-            *records.concerning(study.scoring),
-            *_on_t_tests(findings if methods[1:] else []),
-            *_on_tests_over_datasets(findings if methods[1:] else []),
-            *_on_software(records, study),
-        ]
-    )
+    sentences = [
+        f"We {'compared' if methods[1:] else 'evaluated'} {counted(len(methods), 'method')} on "
+        f"{counted(len(datasets), 'dataset')} ({joined(datasets)}).",
+        *(
+            f"We used {split}." if len(by_split) == 1 else f"For {joined(names)} we used {split}."
+            for split, names in by_split.items()
+        ),
+        *records.concerning(study.design),
+        f"The {'methods were' if methods[1:] else 'method was'} "
+        f"{joined([study.methods[name] for name in methods], ';')}.",
+        *records.concerning(study.fitting),
+        *_on_missing_fits(records),
+        *_on_measures(findings),
+        *records.concerning(study.scoring),
+        *_on_t_tests(findings if methods[1:] else []),
+        *_on_tests_over_datasets(findings if methods[1:] else []),
+        *_on_software(records, study),
+    ]
+    spoken = [_without_code_names(each, study.code_names) for each in sentences]
+    return StudyDescription(spoken, [*datasets, *methods])
+
+
+def _without_code_names(sentence: str, words: Mapping[str, str]) -> str:
+    if not words:
+        return sentence
+    names = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return re.sub(rf"(?<![^\s=({{\[])(?:{names})(?!\w)", lambda name: words[name[0]], sentence)
 
 
 def _on_missing_fits(records: Records) -> Iterator[str]:

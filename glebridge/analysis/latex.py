@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 
-from glebridge.analysis.latex_text import escaped, prose, width_of, wrapped
+from glebridge.analysis.latex_text import Formulas, escaped, prose, width_of, wrapped
 from glebridge.analysis.text_table import Row, TableCell, TextTable, row_of, shared_notes
 from glebridge.errors import OptionError
 
@@ -56,10 +56,14 @@ def as_latex(
         raise OptionError(
             f"label may hold letters, digits and : - _ . / +, as in 'tab:results'; got {label!r}"
         )
+    names = [part.title for part in parts]
+    names += [cell.text for part in parts for row in part.rows for cell in row]
+    formulas = Formulas(() if escape else names)
+    parts = [part.with_texts(formulas.hidden) for part in parts]
     if caption is None or escape:
         caption = prose("; ".join(part.title for part in parts) if caption is None else caption)
     shown = [part if notes or not part.body else replace(part, notes=()) for part in parts]
-    return "\n".join(_floats(shown, caption, label))
+    return formulas.restored("\n".join(_floats(shown, caption, label)))
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from glebridge._tables import one_line
@@ -91,6 +92,31 @@ def prose(text: str) -> str:
     return " ".join(
         r"\allowbreak{}".join(map(escaped, wrapped(word, _LONGEST_WORD))) for word in words
     )
+
+
+class Formulas:
+    r"""The mathematics, between dollar signs, that these names hold.
+
+    Each formula hides behind one private character, so it is neither escaped nor broken.
+
+    >>> formulas = Formulas([r"5% ($\nu=0$)"])
+    >>> print(formulas.restored(escaped(formulas.hidden(r"5% ($\nu=0$) is best"))))
+    5\% ($\nu=0$) is best
+    """
+
+    def __init__(self, names: Iterable[str]) -> None:
+        found = {each for name in names for each in re.findall(r"\$[^$]+\$", name)}
+        self._marks = {each: chr(0x100000 + n) for n, each in enumerate(sorted(found))}
+
+    def hidden(self, text: str) -> str:
+        if not self._marks:
+            return text
+        return re.sub("|".join(map(re.escape, self._marks)), lambda at: self._marks[at[0]], text)
+
+    def restored(self, latex: str) -> str:
+        for formula, mark in self._marks.items():
+            latex = latex.replace(escaped(mark), formula)
+        return latex
 
 
 def with_accents(latex: str) -> str:

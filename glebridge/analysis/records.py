@@ -48,6 +48,7 @@ class StudyContext:
     statistics: Mapping[str, Statistics]  # by dataset
     splits: Mapping[str, str]  # by dataset: what follows "We used"
     methods: Mapping[str, str]  # by name: each with its sources and options
+    code_names: Mapping[str, str]  # words for such names as mine:Model, wherever they stand
     design: Sequence[str]  # sentences on the seed and the rows
     fitting: Sequence[str]
     scoring: Sequence[str]
@@ -192,9 +193,9 @@ def _find_measure(
     wanted: str | Metric, present: tuple[str, ...], custom: Mapping[str, Metric]
 ) -> Measure:
     """Look a measure up. Its direction is never guessed."""
-    if isinstance(wanted, str) and wanted in CLOCKS:
-        return Measure(wanted, CLOCKS[wanted], False)
     name = wanted.name if isinstance(wanted, Metric) else wanted
+    if isinstance(name, str) and name in CLOCKS:
+        return Measure(name, CLOCKS[name], False)
     absent = f"the results have no metric {name!r}; they have {', '.join([*present, *TIME_TITLES])}"
     try:
         metric = get_metric(wanted if isinstance(wanted, Metric) else custom.get(name, name))

@@ -34,7 +34,8 @@ latex_docs = shared_docs(
     label : str, default=None
         The name for LaTeX's `ref`, such as "tab:results".
     escape : bool, default=True
-        Print the caption as it is written. With False it is LaTeX, and may hold mathematics.
+        Print all text as it is written. With False the caption is LaTeX, and what a name has
+        between dollar signs is mathematics.
     notes : bool, default=True
         Print the notes that explain the table under it."""
 )

@@ -61,12 +61,30 @@ def _excerpt(error: str) -> str:
     return text if len(text) <= 240 else f"{text[:150]} … {text[-85:]}"
 
 
-def brief_tables(records: Records, metrics: Metrics, how: Testing) -> list[TextTable]:
+def shown_tables(
+    records: Records, metrics: Metrics, how: Testing, *, brief: bool = False
+) -> list[TextTable]:
     chosen = records.of_each(metrics, headline(records.metrics))
+    tables = [TextTable(overview(records))]
+    if brief and chosen[1:] and records.methods[1:]:
+        tables.append(_rank_table(records, chosen))
+        usual = [each for each in chosen if metrics is None and each.measure.name == "example_f1"]
+        chosen = usual or chosen[:1]
     findings = [MeasureReport(each, how, library_tables(records, each)) for each in chosen]
-    tables = [shown for found in findings for shown in (found.brief(), *found.of_libraries)]
+    tables += [shown for found in findings for shown in (found.brief(), *found.of_libraries)]
     tables += [shown for sweep in sweep_tables(records, chosen) for shown in sweep._text_tables()]
-    return [TextTable(overview(records)), *tables, *_cautions(records)]
+    return [*tables, *_cautions(records)]
+
+
+def _rank_table(records: Records, chosen: list[MeasureValues]) -> TextTable:
+    body = []
+    for measured in chosen:
+        title, ranked = measured.measure.title, len(measured.ranks)
+        if ranked < len(records.datasets):
+            title += f" ({ranked} of {counted(len(records.datasets), 'dataset')})"
+        ranks = ("–" if pd.isna(rank) else f"{rank:.2f}" for rank in measured.average_ranks)
+        body.append(row_of(title, *ranks))
+    return TextTable("Average ranks (1 is the best)", row_of("Measure", *records.methods), body)
 
 
 def library_tables(records: Records, measured: MeasureValues) -> list[TextTable]:

@@ -1,7 +1,7 @@
 """A table as it is to be read, in no format yet, and the numbers in it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -51,6 +51,13 @@ class TextTable:
     @property
     def widths(self) -> list[int]:
         return column_widths(self.rows)
+
+    def with_texts(self, change: Callable[[str], str]) -> "TextTable":
+        """With its title, notes and cells changed."""
+        header, *rows = [[replace(c, text=change(c.text)) for c in row] for row in self.rows]
+        body, footer = rows[: len(self.body)], rows[len(self.body) :]
+        title, notes = change(self.title), list(map(change, self.notes))
+        return replace(self, title=title, header=header, body=body, footer=footer, notes=notes)
 
     def turned(self) -> "TextTable":
         """With its columns as rows."""

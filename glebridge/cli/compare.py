@@ -34,7 +34,8 @@ Methods = Annotated[
         "--method",
         "-m",
         metavar="NAME",
-        help="See `glebridge methods`. Options follow in the same quotes: 'gle nu=0'. Repeatable.",
+        help="See `glebridge methods`; `standard` is the usual baselines, tuned. Options follow in "
+        "the same quotes: 'gle nu=0'. Repeatable.",
     ),
 ]
 Imports = Annotated[
@@ -178,11 +179,13 @@ def compare(
             check_predictions_folder(output / "predictions")
         results = _run(study, output, jobs, scheduler)
     testing = results.report_options | testing | _given(reference=reference)
-    typer.echo(results.analysis(chosen).worded(as_flag).text(chosen, **testing))
+    analysis = results.analysis(chosen).worded(as_flag)
+    typer.echo(analysis.text(chosen or results.metrics or None, brief=True, **testing))
     written = results.write_reports(
         output, chosen, per_label=per_label, overwrite=overwrite, **testing
     )
     say(f"Wrote {', '.join(path.name for path in written)} to {output}")
+    say(f"For every measure, test and figure, open {output / 'report.html'}")
     if export_predictions:
         folder = output / "predictions"
         paths = results.export_predictions(folder, probabilities=True, overwrite=overwrite)
@@ -250,17 +253,17 @@ def _sweep(text: str) -> dict[str, list[Any]]:
 
 def _with_skips(methods: list[Any], skips: list[str]) -> list[Any]:
     from glebridge._checks import choice
-    from glebridge.experiments import MethodSpec
+    from glebridge.experiments import StudySpec
 
-    specs = {getattr(each, "name", None) or each.strip(): each for each in methods}
+    study = StudySpec(methods=methods)
+    specs = dict(zip(study.method_names, study.methods, strict=True))
     for text in skips:
         dataset, equals, name = (part.strip() for part in text.partition("="))
         if not (dataset and equals):
             raise OptionError(f"--skip has the form DATASET=METHOD; got {text!r}")
         spec = specs[choice("the method in --skip", name, list(specs))]
-        spec = MethodSpec(spec) if isinstance(spec, str) else spec
         specs[name] = replace(spec, skip=[*spec.skip, dataset])
-    return [specs[getattr(each, "name", None) or each.strip()] for each in methods]
+    return list(specs.values())
 
 
 def _with_cost(methods: list[str], cost: str | None) -> list[str]:
@@ -278,10 +281,11 @@ def _with_cost(methods: list[str], cost: str | None) -> list[str]:
 
 def _lacks_a_cost(text: str) -> bool:
     """Whether the method has the option `cost`, and its text does not set it."""
-    from glebridge.experiments import MethodSpec
+    from glebridge.experiments import StudySpec
     from glebridge.methods import split_words
 
-    has_option = "cost" in MethodSpec(text).estimator().get_params(deep=False)
+    specs = StudySpec(methods=text).methods
+    has_option = all("cost" in spec.estimator().get_params(deep=False) for spec in specs)
     return has_option and not any(word.startswith("cost=") for word in split_words(text))
 
 

@@ -5,30 +5,51 @@ a stored study is described without making any of them. The rest is what the fit
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from glebridge._own_modules import without_folder
+from glebridge._own_modules import is_own_name, without_folder
 from glebridge._wording import counted, joined
 from glebridge.analysis import TRAIN_SIZE, StudyContext, cite
 from glebridge.data import Statistics, telling_apart
 from glebridge.errors import GlebridgeError, Names, Notice
 from glebridge.experiments.fit_scores import FitScores, Outcomes
+from glebridge.experiments.fitting import Search
 from glebridge.experiments.loading import LoadedData
 from glebridge.experiments.method_spec import Imported, MethodSpec, as_options, search_for
 from glebridge.experiments.splits import MIXED, Splitting, is_divided
 from glebridge.experiments.splitters import Splitter
-from glebridge.experiments.store import Manifest
+from glebridge.experiments.store import Manifest, Outcome
 from glebridge.experiments.value_text import LONGEST_LIST, changed_options, in_words, is_estimator
 from glebridge.java import SHORT_NAMES, JavaEstimator
-from glebridge.methods import METHODS, make_method, parse_cost, parse_options, split_words
-from glebridge.metrics import get_metric
+from glebridge.learners import rivals, searches_in
+from glebridge.methods import (
+    COST_OPTIONS,
+    METHODS,
+    PART_OPTIONS,
+    make_method,
+    parse_cost,
+    parse_options,
+    split_words,
+)
+from glebridge.metrics import Metric, get_metric
 
 _PROGRAMS = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn"}
+_PROGRAMS |= {"torch": "PyTorch", "mlrl": "mlrl-boomer"}
 _CHECKSUM = re.compile(r"[0-9a-f]{32,}")
+_BASES = dict.fromkeys(["br", "cc", "ecc", "pcc", "cft"], "logistic regression")
+_BASES |= dict.fromkeys(["gle", "cs-gle", "rakel", "lp", "plst", "faie"], "kernel ridge regression")
+_OF_THRESHOLDS = {"threshold", "cutoff", "tune_threshold"}
+_UNUSED = {  # by convention
+    "glebridge": "was left out",
+    "glebridge-0.3": "counted 1",
+    "mulan": "counted 1",
+    "meka": "counted 0",
+    "sklearn": "counted 0",
+}
 _FATES = {
     "drop": "were left out for",
     "absent": "had those labels read as absent by",
@@ -56,10 +77,8 @@ def method_in_words(method: MethodSpec | Imported) -> dict[str, Any]:
     inner = f"{method.tune_folds}-fold cross-validation inside"
     if method.tune_size is not None:
         inner = f"holding out {100 * method.tune_size:g}% of"
-    cut = []
-    if "tune_threshold" not in grid and (
-        tuned := search_for(method, None).candidates[0].tune_threshold
-    ):
+    cut, search = [], search_for(method, None)
+    if "tune_threshold" not in grid and (tuned := search.candidates[0].tune_threshold):
         options.pop("tune_threshold", None)
         cut = ["a threshold for each label" if tuned == "per_label" else "the threshold"]
         cut[0] += " (this for example-based F1)" * (aim.needs != "predictions")
@@ -75,6 +94,38 @@ def method_in_words(method: MethodSpec | Imported) -> dict[str, Any]:
         "grid": [f"{_dotted(key)} from {_among(values)}" for key, values in grid.items()] + cut,
         "tuning": f"{inner} each split's training rows, for the best {aim.title}",
         "oversample": float(method.oversample),
+        "tuned": _what_is_tuned(search),
+    }
+
+
+def _what_is_tuned(search: Search) -> dict[str, Any] | None:
+    """What is chosen on the training rows, or None for a method with nothing to choose.
+
+    Of a user's estimator, only what the study or one of scikit-learn's searches does is known.
+    """
+    first = search.candidates[0]
+    if isinstance(first.estimator, rivals.EveryLabel | rivals.MostFrequentSet):
+        return None
+    is_ours = type(first.estimator).__module__.startswith("glebridge.learners.")
+    own = first.estimator.get_params(deep=False) if is_ours else {}
+    words = {key: value for key, value in own.items() if isinstance(value, str)}
+    if own.get("paper"):  # its "auto" is then a fixed choice, but for gamma
+        words = {key: word for key, word in words.items() if word != "auto" or key == "gamma"}
+    in_grid = set(first.point) if search.candidates[1:] else set()
+    aim = None  # the measure that the threshold is tuned for
+    if any(each.tune_threshold for each in search.candidates):
+        aim = search.tune_for if search.tune_for.needs == "predictions" else "example_f1"
+    elif in_grid & {"threshold", "cutoff"}:
+        aim = search.tune_for
+    elif words.get("threshold") in ("auto", "per_label"):
+        aim = own["scoring"]
+    parts = (words.get(key) for key in ("estimator", "regressor", "C", "gamma"))
+    by_itself = not {"auto", "ridge"}.isdisjoint(parts)
+    return {
+        "by_itself": by_itself,
+        "options": bool(by_itself or in_grid - _OF_THRESHOLDS or searches_in(first.estimator)),
+        "decisions": aim is not None or own.get("cost") is not None,
+        "aim": get_metric(aim).title if isinstance(aim, str | Metric) else None,
     }
 
 
@@ -159,8 +210,15 @@ def study_context(
         statistics,
         {name: _splits(manifest, scores, name, datasets[name]) for name in datasets},
         {name: _method(name, methods[name]) for name in methods},
+        _code_names(methods),
         list(_on_rows(manifest, datasets, statistics)),
-        [*_on_options(methods, done), *_on_fits(manifest, done), *_on_sweeps(manifest)],
+        [
+            *_on_base_learners(methods, done),
+            *_on_tuning(methods),
+            *_on_options(methods, done),
+            *_on_fits(manifest, done),
+            *_on_sweeps(manifest),
+        ],
         list(_on_scoring(manifest, scores, statistics)),
         dict(versions),
         partial(scores.library_means, state),
@@ -226,8 +284,73 @@ def _method(name: str, words: Mapping[str, Any]) -> str:
     if kind is None:
         what = ", whose predictions were made elsewhere and imported"
     else:
-        what = "" if written.startswith(f"{kind} ") else f", which is {kind}"
+        is_ours = _keyword(kind) in METHODS and _keyword(kind) in words["sources"]
+        title = (METHODS[_keyword(kind)].title or kind) if is_ours else _spoken(kind)
+        said = f"{_spoken(name.split()[0])} {name.partition(' ')[2]} "
+        what = "" if said.lower().startswith(f"{title.lower()} ") else f", which is {title}"
     return name + what + cite(*words["sources"]) + (f" with {joined(options)}" if options else "")
+
+
+def _spoken(word: str) -> str:
+    """A name of code as a paper would give it; any other word as it is.
+
+    >>> _spoken("meka:CC"), _spoken("models/mine.py:GraphKRR")
+    ("MEKA's CC", 'GraphKRR')
+    """
+    module, _, name = word.rpartition(":")
+    for library in SHORT_NAMES:
+        if module.lower() == library.lower():
+            return f"{library}'s {name.rpartition('.')[2]}"
+    return name if is_own_name(word) else word
+
+
+def _code_names(methods: Mapping[str, Any]) -> dict[str, str]:
+    """Those that the methods or their parts were given by. No two get the same words."""
+    found = set()
+    for name, words in methods.items():
+        if without_folder(first := name.split()[0]) == words["kind"]:
+            found.add(first)
+        for key, _, value in (each.partition("=") for each in words["options"] or ()):
+            if key.endswith((*PART_OPTIONS, *COST_OPTIONS)):
+                found.add(value)
+    counts = Counter(map(_spoken, set(map(without_folder, found))))
+    return {each: _spoken(each) for each in found if ":" in each and counts[_spoken(each)] == 1}
+
+
+def _on_base_learners(methods: Mapping[str, Any], done: Outcomes) -> Iterator[str]:
+    users: dict[str, list[str]] = defaultdict(list)
+    for cell, outcome in done.items():
+        users[_base_learner(methods[cell.method], outcome)].append(cell.method)
+    for learner in filter(None, users):
+        yield Notice("The base learner of ", Names("methods", users[learner]), f" was {learner}.")
+
+
+def _base_learner(words: Mapping[str, Any], outcome: Outcome) -> str:
+    """Our default one, or MEKA's from the options that the fit ended with; or else ""."""
+    part = outcome.options.get("estimator", outcome.options.get("regressor"))
+    if part == "auto" and words.get("tuned") and words["sources"]:  # not of an earlier release
+        return "" if outcome.options.get("paper") else _BASES.get(words["sources"][0], "")
+    used = str((outcome.settings or {}).get("options"))
+    if "MEKA" not in outcome.versions or "BPNN" in f"{words['kind']} {used}":
+        return ""  # MEKA's neural networks list one that they do not use
+    learners = re.findall(r"-W weka\.classifiers\.(?:\w+\.)*(\w+)", used)
+    return f"Weka's {' over '.join(learners)}" if learners else ""
+
+
+def _on_tuning(methods: Mapping[str, Any]) -> Iterator[str]:
+    """Methods of which the same is to be said share a sentence."""
+    alike: dict[str, list[str]] = defaultdict(list)
+    built_in = "the method's own search on the training rows chose"
+    for name, words in methods.items():
+        tuned = words.get("tuned") or {}
+        if tuned.get("by_itself"):
+            alike[f"{built_in} the penalty"].append(name)
+        if grid := words.get("grid"):
+            alike[f"we chose {joined(grid)} by {words['tuning']}"].append(name)
+        if tuned.get("aim") and not any("threshold" in each for each in grid or ()):
+            alike[f"{built_in} the threshold, for the best {tuned['aim']}"].append(name)
+    for text, names in alike.items():
+        yield Notice("For ", Names("methods", names), f", {text}.")
 
 
 def _on_rows(
@@ -255,9 +378,6 @@ def on_hidden_labels(manifest: Manifest) -> Iterator[str]:
 
 def _on_options(methods: Mapping[str, Any], done: Outcomes) -> Iterator[str]:
     for name, words in methods.items():
-        if grid := words.get("grid"):
-            text = f"For {name}, we chose {joined(grid)} by {words['tuning']}."
-            yield Notice(text).about((), [name])
         for dataset, own in words.get("per_dataset", {}).items():
             if own:
                 text = f"On {dataset}, {name} had {joined(own)} instead."
@@ -356,9 +476,11 @@ def _on_scoring(
             f"Ties and empty label sets were scored by the rules of {title}{cite(title)}, except "
             "in any tuning."
         )
-    else:
-        fate = "counted 1 in" if scores.rules.counts_unused_labels else "was left out of"
-        yield Notice(f"A label that was neither true nor predicted {fate} any mean over labels.")
+    fate = _UNUSED[scores.rules.convention]
+    yield Notice(
+        "A macro measure is the unweighted mean of the labels' own values. In macro F1, a label "
+        f"that was neither true nor predicted in the scored rows {fate}."
+    )
     if partly := [name for name in statistics if statistics[name].rows_with_unknown_labels]:
         fate = "scored on their known labels"
         if manifest.unknown_labels == "drop":

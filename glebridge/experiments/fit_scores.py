@@ -14,6 +14,7 @@ from glebridge._arrays import Floats, Ints
 from glebridge._wording import listed, warn
 from glebridge.data import Dataset
 from glebridge.errors import DataError, OptionError
+from glebridge.experiments.measures import TIMES
 from glebridge.experiments.store import Cell, Manifest, Outcome, Store, checksum, dataset_from
 from glebridge.metrics import Metric, Scorecard, ScoringRules, get_metric
 
@@ -116,7 +117,9 @@ class FitScores:
 
     def frame(self, state: Outcomes, metrics: list[Metric]) -> pd.DataFrame:
         groups, missing = _groups(state, self.pooled), [math.nan] * len(metrics)
-        values = [self._scored(g, metrics) if done else missing for g, done in groups.items()]
+        values = [
+            self._scored(g, metrics, state) if done else missing for g, done in groups.items()
+        ]
         places = _places([group[0] for group in groups], len(metrics))
         names = [metric.name for metric in metrics] * len(groups)
         return places.assign(metric=names, value=np.ravel(values))
@@ -209,8 +212,11 @@ class FitScores:
             self._scorecard(group)
         return self._tallies[group]
 
-    def _scored(self, group: _Group, metrics: list[Metric]) -> list[float]:
+    def _scored(self, group: _Group, metrics: list[Metric], state: Outcomes) -> list[float]:
         values = self._values.setdefault(group, {})
+        for time in (each for each in metrics if each in TIMES.values()):
+            seconds = np.array([getattr(state[cell], time.name) for cell in group], dtype=float)
+            values[id(time)] = float(seconds.mean())
         if new := {id(each): each for each in metrics if id(each) not in values}:
             self._metrics |= new
             card = self._scorecard(group)

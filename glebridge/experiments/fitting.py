@@ -27,7 +27,7 @@ from glebridge.experiments.resampling import inner_folds, rows_to_copy
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Outcome
 from glebridge.java import JavaEstimator
-from glebridge.learners import FittedMethod, TunedCut, unknown_labels_of
+from glebridge.learners import FittedMethod, TunedCut, rivals, unknown_labels_of
 from glebridge.metrics import (
     Metric,
     Scorecard,
@@ -226,7 +226,7 @@ def package_version(package: str) -> str:
         return ""
     if isinstance(version := getattr(sys.modules.get(package), "__version__", None), str):
         return version
-    return ", ".join(map(metadata.version, sorted(set(_distributions().get(package, [])))))
+    return ", ".join(sorted(set(map(metadata.version, _distributions().get(package, [])))))
 
 
 def java_parts(search: Search) -> list[JavaEstimator]:
@@ -238,6 +238,8 @@ def _library_versions(search: Search) -> dict[str, str]:
     packages = sorted(
         {type(part).__module__.partition(".")[0] for part in search.parts}.union(_ALWAYS)
     )
+    if any(isinstance(part, rivals.Boomer) for part in search.parts):
+        packages.append("mlrl")
     versions = {"python": platform.python_version()}
     versions |= {package: version for package in packages if (version := package_version(package))}
     for part in java_parts(search):

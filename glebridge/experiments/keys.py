@@ -49,6 +49,14 @@ class SerializedMethod:
     checksum: str
     made_with: dict[str, str]  # the checksums SOURCE and JARS, which join each cell's versions
     packages: frozenset[str]  # whose code may keep a file's content; the user's is "__main__"
+    imports: frozenset[str]  # the packages that the user's functions import in their bodies
+
+    def versions(self) -> dict[str, str]:
+        """`made_with`, and the versions that this process has of the libraries that it uses."""
+        # cloudpickle is among them only because it sent the method.
+        libraries = sorted((self.packages | self.imports) - {"__main__", "cloudpickle"})
+        found = {name: version for name in libraries if (version := package_version(name))}
+        return found | self.made_with
 
 
 def serialize(name: str, search: Search, source: str) -> SerializedMethod:
@@ -63,7 +71,9 @@ def serialize(name: str, search: Search, source: str) -> SerializedMethod:
         checksum = secrets.token_hex(32)
         warn(f"{name} is fitted anew in every run, because changes to it cannot be seen: {error}")
     packages = describer.packages() - _KEEP_NO_FILES
-    return SerializedMethod(_pickled(name, search, own_code), checksum, made_with, packages)
+    imports = frozenset(module.partition(".")[0] for module in _imported_by(own_code))
+    content = _pickled(name, search, own_code)
+    return SerializedMethod(content, checksum, made_with, packages, imports)
 
 
 def _digest(value: object) -> str:
@@ -213,17 +223,18 @@ def _imports(code: CodeType, package: str) -> Iterator[str]:
                 yield package if steps[position - 2].argval else step.argval
 
 
+def _imported_by(own_code: Iterable[Any]) -> Iterator[str]:
+    for each in own_code:
+        if isinstance(each, FunctionType):
+            yield from _imports(each.__code__, each.__globals__.get("__package__") or "")
+
+
 def _late_imports(own_code: Iterable[Any]) -> list[tuple[str, list[bytes]]]:
     """The text of the user's packages that functions import in their bodies, and so on from there.
 
     No global leads to these, and a worker reads them from their files.
     """
-    waiting = [
-        module
-        for each in own_code
-        if isinstance(each, FunctionType)
-        for module in _imports(each.__code__, each.__globals__.get("__package__") or "")
-    ]
+    waiting = list(_imported_by(own_code))
     sources: dict[str, list[bytes]] = {}
     while waiting:
         if (package := waiting.pop().partition(".")[0]) not in sources:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from glebridge._checks import choice
+from glebridge.analysis import CLOCKS
 from glebridge.errors import DataError, OptionError
 from glebridge.experiments.names import check_distinct
 from glebridge.methods import parse_cost
@@ -11,6 +12,8 @@ from glebridge.metrics import Cost, Metric, Prices, ScoringRules, get_metric, na
 
 MetricChoice = str | Metric | Iterable[str | Metric] | None
 _OF_PRICES = ("miss", "false_alarm", "name", "label_names")
+# A study takes these as measures. It reads them from its fits, so their function is never called.
+TIMES = {name: Metric(name, title, float, False) for name, title in CLOCKS.items()}
 
 
 def scoring_rules(pooled: object, convention: object) -> dict[str, Any]:
@@ -30,7 +33,8 @@ def named_metrics(named: MetricChoice) -> list[Metric] | None:
     metrics: list[Metric] = []
     for each in given:
         # Names also come from stored studies, which must not have a module imported.
-        metric = get_metric(parse_cost(each) if names_prices(each) else each)
+        found = parse_cost(each) if names_prices(each) else each
+        metric = TIMES[each] if isinstance(each, str) and each in TIMES else get_metric(found)
         if metric not in metrics:
             metrics.append(metric)
     if not metrics:
@@ -59,6 +63,8 @@ def restored_metrics(stored: list[Any] | None) -> list[Metric] | None:
 
 def is_named(metric: Metric) -> bool:
     """Whether its name finds the measure again, as it does not for one of the user's own."""
+    if metric in TIMES.values():
+        return True
     try:
         found = get_metric(metric.name)
     except OptionError:
@@ -83,7 +89,8 @@ def metrics_for(
     for (has_counts, has_costs), is_nested in zip(amounts, nested, strict=True):
         extras = {"counts": has_counts, "costs": has_costs, "hierarchy": is_nested}
         inputs.append({"predictions", "scores", "probabilities", *filter(extras.get, extras)})
-    metrics = rules.metrics(chosen, inputs)
+    scored = chosen and [metric for metric in chosen if metric not in TIMES.values()]
+    metrics = rules.metrics(scored, inputs)
     for metric in metrics:
         if not all(map(metric.lacks, inputs)):
             continue
@@ -93,4 +100,4 @@ def metrics_for(
             )
         remedy = "; costs would serve too" if metric.takes_costs else ""
         raise DataError(f"{metric.name} needs tag counts, but no dataset has any{remedy}")
-    return metrics
+    return chosen or metrics

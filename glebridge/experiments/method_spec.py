@@ -29,6 +29,8 @@ from glebridge.methods import (
     COST_OPTIONS,
     METHODS,
     PART_OPTIONS,
+    STANDARD,
+    STANDARD_METHODS,
     is_estimator,
     make_method,
     parse_cost,
@@ -124,6 +126,8 @@ class MethodSpec:
     ----------
     method : str or estimator
         A name as for `make_method`, which settings may follow: "gle nu=0" or "mine:Model k=3".
+        "standard" is the usual baselines, each with its own name and grid and a tuned threshold.
+        The other arguments then hold for each of them.
     name : str, optional
         Its name in the results. By default, that text or the estimator's class.
     options : dict, optional
@@ -180,6 +184,8 @@ class MethodSpec:
         check_name(name_of(self))
         check_time_limit(self.time_limit)
         skipped_by(self)
+        if _standard_methods(self):  # each has checked itself
+            return
         for dataset in [None, *_table("per_dataset", self.per_dataset)]:
             search_for(self, dataset)  # a mistyped option is refused before any work
 
@@ -241,16 +247,36 @@ def name_of(method: Method) -> str:
 def as_methods(methods: Any) -> list[Method]:
     """One spec for each method, given alone, in a list, or in a mapping from names."""
     if isinstance(methods, Mapping):
-        specs = [replace(_as_method(method), name=name) for name, method in methods.items()]
+        specs = [replace(as_method(method), name=name) for name, method in methods.items()]
     else:
         listed = methods if isinstance(methods, list | tuple | Iterator) else [methods]
-        specs = [_as_method(method) for method in listed]
+        specs = [as_method(method) for method in listed]
+    specs = [each for spec in specs for each in _standard_methods(spec) or [spec]]
     check_distinct("method", map(name_of, specs))
     return specs
 
 
-def _as_method(method: Any) -> Method:
+def as_method(method: Any) -> Method:
     return method if isinstance(method, Method) else MethodSpec(method)
+
+
+def _standard_methods(spec: Method) -> list[Method]:
+    """Those that it stands for, if it is "standard"."""
+    if not (isinstance(spec, MethodSpec) and isinstance(spec.method, str)):
+        return []
+    word, *settings = _words(spec.method)
+    if word.lower() != STANDARD:
+        return []
+    return [
+        replace(
+            spec,
+            method=shlex.join([method, *settings]),
+            name=name,
+            grid={**grid, **_table("grid", spec.grid)},
+            tune_threshold=spec.tune_threshold or True,
+        )
+        for name, (method, grid) in STANDARD_METHODS.items()
+    ]
 
 
 def search_for(spec: MethodSpec, dataset: str | None) -> Search:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class StudyNotes:
         notes += _on_sweeps(manifest, state, swept)
         if not only_warnings:
             notes += manifest.notes  # which `Study.start` has warned of
+            notes += _on_unlike_tuning(manifest)
             notes += scores.rules.notes_on_convention()
             if scores.pooled and scores.folded:
                 notes.append(
@@ -121,6 +123,29 @@ class StudyNotes:
 def _note(text: str, dataset: str, method: str | None = None) -> Notice:
     who = "" if method is None else Notice(Names("methods", [method]), " on ")
     return Notice(who, Names("datasets", [dataset]), ": ", text)
+
+
+def _on_unlike_tuning(manifest: Manifest) -> Iterator[str]:
+    """Each note names two sides, so it goes once an analysis has the methods of only one."""
+    described = manifest.descriptions.get("methods", {})
+    known = {name: (described.get(name) or {}).get("tuned") for name in manifest.methods}
+    tuned = {name: each for name, each in known.items() if each}
+
+    def having(key: str, value: object) -> Names:
+        return Names("methods", [name for name in tuned if tuned[name][key] == value])
+
+    start = "Not tuned alike: "
+    for key, what, lack in [
+        ("options", "options were chosen", "no grid"),
+        ("decisions", "predictions were fitted to a measure or cost", "no tune_threshold"),
+    ]:
+        some, others = having(key, True), having(key, False)
+        if some.names and others.names:
+            yield Notice(start, f"{what} for ", some, f", but the study has {lack} for ", others)
+    aims = dict.fromkeys(each["aim"] for each in tuned.values() if each["aim"])
+    for one, other in combinations(aims, 2):
+        first = Notice("the threshold of ", having("aim", one), f" suits {one}")
+        yield Notice(start, first, ", but that of ", having("aim", other), f" suits {other}")
 
 
 def _on_sweeps(manifest: Manifest, state: Outcomes, swept: Outcomes) -> Iterator[str]:

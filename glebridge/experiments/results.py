@@ -49,7 +49,7 @@ from glebridge.experiments.store import (
     Outcome,
     Store,
 )
-from glebridge.experiments.stored_fits import OVERWRITE_DOCS, TIMES, StoredFits, cell_table
+from glebridge.experiments.stored_fits import OVERWRITE_DOCS, StoredFits, cell_table
 from glebridge.experiments.sweeps import as_shown
 from glebridge.experiments.upgrade import NOT_KEPT
 from glebridge.metrics import Metric, ScoringRules, check_uses_order
@@ -60,7 +60,8 @@ if TYPE_CHECKING:
 _documented = shared_docs(
     metrics="""
     metrics : list of str or Metric, optional
-        The measures. By default the study's, or else all that its datasets and methods allow.""",
+        The measures, or times such as "cpu_seconds". By default the study's, or else all the
+        measures that its datasets and methods allow.""",
     rules="""
     pooled : bool, optional
         Score the test rows of all of a repeat's folds together, as MEKA's `-x` does, and not each
@@ -194,7 +195,8 @@ class Results(StoredFits):
         DataFrame
             Columns dataset, method, repeat, fold, metric and value. The value is NaN if the fit
             is not done, or lacks the scores, probabilities or tag counts that the measure needs.
-            Pooled, a repeat has one row, as fold 0, and its value needs all of its fits.
+            Pooled, a repeat has one row, as fold 0, and its value needs all of its fits. Its time
+            is their mean.
         """
         results = self._scored_by(pooled, convention)
         state, chosen = self._snapshot(), results._chosen(metrics)
@@ -324,10 +326,10 @@ class Results(StoredFits):
                 raise OptionError(f"name one of the sweeps: {', '.join(map(repr, self.sweeps))}")
         check_known("sweep", name, self.sweeps)
         results = self._scored_by(pooled, convention)
-        chosen = [] if metric in TIMES else results._chosen(metric)
+        chosen = results._chosen(metric)
         points = partial(results._points, [name])
         analysis = results._analysis(self._snapshot(), chosen, sweeps=points)
-        return analysis.sweeps(chosen[0] if chosen else metric)[0]
+        return analysis.sweeps(chosen[0])[0]
 
     @_documented
     def learning_curve(

@@ -11,6 +11,7 @@ store/code/SUM.txt        the script that repeats a study; it is shown, and neve
 earlier/N/store           the store as it was before a change of code outdated its cells
 """
 
+import errno
 import hashlib
 import itertools
 import json
@@ -225,6 +226,20 @@ class Store:
 
     def exists(self) -> bool:
         return self._manifest.is_file()
+
+    @contextmanager
+    def naming_a_full_disk(self) -> Iterator[None]:
+        """Its error names the user's folder, and not a file of the store's."""
+        try:
+            yield
+        except OSError as error:
+            is_inside = Path(str(error.filename)).is_relative_to(self.folder)
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT) or not is_inside:
+                raise
+            place, advice = self.folder, "Make room, and run it again: finished fits are kept"
+            if self.is_temporary:
+                place, advice = place.parent, "Make room, or give the study a folder elsewhere"
+            raise OSError(error.errno, f"{error.strerror}. {advice}", str(place)) from error
 
     @contextmanager
     def writing(self) -> Iterator[None]:

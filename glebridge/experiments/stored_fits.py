@@ -21,7 +21,8 @@ from glebridge.experiments.fit_scores import (
     Outcomes,
     check_done,
 )
-from glebridge.experiments.method_spec import MethodSpec, as_methods, name_of
+from glebridge.experiments.measures import TIMES
+from glebridge.experiments.method_spec import MethodSpec, as_method, name_of
 from glebridge.experiments.names import check_known, check_not_inputs, warn_of_other_splits
 from glebridge.experiments.refitting import (
     Refit,
@@ -57,7 +58,6 @@ _documented = shared_docs(
         Both count from 0.""",
 )
 Fold = int | Literal["all"]
-TIMES = ("fit_seconds", "predict_seconds", "cpu_seconds")
 
 
 class StoredFits:
@@ -114,7 +114,7 @@ class StoredFits:
             raise OptionError(f"{folder} holds another experiment; choose a new folder")
         source, manifest = self._store, self._manifest
         inputs = {e.checksum for e in manifest.datasets} | {c.split for c in manifest.all_cells}
-        with target.writing():
+        with target.naming_a_full_disk(), target.writing():
             for name in inputs:
                 target.write_input(name, source.read_input(name))
             for key, outcome in dict(self._outcomes).items():
@@ -356,7 +356,7 @@ class StoredFits:
         if isinstance(method, str):
             self._cell(dataset, method, repeat, fold)
             spec = stored_method(self._manifest, dataset, method, point)
-        elif not isinstance(given := as_methods([method])[0], MethodSpec):
+        elif not isinstance(given := as_method(method), MethodSpec):
             raise OptionError("imported predictions cannot be fitted again")
         else:
             spec = at_point(given, dataset, point) if name_of(given) in self.methods else given

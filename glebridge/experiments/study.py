@@ -214,6 +214,7 @@ def start_run(
             client = stack.enter_context(connected(scheduler))
             backend = partial(run_on_dask, client=client)
             inspection = partial(inspect_on_dask, client=client)
+        stack.enter_context(store.naming_a_full_disk())
         stack.enter_context(store.writing())
         return Run(plan, store, backend, on_cell=on_cell, resources=stack, inspect=inspection)
 

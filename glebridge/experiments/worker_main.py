@@ -114,7 +114,7 @@ def _serve() -> None:
             sources.add(source_checksum())
         if sources != expected:
             outcome = Outcome("failed", error=_OTHER_SOURCE)
-        _send(answers, replace(outcome, versions=outcome.versions | method.made_with))
+        _send(answers, replace(outcome, versions=outcome.versions | method.versions()))
 
 
 if __name__ == "__main__":

@@ -80,7 +80,8 @@ def test_the_paragraph_says_how_the_study_was_made(stored):
         "2-fold cross-validation with iteratively stratified folds (Sechidis et al., 2011).",
         "from the seed 7.",
         "we hid 10% of the known entries of each label",
-        "gle, which is frequent-set; near_50%, which is mlknn (Zhang and Zhou, 2007)",
+        "gle, which is the most frequent label set; ",
+        "near_50%, which is ML-kNN (Zhang and Zhou, 2007)",
         "oversampled (Charte et al., 2015), by up to 20%",
         "we chose n_neighbors from {1, 3} by 3-fold cross-validation",
         "On d1, near_50% had n_neighbors=2 instead.",
@@ -168,7 +169,7 @@ def test_splitters_sweeps_and_rules_of_scoring():
 
 def test_a_store_of_the_first_release_claims_no_defaults():
     text = str(Results.load(Path(__file__).parent / "stored-v1").describe("hamming_loss"))
-    assert "br (Boutell et al., 2004); slow; and bad" in text
+    assert "br, which is binary relevance (Boutell et al., 2004); slow; and bad" in text
     assert "Of 12 fits, 4 failed and 4 passed the time limit" in text
     assert "default" not in text
 

@@ -225,5 +225,5 @@ def test_the_flags_are_read_as_options_are():
     }
     assert _with_skips(["gle nu=0", "br"], ["a=gle nu=0", "b=gle nu=0"]) == [
         MethodSpec("gle nu=0", skip=["a", "b"]),
-        "br",
+        MethodSpec("br"),
     ]
