@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import gen_batches
@@ -79,6 +80,22 @@ def _corrections(
         curvature = moments[:, [[0, 1], [1, 2]]] + np.diag(_OWN_PENALTIES)
         found -= np.linalg.solve(curvature, gradient[:, :, None])[:, :, 0].clip(-0.5, 0.5)
     return np.array([found[:, 0] - found[:, 1] * middle, found[:, 1]])
+
+
+def without_own_say(chances: Floats, Y: Bools, weights: Floats, groups: Ints) -> Floats:
+    """The chances of the rows that were calibrated on, as if their groups had not been.
+
+    A rare label's correction leans towards its few rows. One Newton step takes that back.
+    """
+    margins, variance = logit(chances), weights * chances * (1 - chances)
+    centred = margins - (variance * margins).sum(axis=0) / (variance.sum(axis=0) + 1e-12)
+    groups = np.unique(groups, return_inverse=True)[1]
+    members, pulls = sparse.eye(groups.max() + 1, format="csr")[groups], weights * (Y - chances)
+    for term, penalty in zip((1, centred), _OWN_PENALTIES, strict=True):
+        curvature = variance * term**2
+        others = curvature.sum(axis=0) - members.T @ curvature + penalty
+        margins = margins - term * (members.T @ (pulls * term) / others)[groups]
+    return np.asarray(expit(margins))
 
 
 @dataclass(frozen=True)

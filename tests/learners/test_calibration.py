@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.optimize import minimize
+from scipy.special import expit, logit
 from toy_data import make_problem, quick_method
 
 from glebridge import Prices, evaluate, make_method, read_data
 from glebridge.learners import TrainingSet, calibration
+from glebridge.learners.calibration import without_own_say
 
 CALIBRATED = {
     "gle": {},
@@ -79,3 +81,24 @@ def test_a_sample_of_many_cases_calibrates_as_all_of_them_do(monkeypatch):
     whole = chances()
     assert not np.array_equal(sampled, whole)
     assert log_loss(Y, sampled) == pytest.approx(log_loss(Y, whole), rel=0.002)
+
+
+def test_taking_back_a_groups_say_comes_close_to_calibrating_without_it():
+    rng = np.random.default_rng(0)
+    margins, groups = rng.normal(-3, 1.5, (200, 1)), np.arange(200) // 2
+    Y = rng.random(margins.shape) < expit(margins + 0.5)
+
+    def corrected(used):
+        centred = (margins - np.average(margins, weights=expit(margins) * expit(-margins)))[:, 0]
+
+        def loss(own):
+            found = margins[:, 0] + own[0] + own[1] * centred
+            return (np.logaddexp(0, found) - Y[:, 0] * found)[used].sum() + own**2 @ [5, 15]
+
+        level, slope = minimize(loss, [0, 0]).x
+        return margins[:, 0] + level + slope * centred
+
+    rows, with_all = np.flatnonzero(Y), corrected(groups >= 0)
+    exact = np.array([corrected(groups != groups[row])[row] for row in rows])
+    found = logit(without_own_say(expit(with_all)[:, None], Y, np.ones(Y.shape), groups))[rows, 0]
+    assert abs(found - exact).mean() < 0.15 * abs(with_all[rows] - exact).mean()

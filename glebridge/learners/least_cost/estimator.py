@@ -20,7 +20,7 @@ from glebridge.data import Dataset
 from glebridge.errors import DataError, Notice, OptionError
 from glebridge.learners.arguments import Seed, rows_like
 from glebridge.learners.base import ONE_PASS_METHODS, MultiLabelLearner, TakesCosts
-from glebridge.learners.calibration import Calibration
+from glebridge.learners.calibration import Calibration, without_own_say
 from glebridge.learners.cleaning import OwnPart
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.hierarchy import Hierarchy, capped, without_orphans
@@ -247,14 +247,18 @@ class LeastCost(TakesCosts):
         self.frequencies_ = np.bincount(index, part.weights) / part.weights.sum()
         assert part.positions is not None
         self.training_positions_ = part.positions[: 0 if self.source_ is None else None]
-        chances, weights = np.empty(data.Y.shape, np.float32), np.zeros(len(data))
+        chances = np.empty(data.Y.shape, np.float32)
         if len(rows) < len(data):  # the others get the linear model's chances, and promise nothing
             scores = (linear or LinearFit.of(data, n_folds, self.n_jobs, linear_rng)).held_out
             calibration = Calibration.fit([scores[rows]], rows, data, rng)
-            for block in gen_batches(len(data), most):
+            for block in gen_batches(len(data), len(rows)):
                 chances[block] = calibration([scores[block].astype(float)])
-        chances[rows], weights[rows] = own, data.weights[rows]
-        return HeldOutRows.of(data, capped(chances, self.parent_pairs_).clip(0), weights)
+        weights = np.bincount(rows, data.weights[rows] / data.weights.mean(), len(data))
+        found = HeldOutRows.of(data, chances, weights)
+        for some in gen_batches(data.Y.shape[1], max(1, _BLOCK_CELLS // len(rows))):
+            labels = data.Y[rows, some], weights[rows, None] * found.known[rows, some]
+            chances[rows, some] = without_own_say(own[:, some], *labels, data.row_groups[rows])
+        return replace(found, chances=capped(chances, self.parent_pairs_).clip(0))
 
     def _own_prices(self) -> None:
         """Its `cost` concerns the decision alone."""

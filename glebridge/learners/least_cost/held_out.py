@@ -63,7 +63,7 @@ class HeldOutRows:
     @classmethod
     def of(cls, data: TrainingSet, chances: Floats, weights: Floats) -> Self:
         known = np.ones_like(data.Y) if data.known is None else data.known
-        return cls(chances.astype(np.float32), data.Y, known, weights, data.row_groups, {})
+        return cls(np.asarray(chances, np.float32), data.Y, known, weights, data.row_groups, {})
 
     def as_given(self, data: TrainingSet, n_rows: int) -> Self:
         """From the rows of `data` to those that `fit` was given. An unused one has no known label.
