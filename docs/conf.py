@@ -43,7 +43,7 @@ def hidden_menu(pages: list[str], caption: str = "") -> str:
 def add_menus(app: Sphinx, page: str, source: list[str]) -> None:
     if page == "index":
         for section in source[0].split("\n## ")[1:]:
-            if pages := re.findall(r"^\| \[.*?\]\(([\w/-]+)\.md\)", section, re.MULTILINE):
+            if pages := re.findall(r"^- \[.*?\]\(([\w/-]+)\.md\)", section, re.MULTILINE):
                 source[0] += hidden_menu(pages, section.partition("\n")[0])
     if page == "reference":
         source[0] = MODULE_ROW.sub(r"| [`\1`](generated/\1.rst) |", source[0])
