@@ -130,15 +130,17 @@ def _without_ids(table: Table, header: Header, options: ReadRequest) -> tuple[Ta
 def _warn_of_text(table: Table, header: Header, options: ReadRequest) -> None:
     named = {*options.as_text, *options.text_features, *header.label_names}
     if unused := unused_text(table, named):
+        has_lists = any(str(cell)[:1] == "[" for name in unused for cell in table.text[name][:1])
         or_nominal = " or {nominal}" if "values" in table.read_notes.undeclared else ""
         warn(
-            f"{table.origin}: dates, IDs and free text are not features, so nothing is learned "
-            f"from {listed(unused)}. "
+            f"{table.origin}: dates, IDs, lists and free text are not features, so nothing is "
+            f"learned from {listed(unused)}. "
             + Notice.naming(
                 "Name a column in {text_features}"
                 + or_nominal
                 + " to learn from it, or in {as_text} or {drop}"
-            ),
+            )
+            + ("; a list of numbers needs a column for each" if has_lists else ""),
             UnusedColumnWarning,
         )
 

@@ -455,14 +455,14 @@ class Dataset:
             dropped=noted.dropped,
             blank=blank or noted.blank,
             as_sparse=sparse,
-        )
+            labels=labels,
+        ).respelled([*as_text, *as_feature, *filter(None, [tag_column])])
         table.check_named(text_features, "text_features")
         table.check_named(as_text, "as_text")
         check_features(table, as_feature)
         table = replace(table, relation=name, weights=check_weights(weights, len(table)))
         if training:  # only the training data can say what a column's categories are
             table = replace(table.without(noted.dropped), read_notes=ReadNotes(("values",)))
-        table = table.respelled([tag_column] if tag_column else [])
         if tag_column is not None and (tags or tag_column in table.positions):
             separator = tag_separator or noted.tag_separator
             table = split_tags(table, tag_column, separator, training, blank or noted.blank)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from itertools import chain
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -54,16 +55,18 @@ def frame_to_table(
     blank: str | None = None,
     as_sparse: bool | None = None,
     as_words: Collection[str] = (),
+    labels: object = None,
     judge_words: Callable[[str, Texts], _Column] | None = None,
 ) -> Table:
     """Take the columns of a pandas frame, or of one that has `to_pandas`, by their types.
 
     Strings and lists are text, and each key of nested objects is a column `name.key`. A file's
     reader decides with `judge_words` what strings, mixed values and the columns `as_words` hold,
-    and may give a list with an object for each row.
+    and may give a list with an object for each row. A count of `labels` needs a sure order.
     """
+    is_counted = isinstance(labels, Integral) and labels != 0
     if judge_words and isinstance(frame, list):
-        frame = _frame_of_objects(frame, origin)
+        frame = _frame_of_objects(frame, origin, is_counted)
     if not isinstance(frame, pd.DataFrame):
         if not hasattr(frame, "to_pandas"):
             raise DataError(f"expected a DataFrame of pandas or polars, not {type(frame).__name__}")
@@ -71,8 +74,11 @@ def frame_to_table(
         for name in frame.select_dtypes("category"):
             if not frame[name].cat.ordered:  # polars numbers categories as it comes across them
                 frame[name] = frame[name].astype(object).astype("category")
-    tags = {*tags, *respellings(filter(None, tags), map(str, frame.columns)).values()}
-    frame = _flattened(frame, origin, {*as_text, *tags, *dropped}, _DEEPEST)
+    as_text, tags, dropped = (
+        {*filter(None, names), *respellings(filter(None, names), map(str, frame.columns)).values()}
+        for names in (as_text, tags, dropped)
+    )
+    frame = _flattened(frame, origin, {*as_text, *tags, *dropped}, _DEEPEST, is_counted)
     names, dtypes = list(map(str, frame.columns)), frame.dtypes.tolist()
     if not names:
         raise DataError(f"{origin}: there are no columns")
@@ -133,7 +139,9 @@ def frame_to_table(
     return Table("data", tuple(attributes), cells, text, origin=origin, spelled=spelled)
 
 
-def _frame_of_objects(objects: list[dict[str, Any]], origin: Path | str) -> pd.DataFrame:
+def _frame_of_objects(
+    objects: list[dict[str, Any]], origin: Path | str, is_counted: bool
+) -> pd.DataFrame:
     """A column for each key. Where an object lacks one, the value is missing."""
     keys = list(dict.fromkeys(chain.from_iterable(objects)))
     limit = max(_CELLS_ALWAYS_ALLOWED, _CELLS_PER_VALUE * sum(map(len, objects)))
@@ -142,11 +150,21 @@ def _frame_of_objects(objects: list[dict[str, Any]], origin: Path | str) -> pd.D
             f"{origin}: {len(objects):,} rows with {len(keys):,} different keys are more than the "
             f"limit of {limit:,} cells"
         )
+    for row, each in enumerate(objects if is_counted else ()):
+        if each and list(each) != keys:
+            raise DataError(
+                f"{origin}, row {row + 1}: the rows differ in their keys or in the order of them, "
+                + Notice.naming("so a count cannot say which are labels; give {labels} as names")
+            )
     return pd.DataFrame(objects, columns=keys, dtype=object)
 
 
 def _flattened(
-    frame: pd.DataFrame, origin: Path | str, whole: Collection[str | None], depth: int
+    frame: pd.DataFrame,
+    origin: Path | str,
+    whole: Collection[str | None],
+    depth: int,
+    is_counted: bool,
 ) -> pd.DataFrame:
     pieces, start = [], 0
     for column in np.flatnonzero(frame.dtypes == np.dtype(object)).tolist():
@@ -160,9 +178,10 @@ def _flattened(
                 f"{origin}: {shown(name)} has objects nested over the limit of {_DEEPEST} deep; "
                 + Notice.naming("name it in {as_text}")
             )
-        inner = _frame_of_objects([c if isinstance(c, dict) else {} for c in series], origin)
-        inner = inner.add_prefix(f"{name}.").set_axis(frame.index)
-        pieces += [frame.iloc[:, start:column], _flattened(inner, origin, whole, depth - 1)]
+        objects = [cell if isinstance(cell, dict) else {} for cell in series]
+        inner = _frame_of_objects(objects, origin, is_counted).add_prefix(f"{name}.")
+        inner = _flattened(inner.set_axis(frame.index), origin, whole, depth - 1, is_counted)
+        pieces += [frame.iloc[:, start:column], inner]
         start = column + 1
     return pd.concat([*pieces, frame.iloc[:, start:]], axis=1) if pieces else frame
 
@@ -230,7 +249,7 @@ def _strings(series: "pd.Series[Any]") -> Texts:
     known = series.notna().to_numpy(bool)
     cells[~known] = None
     if types.infer_dtype(cells) != "string":
-        of_items = cache(_as_json)  # many rows have the same tags
+        of_items = cache(_list_as_json)  # many rows have the same tags
 
         def written(cell: object) -> str:
             items = cell.tolist() if type(cell) is np.ndarray else cell
@@ -243,6 +262,11 @@ def _strings(series: "pd.Series[Any]") -> Texts:
     return cells
 
 
+def _list_as_json(items: tuple[object, ...]) -> str:
+    """A list with a gap has floats for integers, so `3.0` is written as `3`."""
+    return _as_json([int(n) if isinstance(n, float) and n.is_integer() else n for n in items])
+
+
 def _string(value: object) -> str:
     if isinstance(value, (*_LISTS, dict)):
         return _as_json(value)
@@ -252,6 +276,8 @@ def _string(value: object) -> str:
 
 
 def _for_json(value: object) -> object:
+    if value is pd.NA or value is pd.NaT:
+        return None
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return sorted(value, key=str) if isinstance(value, set | frozenset) else str(value)

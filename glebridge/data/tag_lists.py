@@ -8,13 +8,14 @@ In brackets a comma separates items, and quoted ones need only a space. Elsewher
 the column's. That covers what Python, JSON, NumPy, R, SQL, Spark, Julia and MATLAB print.
 """
 
+import html
 import re
 from functools import cache
 
 from glebridge.errors import DataError
 
 NULLS = frozenset(["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"])
-SIGNS = re.compile(r"""[][(){}<'"“‘]|&lt;""")  # a cell with none of them is just cut at separators
+SIGNS = re.compile(r"""[][(){}<'"“‘&]""")  # a cell with none of them is just cut at separators
 
 _PAIRS = {"[": "]", "{": "}", "(": ")"}
 _DEEPEST = 3
@@ -37,8 +38,9 @@ _KEYED = re.compile(r": |=| -> ")
 _NO_TAG = re.compile(r"""\A(?:"|'(?![0-9])|[\[{].*[\]}]\Z)|[=(]\s?['"]""", re.DOTALL)
 _ESCAPE = re.compile(r"\\(x[0-9a-f]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
 # An apostrophe, an inch mark and a comparison have no partner.
-_SINGLES = re.compile(r"""(?<=\w)'(?=\w)|'(?=[0-9])|(?<=[sn0-9])'(?!\w)|(?<=[0-9])"(?!\w)""")
+_SINGLES = re.compile(r"""(?<=\w)'|'(?=[0-9])|(?<=[0-9])"(?!\w)""")
 _HALF = re.compile(r"""\A<[^\W\d][^>]*\Z|\A[^<]*\w>\Z|\A\[['"]|\A(?:\.\.\.|…)\Z""")
+_ENTITY = re.compile(r"&(?:amp|[lg]t|quot|apos|nbsp|#x?\w{2,5}|\w(?:acute|grave|uml|tilde|circ));")
 
 
 def unwrapped(cell: str, depth: int = 0) -> list[str] | str:
@@ -54,8 +56,10 @@ def unwrapped(cell: str, depth: int = 0) -> list[str] | str:
     text = cell.strip()
     if text.lstrip("[({").startswith(("“", "‘")):  # as a word processor types quotes
         text = text.translate(str.maketrans("“”" if "“" in text else "‘’", '""'))
-    if text.startswith("&lt;"):
-        text = text.replace("&lt;", "<").replace("&gt;", ">")
+    if "&" in text and not text.startswith(('["', "['")):
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if text[1:3] in ('\\"', "\\'") and text[0] in _PAIRS:  # as it stood inside another string
+        text = _ESCAPE.sub(_unescaped, text)
     if _CHAINED.fullmatch(text):
         return re.findall(r"<([^>]+)>" if text[0] == "<" else r"\[([^]]+)\]", text)
     if keyed := _ONE_KEY.fullmatch(text):
@@ -74,9 +78,8 @@ def unwrapped(cell: str, depth: int = 0) -> list[str] | str:
         raise DataError("it pairs names with values, and nothing says which values mean present")
     if len(items) == 1 and not inner.endswith(","):
         return inner
-    return [
-        _tag(each) for each in items if each not in NULLS or not (has_quotes or match[1] == "{")
-    ]
+    has_gaps = has_quotes or match[1] == "{"  # which keep their place, as a vector needs
+    return ["" if has_gaps and each in NULLS else _tag(each) for each in items]
 
 
 def separated(text: str, separator: str | None) -> list[str]:
@@ -84,15 +87,23 @@ def separated(text: str, separator: str | None) -> list[str]:
     return list(map(_tag, _items(text, separator) if separator else [text]))
 
 
-def is_fragment(tag: str) -> bool:
+def is_fragment(tag: str, *, is_confirmed: bool = False) -> bool:
     """Tell whether a tag has half of a pair of brackets or quotes, or stands for omitted ones.
 
-    >>> [is_fragment(tag) for tag in ["[oak", "oak'", "children's", "'90s", "<18", "a (b)"]]
+    Once the separator `is_confirmed`, only what looks like the start or the rest of a list counts.
+
+    >>> [is_fragment(tag) for tag in ["[oak", "'oak", "citta'", "'90s", "<18", "a (b)"]]
     [True, True, False, False, False, False]
     """
     rest = _SINGLES.sub("", tag)
     is_odd = any(tag.count(quote) % 2 and rest.count(quote) % 2 for quote in "'\"")
-    return is_odd or not _is_balanced(tag) or _HALF.search(tag) is not None
+    is_half = is_odd or not _is_balanced(tag)
+    return _HALF.search(tag) is not None or (is_half and (not is_confirmed or tag[0] in "[{"))
+
+
+def is_quoted(tag: str, cell: str) -> bool:
+    """Tell whether a tag stands in quotes of its own, so that nothing was cut, and is no list."""
+    return not tag.startswith(("['", '["')) and tag in _literals(cell)
 
 
 def _is_balanced(text: str) -> bool:

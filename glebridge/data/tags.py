@@ -2,16 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 from glebridge._wording import composed, listed, respellings, shown
 from glebridge.data.header import Attributes, Header
 from glebridge.data.table import Table, warn_of_twins
-from glebridge.data.tag_lists import NULLS, SIGNS, is_fragment, separated, unwrapped
-from glebridge.data.values import parse_number
+from glebridge.data.tag_lists import NULLS, SIGNS, is_fragment, is_quoted, separated, unwrapped
+from glebridge.data.values import label_meanings, parse_number
 from glebridge.errors import DataError, Notice, OptionError
 
 _SEPARATORS = (",", ";", "|", "\n", "\t")
@@ -19,19 +19,26 @@ _INSIDE_WORDS = "-_.&"
 _ENCLOSED = re.compile(r'\([^()\0]*+\)|"[^"\0]*+"')
 _RANGE = re.compile(r"([0-9]{1,4}):([0-9]{1,4})")
 _LONGEST_RANGE = 100
-_BITS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
+_LONGEST_PAIR = 50
+_GAPS = {"", "?", *map(str.lower, NULLS)}
+_PAIRED = re.compile(r"(?i).*[^\W\d].*?(?:[:=]|=>|->)\s?(-?[0-9.]++|true|false|yes|no)")
+_WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*+))(\.0)?")
 
 _Tags = dict[Any, Sequence[str]]  # by cell
 
 
 @dataclass(frozen=True)
 class _Column:
-    """Its cells are text, tuples of tags, or None. `known` has the training data's labels."""
+    """Its cells are text, tuples of tags, or None. `known` has the training data's labels.
+
+    It `is_confirmed` to hold tags if its separator was given.
+    """
 
     table: Table
     name: str
     cells: list[Any]
     known: Sequence[str]
+    is_confirmed: bool
 
     def refusal(self, cell: Any, cause: object) -> DataError:
         where = self.table.where(self.cells.index(cell))
@@ -53,7 +60,8 @@ def split_tags(
     if separator == "":
         raise OptionError(Notice.naming("{tag_separator} must not be empty"))
     known = () if training is None else training.label_names
-    column = _Column(table, name, table.column_as_text(table.positions[name]).tolist(), known)
+    cells = table.column_as_text(table.positions[name]).tolist()
+    column = _Column(table, name, cells, known, separator is not None)
     tags, separator = _read_cells(column, separator, blank)
     stem = (training and training.read_notes.tag_column) or name
     if names := _as_indicators(column, tags, stem):
@@ -187,35 +195,46 @@ def _other_marks(texts: set[str], single: Collection[str]) -> list[str]:
 
 
 def _as_indicators(column: _Column, tags: _Tags, stem: str) -> list[str]:
-    """If each cell has a 0 or 1 for every label, list the labels, and put theirs in `tags`."""
-    first = next((each for each in tags.values() if any(each)), [""])
-    if parse_number(first[0]) is None and first[0].strip().lower() not in _BITS:
-        return []
-    rows = {cell: [tag.strip().lower() for tag in each] for cell, each in tags.items() if any(each)}
+    """If each cell has a 0 or 1 for every label, list the labels, and put theirs in `tags`.
+
+    Other lists that mostly repeat their items are no sets of tags either, and are refused.
+    """
+    rows = {cell: list(map(str.strip, each)) for cell, each in tags.items() if any(each)}
     words = set(chain.from_iterable(rows.values()))
     are_bits = all(re.fullmatch("[01]{2,}", ",".join(each)) for each in rows.values())
-    if are_bits and min(words) < "1" and words.isdisjoint(column.known):
-        rows = {cell: list("".join(each)) for cell, each in rows.items()}
-    elif not all(word in _BITS or parse_number(word) is not None for word in words):
+    if are_bits := are_bits and min(words, default="1") < "1" and words.isdisjoint(column.known):
+        rows, words = {cell: list("".join(each)) for cell, each in rows.items()}, {"0", "1"}
+    said = tuple(word for word in words if word.lower() not in _GAPS)
+    meanings = dict(zip(said, label_meanings(said), strict=True))
+    if (width := max(map(len, rows.values()), default=0)) < 2 or not said:
         return []
-    width = max(map(len, rows.values()))
-    names = [f"{stem}_{position}" for position in range(width)]
-    repeats = sum(len(set(each)) < len(each) for each in rows.values())
-    has_shares = any(0 < (parse_number(word) or 0) < 1 for word in words)
-    is_even = width > 1 and min(map(len, rows.values())) == width
-    if not (2 * repeats > len(rows) or (is_even and (has_shares or words <= _BITS.keys()))):
-        return []
-    if not repeats and not has_shares and column.known and names != column.known:
+    names, values = [f"{stem}_{position}" for position in range(width)], set(meanings.values())
+    repeating = [cell for cell, each in rows.items() if len(set(each)) < len(each)]
+    repeating = [c for c in repeating if len({*rows[c]} - {""}) < len(rows[c]) - rows[c].count("")]
+    is_even = min(map(len, rows.values())) == width
+    is_repetitive = 2 * len(repeating) + is_even > len(rows)
+    has_shares = is_even and None not in values and any(0 < (each or 0) < 1 for each in values)
+    is_trained = column.known and names != column.known  # on named tags
+    fits = names == column.known or not (is_trained or are_bits)  # 01 and 10 may be codes
+    if not (values <= {-1, 0, 1} or has_shares):
+        is_settled = is_trained or len(rows) == 1 or (column.is_confirmed and not is_even)
+        if is_settled or not is_repetitive:
+            return []
+        if not is_even:
+            cause = ", and most cells repeat an item, as sets of tags do not. If they are tags, "
+            raise column.refusal(repeating[0], cause + Notice.naming("give {tag_separator=','}"))
+    elif not (is_repetitive or has_shares or (is_even and fits)):
         return []
     for cell, each in rows.items():
-        if len(each) < width or names != (column.known or names) or set(each) - _BITS.keys():
+        bits = list(map(meanings.get, each))
+        if len(each) < width or names != (column.known or names) or set(bits) - {0, 1}:
             raise column.refusal(
                 cell,
-                ", which looks like a vector with a number for each label. That must hold only 0 "
-                "and 1, and be alike in all rows and in the training data; or give each label a "
-                "column",
+                ", which looks like a vector with a value for each label. That must hold only 0 "
+                "and 1, and be alike in all rows and in the training data. Give each label a "
+                "column, or list each row's tags once",
             )
-        tags[cell] = [name for name, bit in zip(names, each, strict=True) if _BITS[bit]]
+        tags[cell] = list(compress(names, bits))
     return names
 
 
@@ -223,14 +242,42 @@ def _label_names(column: _Column, tags: _Tags) -> dict[str, str]:
     """The label of each tag as it is written: in the training data's spelling, if that has it."""
     written = set(chain.from_iterable(tags.values()))
     names = {tag: name for tag in written if (name := composed(tag.strip()))}
-    if bad := {
-        tag for tag, name in names.items() if name not in column.known and is_fragment(name)
-    }:
-        cell, tag = next((cell, tag) for cell, each in tags.items() for tag in each if tag in bad)
-        remedy = "Mend or rename it, or say with {tag_separator} what separates the tags"
-        cause = f", and {shown(tag)} has an unmatched bracket or quote, or is cut off. "
-        raise column.refusal(cell, cause + Notice.naming(remedy))
+    known = set(column.known)
+    new = {tag: name for tag, name in names.items() if name not in known}
+    cause = "has an unmatched bracket or quote, or is cut off. Mend it"
+    _refuse(column, tags, new, cause, is_fragment)
+    pairs = {name: _PAIRED.fullmatch(name[-_LONGEST_PAIR:]) for name in names.values()}
+    if all(pairs.values()):
+        has_zeros = 0 in label_meanings(tuple(pair[1] for pair in pairs.values() if pair))
+        cause = "pairs a name with a value. List only the tags that are present"
+        _refuse(column, tags, new, cause, lambda _, is_confirmed: has_zeros or not is_confirmed)
     taken = column.table.positions.keys() - {column.name}
     names = {tag: f"{column.name}={each}" if each in taken else each for tag, each in names.items()}
-    trained = respellings(names.values(), column.known)
-    return {tag: trained.get(name, name) for tag, name in names.items()}
+    spelled = _numbers(set(names.values()), known) | respellings(names.values(), known)
+    return {tag: spelled.get(name, name) for tag, name in names.items()}
+
+
+def _refuse(
+    column: _Column, tags: _Tags, names: dict[str, str], cause: str, is_bad: Callable[..., bool]
+) -> None:
+    """Refuse the first bad one of these tags, unless it stands in quotes."""
+    bad = {tag for tag, name in names.items() if is_bad(name, is_confirmed=column.is_confirmed)}
+    for cell, each in tags.items() if bad else ():
+        for tag in each:
+            if tag in bad and not is_quoted(tag, str(cell)):
+                remedy = '; if it is a tag, write the cell as ["a", "b"]'
+                if not is_bad(names[tag], is_confirmed=True):
+                    remedy += Notice.naming(", or say with {tag_separator} what separates the tags")
+                raise column.refusal(cell, f", and {shown(tag)} {cause}" + remedy)
+
+
+def _numbers(names: set[str], known: set[str]) -> dict[str, str]:
+    """Make `1.0` and `1` one label, unless they are among codes such as `1.5`."""
+    numbers = [match for name in names - known if (match := _WHOLE.fullmatch(name))]
+    twins = {each[0]: each[1] if each[2] else f"{each[0]}.0" for each in numbers}
+    has_codes = any((parse_number(name) or 0) % 1 > 0 for name in names | known) if twins else False
+    return {
+        name: twin
+        for name, twin in twins.items()
+        if (twin in known or (twin in names and "." in name)) and not (has_codes and twin in names)
+    }

@@ -114,7 +114,10 @@ def read_delimited(path: Path, options: ReadRequest, content: bytes | None = Non
     # Programs that write tabs often quote nothing, and then a text may start with a stray quote.
     may_be_bare = options.quoting is None and text.delimiter == "\t" and b'"' in content
     is_grid = may_be_bare and text.is_grid()
-    if not (is_grid or options.delimiter):
+    learned = options.training.text_features if options.training else ()
+    if not options.delimiter and next(text.lines(), "").strip('"\r\n') in learned:
+        text = replace(text, delimiter="\t" if ".tsv" in path.suffixes else ",")  # only new texts
+    elif not (is_grid or options.delimiter):
         text = _with_likeliest_delimiter(text)
     try:
         names, columns, lines = _cut(text, options)
@@ -122,7 +125,7 @@ def read_delimited(path: Path, options: ReadRequest, content: bytes | None = Non
         if not is_grid:
             raise
         names, columns, lines = _cut(text := replace(text, quoting=False), options)
-    if options.quoting is None and b'"' in content and (text.delimiter == "\t" or len(names) > 2):
+    if options.quoting is None and b'"' in content:
         _check_swallowed_rows(text, lines)
     return sheet_table(path, names, columns, lines, options, text.delimiter)
 
@@ -221,19 +224,27 @@ def _block_size(width: int) -> int:
 
 def _check_swallowed_rows(text: _Text, lines: Ints) -> None:
     """Refuse a cell of several lines, if all lines could as well be rows with stray quotes."""
-    skipped = int(lines[0]) - 1
-    has_quoted_heading = skipped and text.content.startswith(b'"')
-    if has_quoted_heading or text.line_count == skipped + len(lines):
+    skipped, mark = int(lines[0]) - 1, text.delimiter
+    if text.line_count == skipped + len(lines) or not text.is_grid(skipped):
         return
-    if not text.is_grid(skipped):
-        return
-    for first, last, _ in text.records(skipped):
-        if last > first:
+    written = list(text.lines())
+    is_spaced = mark == "\t" or f"{mark} " in written[max(0, skipped - 1)]
+    for first, last, cells in text.records(skipped):
+        row, inside = "".join(written[first - 1 : last]).rstrip("\r\n"), "".join(cells)
+        is_prose = not is_spaced and 0 < inside.count(mark) == inside.count(f"{mark} ")
+        if last > first and not is_prose and row != _all_quoted(row, mark):
             cause = (
                 f"a quoted cell goes on to line {last}, and holds what look like whole rows. "
                 + Notice.naming("Give {quoting=False} if they are, or else {quoting=True}")
             )
             raise error_at(text.path, first, cause)
+
+
+def _all_quoted(row: str, delimiter: str) -> str:
+    """The row with quotes around every cell, which shows that they are meant as quotes."""
+    mark = re.escape(delimiter)
+    cells = re.findall(rf'("(?:[^"]++|"")*+"|[^{mark}]*+){mark}', row + delimiter)
+    return delimiter.join(cell if cell.startswith('"') else f'"{cell}"' for cell in cells)
 
 
 def _filled(row: list[str]) -> list[int]:
@@ -333,10 +344,7 @@ def write_table(path: Path, table: Table, delimiter: str, missing: str = "") -> 
 
     def pieces() -> Iterator[str]:
         yield "" if every_word.isascii() else "\ufeff"
-        names = (_quoted(name, strip=True) for name in table.positions)
-        if "\n" in every_word or "\r" in every_word:  # to show that quotes are meant as quotes
-            names = (name if name.startswith('"') else f'"{name}"' for name in names)
-        yield delimiter.join(names) + "\n"
+        yield delimiter.join(_quoted(name, strip=True) for name in table.positions) + "\n"
         for rows in format_rows(replace(table, weights=None), False, _quoted, missing, delimiter):
             yield "".join(f"{_as_row(row, delimiter, len(table.attributes))}\n" for row in rows)
 
@@ -347,7 +355,8 @@ def _as_row(row: str, delimiter: str, width: int) -> str:
     """A row of empty cells would be taken for spacing, and one with just a first for a note."""
     if not row.strip(delimiter):
         return f"?{row}"
-    return f"{row}?" if width > 2 and row.endswith(delimiter * (width - 1)) else row
+    row = f"{row}?" if width > 2 and row.endswith(delimiter * (width - 1)) else row
+    return _all_quoted(row, delimiter) if "\n" in row or "\r" in row else row
 
 
 def _quoted(text: str, strip: bool) -> str:

@@ -15,6 +15,7 @@ from glebridge.formats.text_files import read_lines, write_text
 
 _MARK = "__label__"
 _LABEL = re.compile(rf"{_MARK}(?<!\S{_MARK})(\S*)\s*", re.ASCII)
+_GLUED = re.compile(rf"{_MARK}(?:(?<=[^\w\s]{_MARK})|\S*?(?:{_MARK}|,(?!\S)|[^\S\t-\r ]))")
 
 
 @Attributes.in_bulk()
@@ -32,6 +33,10 @@ def read_fasttext(path: Path, options: ReadRequest) -> Table:
     for number, row in zip(numbers, pieces, strict=True):
         if "" in row[1::2]:
             raise error_at(path, number, f"a label's name must follow {_MARK} without a space")
+        if glued := _GLUED.search(lines[number - 1]):
+            word = shown(glued.string[max(0, glued.start() - 1) : glued.end()].lstrip())
+            cause = f"at {word}, a label touches something else; put plain spaces around each label"
+            raise error_at(path, number, cause + ", and remove any commas and quotes there")
     learned = options.training.text_features if options.training else ()
     text_name = learned[0] if len(learned) == 1 else "text"
     columns = {text_name: [texts[number - 1] for number in numbers]} if has_text else {}
@@ -76,7 +81,7 @@ def write_fasttext(path: Path, dataset: Dataset) -> None:
     texts = zip(*(dataset.text[name] for name in learned), strict=True)
     for row, (tags, cells) in enumerate(zip(tag_lists(dataset), texts, strict=True), 1):
         text = " ".join(" ".join(filter(None, cells)).splitlines())
-        if _MARK in text and (word := _LABEL.search(text)):
+        if _MARK in text and (word := _LABEL.search(text) or _GLUED.search(text)):
             raise DataError(f"{path}: {shown(word[0])} in the text of row {row} would be a label")
         if not (text.strip() or tags):
             raise DataError(f"{path}: row {row} has no text and no label, so it would be lost")

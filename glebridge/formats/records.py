@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from numpy.typing import NDArray
 from pyarrow import parquet
 
 from glebridge._arrays import Texts, as_dense
+from glebridge._checks import TRUTH_WORDS
 from glebridge._wording import error_at, shown
 from glebridge.data import (
     Attribute,
@@ -101,7 +104,19 @@ def read_parquet(path: Path, options: ReadRequest) -> Table:
         if name in lists or len(names) > 2 or name == options.tag_column[0]:
             frame[name] = _named(columns[name].to_pylist(), names, f"{path}: column {shown(name)}")
     marked = [name for name in lists if name in classes or name in _USUAL_TAGS]
-    return _table(frame, path, options, marked, None)
+    index = _index_names(columns.schema)
+    if index and isinstance(options.labels, Integral) and int(options.labels) < 0:  # it is last
+        frame = frame.iloc[:, np.argsort(~frame.columns.isin(index), kind="stable")]
+    wanted = {*options.features, *(options.training.feature_names if options.training else ())}
+    carried = [*options.as_text, *(name for name in index if name not in wanted)]
+    return _table(frame, path, replace(options, as_text=carried), marked, None)
+
+
+def _index_names(schema: Any) -> list[str]:
+    """The columns that were a pandas frame's index."""
+    with suppress(KeyError, RecursionError, TypeError, ValueError):
+        return [name for name in schema.pandas_metadata["index_columns"] if name in schema.names]
+    return []
 
 
 def _check_size(metadata: Any, path: Path, size: int, max_unpacked: int) -> None:
@@ -134,10 +149,19 @@ def _class_names(metadata: dict[bytes, bytes], columns: list[str]) -> dict[str, 
 def _named(cells: list[Any], names: list[str], where: str) -> "pd.Series[Any]":
     """Hugging Face writes -1 for a class that is withheld."""
     name_of = dict(enumerate(names))
+    lists = [cell for cell in cells if type(cell) is list and cell != [-1]]
+    are_vectors = (  # with a 0 or 1 for each class, where one would expect the classes' numbers
+        all(len(cell) == len(names) and all(n in (0, 1) for n in cell) for cell in lists)
+        and (len(names) > 2 or any(cell != [0, 1] for cell in lists))
+        and len(names) > 1
+        and names[0].lower() not in TRUTH_WORDS
+    )
     for row, cell in enumerate(cells):
         try:
             if cell in (None, -1, [-1]):
                 cells[row] = None
+            elif are_vectors and type(cell) is list:
+                cells[row] = list(compress(names, cell))
             else:
                 cells[row] = [name_of[n] for n in cell] if type(cell) is list else name_of[cell]
         except (KeyError, TypeError):
@@ -169,6 +193,7 @@ def _table(
         dropped=set(options.dropped),
         blank=options.blank_means,
         as_words=options.nominal,
+        labels=options.labels,
         judge_words=judge_words,
     )
     table.check_named(options.nominal, "nominal")

@@ -19,7 +19,7 @@ from glebridge._checks import TRUTH_WORDS
 from glebridge._wording import nearest_hint, respellings, shown
 from glebridge.data import Attribute, ReadNotes, ReadRequest, Table, categories, is_id_name
 from glebridge.errors import DataError, Notice, Option
-from glebridge.formats.totals import row_of_totals
+from glebridge.formats.totals import check_totals
 
 MISSING_NUMBERS = frozenset(
     ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"]
@@ -188,11 +188,7 @@ def sheet_table(
     relation = path.name.partition(".")[0] or "data"
     notes = ReadNotes(("values",), tuple(empty), decimal="," if decimal == "," else None)
     table = Table(relation, tuple(attributes), cells, text, None, path, lines, spelled=spelled)
-    if (row := row_of_totals(table)) is not None:
-        rest = np.delete(np.arange(len(lines)), row)
-        return sheet_table(
-            path, names, [c.take(rest) for c in columns], lines[rest], options, delimiter
-        )
+    check_totals(table, options.tag_column[0])
     _check_last_row(table, list(named.values()))
     return replace(table, read_notes=notes)
 
@@ -313,6 +309,8 @@ def _cause(name: str, cell: str) -> str:
         return start + Notice.naming(
             " may have thousands or decimals; say which with {decimal='.'} or {decimal=','}"
         )
+    if re.fullmatch(r"[0-9]++(?:[,;| ]++[0-9]++)++", cell):
+        start += Notice(" may list the row's labels (give ", Option("tags", repr(name)), "). It")
     return start + Notice.naming(
         " is not a plain number, though the column looks numeric. Write numbers without units "
         "and with one decimal mark, and leave a missing value empty; or name the column in "

@@ -129,7 +129,7 @@ FORMATS = {
             lambda path, data, _: write_fasttext(path, data),
             ("names", "text", "nominal"),  # its writer says what it leaves out
             loose_endings=(".txt",),
-            start=r"(.*\s)?__label__",
+            start=r'(.*\s|")?__label__',
             is_text=True,
         ),
         Format(
@@ -228,15 +228,16 @@ def is_data_file(path: StrPath) -> bool:
     Parameters
     ----------
     path : str or Path
-        A `.txt`, `.dat` or `.json` file counts only if it exists and starts as one of the formats
-        does.
+        A `.txt`, `.dat`, `.json`, `.train` or `.test` file counts only if it exists and starts as
+        one of the formats does.
 
     Returns
     -------
     bool
     """
     ending = _split_name(path)[1]
-    if ending in _LOOSE and Path(path).is_file():
+    is_part = not ending and data_stem(path).lower().endswith((".train", ".test"))
+    if (ending in _LOOSE or is_part) and Path(path).is_file():
         entry = _format_of_start(Path(path), "utf-8")
         return entry is not None and bool(entry.loose_endings)
     return ending in _SURE

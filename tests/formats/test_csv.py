@@ -238,25 +238,62 @@ PLOTS = ["p1,1.5,20,fir", "p2,2,35,yew;fir", "p3,4,1,yew", "p4,0.25,7,fir"]
 
 
 @pytest.mark.parametrize("place", [0, 2, 4])
-@pytest.mark.parametrize("row", ["Total,7.75,63,", "SUMME:,7.8,,", "Grand Total,7.75,63,4"])
-def test_a_row_of_totals_is_left_out(read, row, place):
-    text = "\n".join(["id,a,b,t", *PLOTS[:place], row, *PLOTS[place:]])
-    with pytest.warns(GlebridgeWarning, match=f"line {place + 2}: .*totals"):
-        data = read(text, tags="t")
-    assert (data.text["id"].tolist(), data.label_names) == (
-        ["p1", "p2", "p3", "p4"],
-        ["fir", "yew"],
-    )
+@pytest.mark.parametrize(
+    "row", ["Total,7.75,63,", "SUMME:,7.8,,", "Grand Total,7.75,63,4", "Total,,,4"]
+)
+def test_a_row_of_totals_is_refused(read, row, place):
+    with pytest.raises(DataError, match=f"line {place + 2}: .*totals"):
+        read("\n".join(["id,a,b,t", *PLOTS[:place], row, *PLOTS[place:]]), tags="t")
 
 
 @pytest.mark.parametrize("row", [",7.75,63,", "all plots,7.75,63,", "Average,1.94,15.75,"])
-def test_a_row_that_may_be_of_totals_is_refused(read, row):
-    with pytest.raises(DataError, match=r"line 6: .*totals"):
-        read("\n".join(["id,a,b,t", *PLOTS, row]), tags="t")
+def test_a_row_that_may_be_of_totals_is_refused_until_it_has_tags(read, row):
+    text = "\n".join(["id,a,b,t", *PLOTS, row])
+    with pytest.raises(DataError, match=r"line 6: .*totals.*\[\]"):
+        read(text, tags="t")
+    assert read(text + "[]", tags="t").Y[4].tolist() == [0, 0]
+    assert read(text + "yew", tags="t").Y[4].tolist() == [0, 1]
 
 
-def test_a_row_may_be_named_total(read):
-    assert len(read("\n".join(["id,a,b,t", *PLOTS, "Total,3,9,fir"]), tags="t")) == 5
+def test_totals_among_label_columns(read):
+    text = "id,x,a,b\np,1.5,1,1\nq,2.5,1,0\nr,3,0,1\nsum,7,"
+    for labels in "2,2", ",":
+        with pytest.raises(DataError, match=r"line 5: .*totals"):
+            read(text + labels, -2)
+    assert [len(read(text + labels, -2)) for labels in ["0,1", "0,0", "?,?"]] == [4, 4, 4]
+
+
+def test_a_category_may_be_named_average(read):
+    rows = ["poor,1,p", "average,2.5,", "good,4,q", "average,2.5,"]
+    assert len(read("\n".join(["quality,x,t", *rows]), tags="t")) == 4
+
+
+@pytest.mark.parametrize("mark", ",;\t")
+@pytest.mark.parametrize("heading", ["body,t", '"body","t"'])
+def test_stray_quotes_in_two_columns(read, heading, mark):
+    text = f'{heading}\nwet,p\n"Hello there,p\ndry,q\nhe is 6",q\n'.replace(",", mark)
+    with pytest.raises(DataError, match=r"line 3: .*quoting=False"):
+        read(text, tags="t", text_features="body")
+
+
+@pytest.mark.parametrize("body", ["one\ntwo", "Hi, Tom\nbye", "Hi,\n\nall well, thanks"])
+def test_texts_of_several_lines_in_two_columns(read, body):
+    data = read(f'body,t\n"{body}",p\ndry,q\n', tags="t", text_features="body")
+    assert data.text["body"].tolist() == [body, "dry"]
+
+
+@pytest.mark.parametrize(("ending", "mark"), [("csv", ","), ("tsv", "\t")])
+def test_our_own_text_may_look_like_rows(read, tmp_path, ending, mark):
+    body = f"wet{mark}1\ndry"
+    data = read(f'body,y\n"{body}",1\nfog,0\n', -1, as_text="body", quoting=True, delimiter=",")
+    write_data(path := tmp_path / f"own.{ending}", data)
+    assert read_data(path, -1, as_text="body").text["body"].tolist() == [body, "fog"]
+
+
+@pytest.mark.parametrize("texts", [["goal", "vote; now", "vote"], ["a|b", "c|d"], ["a\tb", "c"]])
+def test_one_column_of_new_texts(read, texts):
+    train = read("body,t\ngoal,a\nvote,b\n", tags="t", text_features="body")
+    assert read("\n".join(["body", *texts]), like=train).text["body"].tolist() == texts
 
 
 @pytest.mark.parametrize("first", ['"So it began', '"Hello" she said', 'a 5" disk'])
@@ -359,3 +396,8 @@ def test_no_result_depends_on_the_order_of_rows(tmp_path_factory, kinds, times, 
     assert (
         result(order) == result(order[::-1]) == result(np.random.default_rng(0).permutation(order))
     )
+
+
+def test_lists_of_numbers_point_to_tags(read):
+    with pytest.raises(DataError, match=r"line 2: .*tags='x1'"):
+        read("wet day\t6,9,27\nlate goal\t3\n", heading=False)

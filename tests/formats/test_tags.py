@@ -92,9 +92,14 @@ def test_no_label_has_half_a_pair(read, cells):
     except DataError:
         return
     for name in names:
+        spellings = [f"{quote}{name.replace(quote, 2 * quote)}{quote}" for quote in "'\""]
+        if any(
+            each.replace(" ", "") in cell.replace(" ", "") for each in spellings for cell in cells
+        ):
+            continue  # it was quoted, so nothing was cut
         assert [name.count(mark) for mark in "[({"] == [name.count(mark) for mark in "])}"]
         assert name.count('"') % 2 == 0
-        assert name.count("'") % 2 == 0 or re.search(r"\w'\w", name)
+        assert name.count("'") % 2 == 0 or re.search(r"\w'", name)
 
 
 @pytest.mark.parametrize(
@@ -114,6 +119,16 @@ def test_no_label_has_half_a_pair(read, cells):
         (["[0, 1, 1]", "[1. 0. 0.]", "[False  True False]"], ["t_1|t_2", "t_0", "t_1"]),
         (["011", "100"], ["t_1|t_2", "t_0"]),
         (["0,1", "1", "0"], ["0|1", "1", "0"]),
+        (["01", "10", "11"], None),
+        (["yes;no;no", "No;Yes;Yes"], ["t_0", "t_1|t_2"]),
+        (["{t,f}", "{f,t}"], ["t_0", "t_1"]),
+        (["1;2.0", "1.0", "2"], ["1|2", "1", "2"]),
+        (["250;250.1", "250.0"], ["250|250.1", "250.0"]),
+        (["R&amp;B;pop", "R&D;pop"], ["R&B|pop", "R&D|pop"]),
+        ([r"[\"a\",\"b\"]", r"[\"a\"]"], ["a|b", "a"]),
+        (["citta';N'-methyl", "b"], ["citta'|N'-methyl", "b"]),
+        (['["a) x", "[0,10)"]', '[":)"]'], ["a) x|[0,10)", ":)"]),
+        (['["a=1", "b=0"]'], ["a=1|b=0"]),
     ],
 )
 def test_cells(read, cells, rows):
@@ -148,6 +163,40 @@ def test_another_notation_is_refused_with_its_cell(read, cell):
 def test_only_vectors_of_zeros_and_ones_are_read(read, cell):
     with pytest.raises(DataError, match=r"line 3: .*vector"):
         read(["[0, 1, 1]", cell])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["[1, -1]", "[-1, 1]"],
+        ["1;?;0", "0;1;1"],
+        ["1;;0", "0;1;1"],
+        ["c(TRUE, FALSE, NA)", "c(FALSE, TRUE, TRUE)"],
+        ["[null, 1, 0]", "[0, null, 1]"],
+        ["low, high, low", "high, high, low"],
+        ["pos;neg", "neg;neg", "pos;pos", "neg;pos"],
+        ["a=1;b=0", "a=0;b=1"],
+        ["{a:1,b:0}", "{a:0,b:1}"],
+        ["['a';'b'", "c"],
+    ],
+)
+@pytest.mark.parametrize("separator", [False, True])
+def test_what_is_no_set_of_tags_is_refused(read, cells, separator):
+    mark = (";" if ";" in cells[0] else ",") if separator else None
+    with pytest.raises(DataError, match="line 2: "):
+        read(cells, tag_separator=mark)
+
+
+@pytest.mark.parametrize("cells", [["a) x;b) y", "b) y"], ["car;car;bus", "bus;bus"], ["p:1;q:2"]])
+def test_the_separator_confirms_doubtful_tags(read, cells):
+    with pytest.raises(DataError, match=r"line 2: .*tag_separator"):
+        read(cells)
+    assert sets(read(cells, tag_separator=";")) == [set(cell.split(";")) for cell in cells]
+
+
+@pytest.mark.parametrize(("trained", "new"), [("2", "2.0"), ("2.0", "2"), ("2", "[2.0]")])
+def test_a_number_is_the_training_files_tag(read, trained, new):
+    assert read([new], like=read(["1;3", trained])).Y.tolist() == [[0, 1, 0]]
 
 
 @pytest.mark.parametrize("mark", ["#", " ", "/", "+", "-", "_", "::", "、", " & "])

@@ -19,7 +19,7 @@ from pyarrow import parquet
 from glebridge import Dataset, read_data, write_data
 from glebridge.cli import main
 from glebridge.errors import DataError, GlebridgeWarning, OptionError
-from glebridge.formats import data_files, read_outputs, write_predictions
+from glebridge.formats import data_files, find_datasets, read_outputs, write_predictions
 
 pytestmark = pytest.mark.filterwarnings("error")
 nan = np.nan
@@ -400,3 +400,82 @@ def test_which_files_of_a_folder_are_data(save, tmp_path):
     for name, text in (data | {"info.json": '{\n"x": 1}', "~$d.xlsx": "", "e.txt": "a"}).items():
         save(text, name)
     assert [path.name for path in data_files(tmp_path)] == list(data)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_order_of_json_rows_decides_nothing(tmp_path, step):
+    path = tmp_path / "a.jsonl"
+    write_lines(path, [{"x": 0.5, "labels": tags} for tags in [[7.0], [7], [2, 3]][::step]])
+    assert read_data(path).label_names == ["2", "3", "7"]
+    rows = [{"x": 1.5, "a": 0, "b": 1}, {"x": 2.5, "smoker": 1, "a": 1, "b": 0}][::step]
+    for each, labels in [(rows, ["a", "b"]), ([{"m": row} for row in rows], ["m.a", "m.b"])]:
+        write_lines(path, each)
+        with pytest.raises(DataError, match=r"row \d: .*keys"):
+            read_data(path, -2)
+        assert read_data(path, labels).Y.tolist() == [[0, 1], [1, 0]][::step]
+
+
+def test_gaps_in_a_frames_lists_are_no_tags():
+    frame = pd.DataFrame({"x": [0.5, 1.5, 2.5], "t": [np.array([3, nan]), [4, pd.NA], [pd.NA]]})
+    data = Dataset.from_frame(frame, tags="t", blank="absent")
+    assert (data.label_names, data.Y.tolist()) == (["3", "4"], [[1, 0], [0, 1], [0, 0]])
+
+
+@pytest.mark.parametrize("cells", [[[0, 1, 1], [1, 0, 0]], [[0, 1], [1, 0]]])
+def test_hugging_faces_classes_may_name_a_vectors_places(tmp_path, cells):
+    names = ["anger", "fear", "joy"][: len(cells[0])]
+    features = {"labels": {"_type": "Sequence", "feature": {"_type": "ClassLabel", "names": names}}}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    columns = pa.table({"x": [0.5, 1.5], "labels": cells}).replace_schema_metadata(metadata)
+    parquet.write_table(columns, path := tmp_path / "a.parquet")
+    data = read_data(path)
+    assert (data.label_names, data.Y.tolist()) == (names, cells)
+
+
+def test_a_frames_index_is_no_feature(tmp_path):
+    frame = pd.DataFrame({"patient": [907, 12, 4410], "x": 0.5, "a": [0, 1, 1], "b": [1, 0, 1]})
+    frame.set_index("patient").to_parquet(path := tmp_path / "a.parquet")
+    with pytest.warns(GlebridgeWarning, match="patient"):
+        data = read_data(path, -2)
+    assert (data.encoded_names, data.label_names) == (["x"], ["a", "b"])
+    assert data.text["patient"].tolist() == ["907", "12", "4410"]
+    kept = read_data(path, -2, as_feature="patient")
+    assert {*kept.encoded_names} == {"patient", "x"}
+    assert_array_equal(read_data(path, like=kept).X, kept.X)
+
+
+@pytest.mark.parametrize("ending", [".jsonl", ".parquet"])
+def test_an_embedding_is_named_as_unused(tmp_path, ending):
+    frame = pd.DataFrame({"vector": [[0.1, 0.2], [0.3, 0.4]], "labels": [["a"], ["b"]]})
+    WRITERS[ending](frame, path := tmp_path / f"a{ending}")
+    with pytest.warns(GlebridgeWarning, match="vector"):
+        read_data(path)
+
+
+@pytest.mark.parametrize("ending", [*WRITERS, None])
+def test_options_name_columns_in_any_letter_case(tmp_path, ending):
+    options = {"tags": "Trees", "as_text": "ID", "text_features": "Note"}
+    if ending:
+        WRITERS[ending](PLOTS, path := tmp_path / f"a{ending}")
+        data = read_data(path, drop="SOIL", **options)
+    else:
+        data = Dataset.from_frame(PLOTS.drop(columns="soil"), **options)
+    assert (data.X.shape, data.header.text_features) == ((4, 2), ("Note",))
+    assert data.text["ID"].tolist() == PLOTS["id"].tolist()
+
+
+@pytest.mark.parametrize(
+    "line", ["__label__a,__label__b x", "__label__a, __label__b x", '"__label__a x, y"']
+)
+def test_a_fasttext_label_must_stand_alone(tmp_path, line):
+    (path := tmp_path / "a.txt").write_text(f"{line}\n__label__b z\n")
+    with pytest.raises(DataError, match=r"line 1: .*__label__"):
+        read_data(path)
+
+
+def test_fasttexts_usual_names_are_a_pair(tmp_path):
+    for name in "soups.train", "soups.test":
+        (tmp_path / name).write_text("__label__hot boil it\n__label__cold chill it\n" * 5)
+    (tmp_path / "unit.test").write_text("no data\n")
+    (group,) = find_datasets(tmp_path)
+    assert (group.name, [path.suffix for path in group.paths]) == ("soups", [".train", ".test"])
