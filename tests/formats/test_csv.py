@@ -399,5 +399,5 @@ def test_no_result_depends_on_the_order_of_rows(tmp_path_factory, kinds, times, 
 
 
 def test_lists_of_numbers_point_to_tags(read):
-    with pytest.raises(DataError, match=r"line 2: .*tags='x1'"):
+    with pytest.raises(DataError, match=r"line 1: .*tags='x1'"):
         read("wet day\t6,9,27\nlate goal\t3\n", heading=False)
