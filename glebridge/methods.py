@@ -146,7 +146,7 @@ STANDARD_METHODS: dict[str, tuple[str, dict[str, list[Any]]]] = {
     "BR": ("br", {}),
     "ECC": ("ecc", {}),
     "ML-kNN": ("mlknn", {"n_neighbors": [5, 10, 20, 40]}),
-    "RAkEL": ("rakel", {}),
+    "RAkEL": ("rakel", {"labelset_size": [3, "auto"]}),
     "Random forest": ("forest", {"max_features": ["sqrt", 0.2]}),
     "MLP": ("mlp", {"alpha": [0.01, 0.3, 3.0]}),
 }

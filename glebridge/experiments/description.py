@@ -15,7 +15,7 @@ from glebridge._own_modules import is_own_name, without_folder
 from glebridge._wording import counted, joined
 from glebridge.analysis import TRAIN_SIZE, StudyContext, cite
 from glebridge.data import Statistics, telling_apart
-from glebridge.errors import GlebridgeError, Names, Notice
+from glebridge.errors import GlebridgeError, Names, Notice, OptionError
 from glebridge.experiments.fit_scores import FitScores, Outcomes
 from glebridge.experiments.fitting import Search
 from glebridge.experiments.loading import LoadedData
@@ -35,7 +35,7 @@ from glebridge.methods import (
     parse_options,
     split_words,
 )
-from glebridge.metrics import Metric, get_metric
+from glebridge.metrics import get_metric
 
 _PROGRAMS = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn"}
 _PROGRAMS |= {"torch": "PyTorch", "mlrl": "mlrl-boomer"}
@@ -113,19 +113,20 @@ def _what_is_tuned(search: Search) -> dict[str, Any] | None:
         words = {key: word for key, word in words.items() if word != "auto" or key == "gamma"}
     in_grid = set(first.point) if search.candidates[1:] else set()
     aim = None  # the measure that the threshold is tuned for
-    if any(each.tune_threshold for each in search.candidates):
-        aim = search.tune_for if search.tune_for.needs == "predictions" else "example_f1"
-    elif in_grid & {"threshold", "cutoff"}:
+    if in_grid & _OF_THRESHOLDS or first.tune_threshold:
         aim = search.tune_for
-    elif words.get("threshold") in ("auto", "per_label"):
-        aim = own["scoring"]
+    elif words.get("threshold") in ("auto", "per_label") and "cost" not in own:
+        with suppress(OptionError):  # the fit will say what is wrong
+            aim = get_metric(own["scoring"])
+    if aim is not None and aim.needs != "predictions":
+        aim = get_metric("example_f1")
     parts = (words.get(key) for key in ("estimator", "regressor", "C", "gamma"))
     by_itself = not {"auto", "ridge"}.isdisjoint(parts)
     return {
         "by_itself": by_itself,
         "options": bool(by_itself or in_grid - _OF_THRESHOLDS or searches_in(first.estimator)),
-        "decisions": aim is not None or own.get("cost") is not None,
-        "aim": get_metric(aim).title if isinstance(aim, str | Metric) else None,
+        "decisions": aim is not None or "cost" in own,
+        "aim": aim and aim.title,
     }
 
 
@@ -345,9 +346,9 @@ def _on_tuning(methods: Mapping[str, Any]) -> Iterator[str]:
         tuned = words.get("tuned") or {}
         if tuned.get("by_itself"):
             alike[f"{built_in} the penalty"].append(name)
-        if grid := words.get("grid"):
+        if grid := words.get("grid", []):
             alike[f"we chose {joined(grid)} by {words['tuning']}"].append(name)
-        if tuned.get("aim") and not any("threshold" in each for each in grid or ()):
+        if tuned.get("aim") and not any(re.search("threshold|cutoff", each) for each in grid):
             alike[f"{built_in} the threshold, for the best {tuned['aim']}"].append(name)
     for text, names in alike.items():
         yield Notice("For ", Names("methods", names), f", {text}.")

@@ -55,7 +55,7 @@ def test_the_standard_methods_are_tuned_alike_even_on_few_rows_and_labels():
     assert len(results.details("toy", "ML-kNN")["tuning"]) == 4
     assert unlike(results.analysis()) == []
     text = str(results.describe())
-    assert "For Linear SVM, BR, ECC and RAkEL, we chose the threshold by holding out 30%" in text
+    assert "For Linear SVM, BR and ECC, we chose the threshold by holding out 30%" in text
     assert "base learner of BR and ECC was logistic regression" in text
     assert "Example-based F1." not in text
 
@@ -93,6 +93,11 @@ def test_the_notes_name_the_methods_that_were_not_tuned_alike():
         (note,) = unlike(analysis.select(methods=pair))
         assert fact in note
     assert unlike(analysis.select(methods=["full", "itself", "trivial"])) == []
+
+
+def test_a_threshold_beside_a_ranking_measure_is_said_to_suit_f1():
+    results = compare(toy(), ["br-kernel", "br-kernel scoring=ranking_loss"], split="holdout")
+    assert unlike(results.analysis()) == []
 
 
 def test_the_paragraph_has_the_users_libraries_and_no_code_names(tmp_path):
