@@ -153,7 +153,7 @@ def test_a_study_takes_the_module_beside_it_and_its_store_runs_none():
     results = Results.load("store")
     assert results.details("train", "mine:ready", 0, 0)["options"] == {"k": 5}
     assert command("compare store -o report") == 0
-    assert "mine:ready" in (paragraph := str(results.describe()))
+    assert "The method was ready." in (paragraph := str(results.describe()))
     assert str(Path.cwd()) not in paragraph
     assert not Path("imported").exists()
     assert "mine" not in sys.modules
