@@ -20,6 +20,7 @@ _ENCLOSED = re.compile(r'\([^()\0]*+\)|"[^"\0]*+"')
 _RANGE = re.compile(r"([0-9]{1,4}):([0-9]{1,4})")
 _LONGEST_RANGE = 100
 _LONGEST_PAIR = 50
+_MOST_WORDS_OF_VECTORS = 50
 _GAPS = {"", "?", *map(str.lower, NULLS)}
 _PAIRED = re.compile(r"(?i).*[^\W\d].*?(?:[:=]|=>|->)\s?(-?[0-9.]++|true|false|yes|no)")
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*+))(\.0)?")
@@ -199,10 +200,16 @@ def _as_indicators(column: _Column, tags: _Tags, stem: str) -> list[str]:
 
     Other lists that mostly repeat their items are no sets of tags either, and are refused.
     """
+    words = set(map(str.strip, set(chain.from_iterable(tags.values()))))
+    if sum(parse_number(word) is None for word in words) > _MOST_WORDS_OF_VECTORS:
+        return []
     rows = {cell: list(map(str.strip, each)) for cell, each in tags.items() if any(each)}
-    words = set(chain.from_iterable(rows.values()))
     are_bits = all(re.fullmatch("[01]{2,}", ",".join(each)) for each in rows.values())
-    if are_bits := are_bits and min(words, default="1") < "1" and words.isdisjoint(column.known):
+    if (
+        are_bits := are_bits
+        and min(words - {""}, default="1") < "1"
+        and words.isdisjoint(column.known)
+    ):
         rows, words = {cell: list("".join(each)) for cell, each in rows.items()}, {"0", "1"}
     said = tuple(word for word in words if word.lower() not in _GAPS)
     meanings = dict(zip(said, label_meanings(said), strict=True))

@@ -23,7 +23,7 @@ from glebridge import read_data
 from glebridge.cli import main
 from glebridge.experiments import DataSpec
 from glebridge.widgets import DataView
-from widgets.test_data_view import control
+from widgets.driving import field
 
 assert len(read_data("d.csv", -1, first_rows=2)) == 2
 assert "Read only so many rows" in read_data.__doc__ and "first_rows" in DataSpec.__doc__
@@ -31,7 +31,7 @@ assert "Read only so many rows" in read_data.__doc__ and "first_rows" in DataSpe
 view = DataView(DataSpec("d.csv", labels=-1, first_rows=3))
 view.wait()
 assert len(view.dataset) == 3
-control(view, "Other options of read_data").value = "first_rows=4"
+field(view, "Other options of read_data").value = "first_rows=4"
 view.wait()
 assert len(view.dataset) == 4
 
