@@ -28,7 +28,7 @@ def test_no_method_loses_the_rows_that_have_an_unknown_label():
         for share in (None, 0.3)
     )
     assert (means(partly) > means(whole) - 0.06).all()
-    assert "estimated" in next(note for note in partly.notes() if "'theirs'" in note)
+    assert any("estimated" in note and "theirs" in note for note in partly.notes())
     assert "estimated" in str(partly.describe())
 
 
