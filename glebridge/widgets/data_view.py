@@ -19,10 +19,12 @@ from glebridge.data import Dataset
 from glebridge.errors import OptionError
 from glebridge.experiments import DataSpec, load_datasets
 from glebridge.widgets import layout
+from glebridge.widgets.doubts_view import DoubtsView
 from glebridge.widgets.files import FigureBox, Upload
 from glebridge.widgets.state.captions import CAPTIONS, CHOICES, OTHER_READING, READING
 from glebridge.widgets.state.dataset_list import UPLOAD_ENDINGS, DatasetList
 from glebridge.widgets.state.label_counts import PAGE, LabelCounts
+from glebridge.widgets.state.method_pair import RowNames
 from glebridge.widgets.view import Messages, View
 
 _START = "Upload ARFF, CSV, LIBSVM or MATLAB files, with any XML, or add a folder that holds some."
@@ -58,6 +60,7 @@ class DataView(View):
         self._upload = Upload(",".join(UPLOAD_ENDINGS), self._take_upload, self._act)
         self._reading, self._remarks = _ReadingForm(), Messages()
         self._summary, self._pairs = w.HTML(), w.HTML()
+        self._doubts = DoubtsView()
         self._page, self._around = w.Dropdown(), w.Dropdown()
         self._frequencies, self._together = FigureBox(), FigureBox()
         self._paging = layout.row(
@@ -71,6 +74,7 @@ class DataView(View):
                 layout.stack(layout.heading("Label co-occurrence"), self._together),
             ),
             layout.folded("The commonest pairs of labels", self._pairs),
+            layout.folded("Doubtful labels", self._doubts),
         )
         controls = layout.row(
             layout.field("Dataset", self._choice, 230),
@@ -97,6 +101,12 @@ class DataView(View):
     def dataset(self) -> Dataset | None:
         """All the rows of the chosen dataset, once they are read."""
         return self._dataset
+
+    def close(self) -> None:
+        """Stop any fit, and remove the widget."""
+        if hasattr(self, "_doubts"):
+            self._doubts.close()
+        super().close()
 
     def _add_path(self) -> None:
         if not (path := self._path.value.strip().strip("\"'")):
@@ -170,11 +180,11 @@ class DataView(View):
         with self._quietly():
             self._reading.show(self._available.specs[name], self._available.label_files(name))
 
-        def read() -> tuple[Dataset, str] | None:
+        def read() -> Any:
             self._remarks.clear()  # the dataset before may have added some meanwhile
             with self._remarks.catching():
                 (loaded,) = load_datasets(self._available.specs[name])
-                return loaded.rows, loaded.origin
+                return loaded
             return None
 
         self._in_background(f"Reading {name}", read, self._show, key="read")
@@ -183,17 +193,20 @@ class DataView(View):
         self._dataset = self._counts = None
         self._forget("read")
         self._forget("draw")
+        self._doubts.show(None)
         self._remarks.clear()
         self._summary.value = ""
         layout.set_visible(self._details, False)
         self._notify()
 
-    def _show(self, loaded: tuple[Dataset, str] | None) -> None:
+    def _show(self, loaded: Any) -> None:
         self._mark(self._choice.value, loaded is not None)
         if loaded is None:
             self._reading.selected_index = 0
             return
-        self._dataset, origin = loaded
+        self._dataset, origin = loaded.rows, loaded.origin
+        self._doubts.show(DataSpec(loaded.rows, name=self._choice.value, groups=loaded.groups))
+        self._doubts.row_names = RowNames(loaded.parts)
         counts = self._counts = LabelCounts(self._dataset)
         self._summary.value = _summary(self._dataset, origin)
         pairs = [(a, b, f"{n:,}", f"{lift:.2f}") for a, b, n, lift in counts.commonest_pairs(50)]

@@ -27,8 +27,8 @@ class ExplainView(View):
         self._row, self._method = w.Dropdown(), w.Dropdown()
         self._button = w.Button(description="Explain")
         self._subject, self._key = w.HTML(), w.HTML()
-        self._tables = [w.HTML() for _ in range(3)]
-        labels, sets, pushes = self._tables
+        self._tables = [w.HTML() for _ in range(4)]
+        labels, sets, *pushes = self._tables
         self._arrange(
             layout.row(
                 layout.field("Row to explain", self._row, 200),
@@ -38,7 +38,7 @@ class ExplainView(View):
             self._messages,
             self._busy,
             self._subject,
-            layout.columns(layout.stack(labels, sets), layout.stack(pushes, self._key)),
+            layout.columns(layout.stack(labels, sets), layout.stack(*pushes, self._key)),
         )
         self._on_click(self._button, self._explain)
         self._on_change([self._row, self._method], self._clear)
@@ -80,4 +80,5 @@ class ExplainView(View):
                 table["row"] = [found.row_names(int(row)) for row in table["row"]]
             html = layout.table(list(table.columns), table.to_numpy().tolist())
             place.value = f'<div class="gb-why">{layout.block(title, "caption")}{html}</div>'
-        self._key.value = layout.block(_KEY, "hint") if self._tables[-1].value else ""
+        has_rows = any("row" in table for table in tables.values())
+        self._key.value = layout.block(_KEY, "hint") if has_rows else ""

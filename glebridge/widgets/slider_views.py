@@ -209,10 +209,15 @@ class InsideLeastCost(SliderView):
             {"price": slider},
         )
         self._rule, self._key, self._rows = w.HTML(), w.HTML(), w.HTML()
-        self._chart = FigureBox()
+        self._chart, self._recall = FigureBox(), w.Dropdown()
+        self._on_change([self._recall], self._moved)
         caption = "Price of a miss : price of a false alarm"
         self._findings.children = [
-            row(field(caption, slider, 480), self._scope_field),
+            row(
+                field(caption, slider, 480),
+                field("Or a wanted recall", self._recall, 150),
+                self._scope_field,
+            ),
             layout.columns(self._numbers, stack(self._rule, self._chart)),
             layout.heading("The first held-out rows"),
             self._key,
@@ -247,11 +252,13 @@ class InsideLeastCost(SliderView):
         return rows[learned], None if groups is None else groups[learned], rows[checked.positions]
 
     def _setting(self) -> Any:
-        return self._sliders["price"].value
+        return self._recall.value or self._sliders["price"].value
 
     def _set_sliders(self, probe: PriceProbe) -> None:
         self._sliders["price"].options = [(price_probe.readout(each), each) for each in probe.stops]
         self._sliders["price"].value = probe.own
+        self._recall.options = [("none", ""), *((price_probe.readout(r), r) for r in probe.recalls)]
+        self._recall.value = self._model.cost if self._model.cost in probe.recalls else ""
         caveat = (
             f"LeastCost learned from {probe.n_learned:,} rows, and is scored on "
             f"{len(probe.checked):,} others. A miss is a true label that is not predicted, and a "
@@ -261,8 +268,9 @@ class InsideLeastCost(SliderView):
         self._key.value = tag_key(probe.checked.known is not None)
 
     def _draw(self, probe: PriceProbe, result: PriceResult) -> None:
+        self._sliders["price"].disabled = isinstance(result.aim, str)
         self._measures.value = table(*price_probe.measures_table(probe, result))
-        self._rule.value = block(price_probe.rule(result.prices), "hint")
+        self._rule.value = block(price_probe.rule(result.aim), "hint")
         self._rows.value = price_probe.rows_html(probe, result)
-        self._show_code(self._model, price_probe.code(result.prices))
+        self._show_code(self._model, price_probe.code(result.aim))
         self._redraw(self._chart, "prices", price_probe.draw_mistakes, probe, result)

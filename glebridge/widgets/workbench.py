@@ -122,6 +122,7 @@ class Workbench(View):
         """Stop any run that this kernel makes, and remove the widget."""
         if hasattr(self, "_run"):
             self._run.close()
+            self._data.close()
         for page in self._tabs.children if hasattr(self, "_tabs") else ():
             if isinstance(page, _InsidePage):
                 page.view.close()

@@ -137,7 +137,7 @@ def test_gle_runs_against_meka(page, finished):
     field(pair, "Row to explain").select_option(label=number)
     pair.get_by_role("button", name="Explain").click()
     expect(pair.locator(".gb-warning")).to_contain_text(f"makes of row {number}. It does not tell")
-    expect(pair.locator(".gb-why")).to_have_count(3)
+    expect(pair.locator(".gb-why").last).to_contain_text("Training rows")
     for name in MARKUP:
         expect(pair.locator(".gb-why").first).to_contain_text(name)
     assert pair.evaluate("view => view.scrollWidth <= view.clientWidth")

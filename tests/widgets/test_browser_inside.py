@@ -127,7 +127,18 @@ def test_the_price_moves_predictions_and_measures(page):
     expect(inside.locator(".gb-call")).to_contain_text("prices:miss=30,false_alarm=1")
     assert float(recall.inner_text()) > before
     assert inside.locator("table .gb-added").count() > added
+    choose(field(inside, "Or a wanted recall"), "recall 0.8")
+    expect(inside.locator(".gb-call")).to_contain_text('cost="recall:0.8"')
     assert fits_the_page(inside)
+
+
+def test_doubtful_labels_are_found_under_data(page, tmp_path):
+    data = open_tab(page, "Data")
+    data.get_by_text("Doubtful labels", exact=True).click()
+    data.get_by_role("button", name="Find doubtful labels").click()
+    expect(data.locator("table", has_text="given")).to_contain_text("of songs-train.arff")
+    assert download(data, "All as CSV", tmp_path).read_text().startswith("row,label,given,chance")
+    assert fits_the_page(data)
 
 
 def test_a_stopped_fit_makes_way_and_more_labels_open(page):

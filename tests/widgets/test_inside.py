@@ -13,6 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from toy_data import make_problem, make_visits
 from widgets.driving import (
     button,
+    choices,
+    field,
     fill,
     markup_of,
     messages,
@@ -29,7 +31,7 @@ from glebridge import CLEMS, GLE, CostSensitiveGLE, Dataset, LeastCost, Prices, 
 from glebridge.errors import GlebridgeError
 from glebridge.experiments import DataSpec, call_in_worker
 from glebridge.metrics import METRICS
-from glebridge.widgets import InsideCLEMS, InsideGLE, InsideLeastCost, inside_views
+from glebridge.widgets import DataView, InsideCLEMS, InsideGLE, InsideLeastCost, inside_views
 from glebridge.widgets.state import price_probe, sliding
 from glebridge.widgets.state.gle_probe import GLEProbe, Setting
 from glebridge.widgets.state.price_probe import PriceProbe
@@ -211,6 +213,36 @@ def test_each_price_gives_what_the_model_predicts_for_rows_that_it_never_saw(dat
             values = evaluate(test.Y, expected, metrics=[prices, "micro_recall"], **scored)
             shown = [line[1] for line in price_probe.measures_table(each, result)[1]]
             assert [shown[0], shown[3]] == [f"{value:.4f}" for value in values.values()]
+
+
+def test_a_wanted_recall_gives_what_the_model_predicts_for_it(data, tmp_path):
+    write_arff(file := tmp_path / "d.arff", data)
+    view = started(InsideLeastCost(file, LeastCost(n_trees=3, cost="recall:0.85")))
+    assert field(view, "Or a wanted recall").label == "recall 0.85"
+    assert "recall 0.99" not in choices(field(view, "Or a wanted recall"))  # it has too few rows
+    fill(view, "Or a wanted recall", "recall 0.7")
+    names = pasted(view)
+    predicted = names["model"].predict(names["test"], recall=0.7)
+    assert np.array_equal(predicted, names["predicted"])
+    pairs = zip(names["test"].Y == 1, predicted, strict=True)
+    recall = np.mean([said[truth].mean() for truth, said in pairs if truth.any()])
+    assert f"Recall per row with a label {recall:.4f}" in text_of(view)
+    fill(view, "Or a wanted recall", "none")
+    assert "Cost per row at 1 : 1" in text_of(view)
+
+
+def test_doubtful_labels_are_listed_by_their_row_in_their_file(tmp_path):
+    X = np.repeat([[-3.0], [3.0]], 20, axis=0) + np.random.default_rng(0).normal(size=(40, 1)) / 3
+    Y = np.c_[X > 0, X < 0]
+    Y[33, 0] = False
+    data = Dataset.from_arrays(X, Y, label_names=NAMES[:2])
+    write_arff(tmp_path / "d-train.arff", data[:30])
+    write_arff(tmp_path / "d-test.arff", data[30:])
+    view = press(settled(DataView(tmp_path)), "Find doubtful labels")
+    assert f"4 of d-test.arff {NAMES[0]} 0" in text_of(view)
+    name, content = saved(view, "All as CSV")
+    assert name == "d-doubtful.csv"
+    assert content.decode().splitlines()[1].startswith(f"4 of d-test.arff,{NAMES[0]},0,")
 
 
 def test_the_code_of_each_view_runs_as_pasted_and_gives_what_is_shown(data, tmp_path):

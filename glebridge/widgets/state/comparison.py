@@ -120,7 +120,7 @@ class ComparisonSummary:
         return f"{self.file_name()}.{ending}", text.encode()
 
     def captioned(self, figure: Figure) -> Figure:
-        figure.suptitle(self.scoring, x=0.99, ha="right", fontsize=7)
+        figure.suptitle(self.scoring, x=0.01, ha="left", fontsize=7)
         return figure
 
     def table_html(self) -> str:

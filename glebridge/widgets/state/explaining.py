@@ -91,7 +91,7 @@ def _least_cost(options: Mapping[str, Any]) -> LeastCost:
     estimator = options["estimator"]
     if estimator == SharedRidge.__name__:
         estimator = SharedRidge()
-    elif estimator not in ("auto", "ridge"):
+    elif estimator not in ("auto", "ridge", "linear"):
         raise OptionError("the estimator is not one of ours")
     made = {"estimator": estimator, "cost": _cost(options["cost"]), "n_jobs": None}
     try:
