@@ -2,6 +2,10 @@
 
 A leaf remembers which training rows fell in it, not their mean target. The forest is then small
 however many outputs there are, and can average targets other than those it was grown on.
+
+In CLEMS each tree gets 80% of the rows (at most 8,000), tries a third of the features (at most
+300), and splits on the 24 main axes of the embedding. Features become ranks, unless their values
+have a wide gap.
 """
 
 from dataclasses import dataclass

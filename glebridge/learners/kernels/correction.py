@@ -4,6 +4,10 @@ Low rank loses whatever only few rows share, such as a rare word. Exact ridges o
 the rows keep that, and so does a linear model. Held-out rows say how to mix the three estimates of
 each label. The ridge's other outputs, such as those of label sets, then move by their regression on
 the labels, so only the low-rank ridge is ever solved for all of them.
+
+The linear model is tried for sparse features, or more than 1,000 dense ones. There are up to 8
+parts of up to 6,476 rows, if the first two promise a gain. The shares come from non-negative least
+squares, and a model that lowers the squared error by less than 0.2% is left out.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,9 @@
-"""Choosing the scaling, the width and the penalty by leave-one-out error."""
+"""Choosing the scaling, the width and the penalty by leave-one-out error.
+
+The search compares the scalings, then the kernels, and then changes the width and the penalty while
+the error falls. The width runs from 1/16 to 16 times the median squared distance, and the penalty
+from 0.01 to 10.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cache

@@ -4,6 +4,10 @@ The solvers here and in `low_rank` minimise Σ w_i ‖t_i − f(x_i)‖² + α�
 coefficients, (outputs, centres), such that f(X) = coefficients @ kernel(centres, X), and for each
 of `held_out` the prediction of the model fitted without that row, (outputs, held out). Targets may
 be sparse.
+
+In single precision, an exact output may be off by 0.02% of its range, checked on 64 rows, or by
+0.5% in a part. A low-rank one may be off by an estimated √(rank / rows) / 10 of its standard
+deviation, a tenth of what sampling the rows causes, or by 0.1% with `rank=`.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,9 @@
-"""The condensed filter tree (Li and Lin, 2014)."""
+"""The condensed filter tree (Li and Lin, 2014).
+
+A filter tree proper trains from the last label up, at K times the predictions. Here a path that
+recurs is one row with more weight, and each label's weights are scaled to the total of the row
+weights.
+"""
 
 from typing import Any
 

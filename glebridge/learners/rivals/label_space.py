@@ -1,4 +1,9 @@
-"""Regression to a few linear codes of the labels: PLST and FaIE."""
+"""Regression to a few linear codes of the labels: PLST and FaIE.
+
+FaIE's `alpha` must be of the order of the number of rows to matter, and has no effect once the
+features span all rows. Its codes are scaled by the roots of their eigenvalues, which decoding
+undoes.
+"""
 
 from abc import abstractmethod
 from typing import Any

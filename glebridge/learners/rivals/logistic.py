@@ -2,6 +2,10 @@
 
 On sparse rows it takes a fraction of the time of scikit-learn's solvers, and each slope can have
 its own penalty.
+
+As the rivals' default, it is tuned on folds of at most 3000 rows, and of the 24 labels that vary
+most. The calibration is Platt's. In a chain the earlier labels have a C of at least 1, so that a
+strong penalty does not erase their dependence.
 """
 
 import numpy as np

@@ -1,4 +1,8 @@
-"""ML-kNN (Zhang and Zhou, 2007), with the distance that MULAN uses."""
+"""ML-kNN (Zhang and Zhou, 2007), with the distance that MULAN uses.
+
+Up to 12 dense features it searches with a k-d tree; otherwise its time grows with the square of the
+rows.
+"""
 
 import numpy as np
 from scipy import sparse
