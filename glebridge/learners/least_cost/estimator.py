@@ -438,6 +438,8 @@ class LeastCost(TakesCosts):
         Series
             Weights on the scaled features, the highest first. They are the linear model's or,
             without one, those of the linear function that is closest to the kernel's chances.
+            A word's includes those of its parts, and is named `column:word` if the model has
+            other columns.
         """
         check_is_fitted(self)
         column = self._label_position(label)

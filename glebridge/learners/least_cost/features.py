@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,12 +39,28 @@ def _word_name(word: str, column: str, n_columns: int) -> str:
 
 
 def readable(weights: Floats, names: list[Any], vocabularies: Sequence[Vocabulary]) -> pd.Series:
-    """The weights by feature, word and pair of words. Those of parts of words are left out."""
-    n_columns = len(names) + len(vocabularies)
-    terms = [(word, each.column) for each in vocabularies for word in each.words]
-    index = [*names, *(_word_name(*term, n_columns) for term in terms)]
-    is_whole = [True] * len(names) + [word == "*" or "*" not in word for word, _ in terms]
-    return pd.Series(weights, index, dtype=float)[is_whole]
+    """The weights by feature and word, in the place of a text's terms."""
+    start, found = len(names), [pd.Series(weights[: len(names)], names, dtype=float)]
+    for each in vocabularies:
+        words = _word_weights(weights[start : start + len(each.words)], each)
+        n_columns, start = len(names) + len(vocabularies), start + len(each.words)
+        found.append(words.rename(partial(_word_name, column=each.column, n_columns=n_columns)))
+    return pd.concat(found)
+
+
+def _word_weights(weights: Floats, vocabulary: Vocabulary) -> pd.Series:
+    """What each word adds through its own term and those of its parts, times its spread.
+
+    The spread is the root of the share of rows that have the word. Without it, every misspelling
+    would come before the word itself.
+    """
+    terms, column = pd.Series(vocabulary.words, dtype=object), vocabulary.column
+    words = terms[~terms.str.contains(r" |.\*|\*.")]
+    X = vocabulary(Dataset.from_frame(pd.DataFrame({column: words}), [], text_features=[column]))
+    own = np.ravel(X[np.arange(len(words)), words.index])  # which tells by how much a row shrank
+    idf = vocabulary.idf[words.index]
+    sums = X @ weights * idf / np.where(own > 0, own, np.inf) * np.exp((1 - idf) / 2)
+    return pd.Series(sums, words.to_numpy())
 
 
 def without_each(
