@@ -22,7 +22,8 @@ from glebridge.learners.least_cost.promises import Promise
 
 DATASETS = ["emotions", "scene", "yeast", "birds", "medical", "enron", "flags", "genbase"]
 DATASETS += ["water-quality", "plant-go"]
-POOLS = ["emotions", "scene", "yeast", "medical", "enron", "plant-go", "slashdot"]
+POOLS = ["emotions", "scene", "yeast", "medical", "enron", "plant-go", "slashdot", "birds"]
+POOLS += ["genbase", "langlog"]
 TREES = 50  # the default for so few rows is up to 500, which takes three times as long
 START, BATCH, ROUNDS = 100, 50, 3
 
@@ -185,9 +186,9 @@ def suggest(name, seed):
 
 PARTS = {
     "promises": (promises, 20),
-    "mapie": (mapie, 5),
-    "audit": (audit, 3),
-    "suggest": (suggest, 5),
+    "mapie": (mapie, 3),
+    "audit": (audit, 2),
+    "suggest": (suggest, 3),
 }
 
 if __name__ == "__main__":

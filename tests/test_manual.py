@@ -40,7 +40,9 @@ def test_a_python_example_runs_without_warnings(code, beside_the_samples, recwar
     assert [str(warning.message) for warning in recwarn] == []
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/costs.md", "docs/answers.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/commands.md", "docs/costs.md", "docs/answers.md"]
+)
 def test_the_commands_succeed(page, beside_the_samples):
     lines = re.findall(r"(?:^|&& )glebridge (.*)", "".join(blocks(ROOT / page, "sh")), re.M)
     assert lines

@@ -138,6 +138,7 @@ class LeastCost(TakesCosts):
 
     source_: KernelSource | EstimatorSource | None
     linear_: LinearModel | None
+    training_positions_: Ints
     evidence_: Evidence | None
     held_out_: HeldOutRows | None  # only where a kernel holds the rows anyway
     _unsaved: HeldOutRows | None = None  # elsewhere
@@ -202,7 +203,7 @@ class LeastCost(TakesCosts):
         if (unseen := unseen | (rows.groups < 0)).any():
             rows.chances[unseen] = self._chances(*self._scored(_part(X, unseen)))
         self.evidence_, self.held_out_ = rows.evidence(), replace(rows, names=row_names(X))
-        vars(self).pop("_unsaved", None)
+        self.__dict__.pop("_unsaved", None)
         if not isinstance(self.source_, KernelSource):
             self._unsaved, self.held_out_ = self.held_out_, None
         self._rule(self.cost)  # says now if a promise cannot be kept
@@ -219,7 +220,9 @@ class LeastCost(TakesCosts):
         n_trees = whole("n_trees", n_trees, least=0)
         n_folds = whole("inner_folds", self.inner_folds, least=2)
         source_rng, rng, linear_rng = rng.spawn(3)
-        linear, learned = None, np.arange(len(data))
+        learned: Ints = np.arange(len(data))
+        held_out: list[Floats]
+        linear = None
         if self._is_linear or (is_auto(self.estimator) and sparse.issparse(data.X)):
             linear = LinearFit.of(data, n_folds, self.n_jobs, linear_rng)
             learned = learned[:0] if self._is_linear else linear.rows_for_kernel(linear_rng)
@@ -253,7 +256,8 @@ class LeastCost(TakesCosts):
             calibration = Calibration.fit([scores[rows]], rows, data, rng)
             for block in gen_batches(len(data), len(rows)):
                 chances[block] = calibration([scores[block].astype(float)])
-        weights = np.bincount(rows, data.weights[rows] / data.weights.mean(), len(data))
+        weights = np.zeros(len(data))
+        weights[rows] = data.weights[rows] / data.weights.mean()
         found = HeldOutRows.of(data, chances, weights)
         for some in gen_batches(data.Y.shape[1], max(1, _BLOCK_CELLS // len(rows))):
             labels = data.Y[rows, some], weights[rows, None] * found.known[rows, some]
@@ -524,7 +528,8 @@ class LeastCost(TakesCosts):
             texts = replace(
                 texts, header=replace(texts.header, text_features=self.header_.text_features)
             )
-        causes, without = [], [np.empty((0, self.n_labels_))]
+        causes: list[Any] = []
+        without: list[Floats] = [np.empty((0, self.n_labels_))]
         for some, rows in without_each(x, self._feature_names, texts):
             shared = self._shared_work(self._features(rows) if isinstance(rows, Dataset) else rows)
             without.append(self._chances(self._scores(shared), shared))

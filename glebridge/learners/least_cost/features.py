@@ -45,7 +45,7 @@ def readable(weights: Floats, names: list[Any], vocabularies: Sequence[Vocabular
         words = _word_weights(weights[start : start + len(each.words)], each)
         n_columns, start = len(names) + len(vocabularies), start + len(each.words)
         found.append(words.rename(partial(_word_name, column=each.column, n_columns=n_columns)))
-    return pd.concat(found)
+    return pd.Series(pd.concat(found))
 
 
 def _word_weights(weights: Floats, vocabulary: Vocabulary) -> pd.Series:

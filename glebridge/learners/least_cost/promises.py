@@ -59,7 +59,7 @@ class Promise:
             found = _TEXT.fullmatch(text)
             if not found or max(map(text.count, ("confidence", "per_label"))) > 1:
                 raise ValueError
-            level, confidence = float(found[2]), found[3] and float(found[3])
+            level, confidence = float(found[2]), float(found[3]) if found[3] else None
         except ValueError:
             raise OptionError(
                 "a promise is written as recall:0.9, precision:0.8 or "
