@@ -120,7 +120,8 @@ class ComparisonSummary:
         return f"{self.file_name()}.{ending}", text.encode()
 
     def captioned(self, figure: Figure) -> Figure:
-        figure.suptitle(self.scoring, x=0.01, ha="left", fontsize=7)
+        height = None if figure.get_constrained_layout() else 1  # above any title of its own
+        figure.suptitle(self.scoring, x=0.01, y=height, ha="left", fontsize=7)
         return figure
 
     def table_html(self) -> str:
