@@ -98,7 +98,8 @@ def is_fragment(tag: str, *, is_confirmed: bool = False) -> bool:
     rest = _SINGLES.sub("", tag)
     is_odd = any(tag.count(quote) % 2 and rest.count(quote) % 2 for quote in "'\"")
     is_half = is_odd or not _is_balanced(tag)
-    return _HALF.search(tag) is not None or (is_half and (not is_confirmed or tag[0] in "[{"))
+    is_list = tag[0] in "[{" or tag[-1] in "]}"
+    return _HALF.search(tag) is not None or (is_half and (not is_confirmed or is_list))
 
 
 def is_quoted(tag: str, cell: str) -> bool:
