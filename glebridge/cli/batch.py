@@ -50,7 +50,7 @@ def pairs_in(folder: Path, output: Path) -> tuple[list[Pair], list[Path]]:
         place = group.paths[0].parent
         folds = {f"{group.name} fold {number}": files for number, files in group.folds.items()}
         for name, files in ({group.name: group.files} | folds).items():
-            train, test, whole = map(files.get, ("train", "test", "all"))
+            train, test, whole = files.get("train"), files.get("test"), files.get("all")
             if not (train or test) and whole and _has_parts(whole):
                 found.append((place, Pair(name, whole, whole, f"{data_stem(whole)}-test")))
             elif not train and all(map(is_predicted, files.values())):
