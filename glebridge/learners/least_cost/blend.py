@@ -5,11 +5,13 @@ features, as text has, the linear model knows nearly all that the others do, in 
 time. They then give way step by step, so that more rows never make the whole worse.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import gen_batches
 
 from glebridge._arrays import Bools, Floats, Ints, Matrix
 from glebridge.learners.calibration import Calibration
@@ -82,3 +84,16 @@ class LinearFit:
         foretold = model.solve(np.arange(len(rows)), groups=groups).T
         sizes = np.linalg.norm(foretold) * np.linalg.norm(errors)
         return bool((foretold * errors).sum() > _LEAST_CORRELATION * sizes)
+
+
+def held_out_from_sample(
+    data: TrainingSet, rows: Ints, fit: Callable[[TrainingSet], LinearFit]
+) -> Floats:
+    """Every row's linear scores, from a model that learns only from the groups of these rows."""
+    groups = data.row_groups
+    sample = np.flatnonzero(np.isin(groups, groups[rows]))
+    linear, scores = fit(data.take(sample)), np.empty(data.Y.shape, np.float32)
+    for block in gen_batches(len(data), KERNEL_ROWS):
+        scores[block] = linear_scores(linear.model, data.X[block])
+    scores[sample] = linear.held_out
+    return scores

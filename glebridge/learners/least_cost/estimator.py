@@ -26,7 +26,13 @@ from glebridge.learners.docs import learner_docs
 from glebridge.learners.hierarchy import Hierarchy, capped, without_orphans
 from glebridge.learners.kernels.ridge import SharedRidge, importances, named_ridge
 from glebridge.learners.labelsets import distinct_rows
-from glebridge.learners.least_cost.blend import KERNEL_ROWS, LinearFit, linear_scores, usual_trees
+from glebridge.learners.least_cost.blend import (
+    KERNEL_ROWS,
+    LinearFit,
+    held_out_from_sample,
+    linear_scores,
+    usual_trees,
+)
 from glebridge.learners.least_cost.distribution import Distributions, LabelSets
 from glebridge.learners.least_cost.explanation import (
     Explanation,
@@ -252,7 +258,8 @@ class LeastCost(TakesCosts):
         self.training_positions_ = part.positions[: 0 if self.source_ is None else None]
         chances = np.empty(data.Y.shape, np.float32)
         if len(rows) < len(data):  # the others get the linear model's chances, and promise nothing
-            scores = (linear or LinearFit.of(data, n_folds, self.n_jobs, linear_rng)).held_out
+            fit = partial(LinearFit.of, n_folds=n_folds, n_jobs=self.n_jobs, rng=linear_rng)
+            scores = held_out_from_sample(data, rows, fit) if linear is None else linear.held_out
             calibration = Calibration.fit([scores[rows]], rows, data, rng)
             for block in gen_batches(len(data), len(rows)):
                 chances[block] = calibration([scores[block].astype(float)])
