@@ -1,4 +1,25 @@
-"""The frames that the plugin and its worker exchange. `Frame.java` is the other end."""
+"""The frames that the plugin and its worker exchange. `Frame.java` is the other end.
+
+The protocol is internal, and this is version 1. The worker is `python -P -m glebridge.plugin.worker
+JVM_PID`, with requests on standard input and replies on standard output. Up to 64 KiB of stray
+output before the first frame is skipped. What libraries print goes to standard error, whose last
+4,000 bytes are quoted if the worker fails.
+
+A frame is the bytes `GLEB`, a letter for its kind, the sizes of its text and its data as 32-bit
+integers, the UTF-8 text, and the data. Numbers are big-endian. The worker begins with `H`, whose
+text is the protocol's version and glebridge's. It answers each request with up to 100 warnings `W`,
+and then a result `R`, an error `E`, or `X` for an unexpected error with its traceback.
+
+A request's text is JSON. `F` fits: its text has `method`, `settings`, `header`, `rows`, `sparse`,
+and perhaps `counts`, `counts_data`, `id` and `ids`. Its data is rows, and its result a description
+and the model file. `L` loads the model file in its data, with `trust`, and `keep`, the models not
+to drop. Its result is empty. `P` predicts rows without labels, with `model` (its file's SHA-256),
+`rows`, `sparse`, `by_position`, and `header` if that has changed. Its result is a double for each
+row and label.
+
+Rows are four arrays: the weights (doubles), the number of values other than 0 in each row, those
+values' columns (both 32-bit integers), and the values as Weka holds them (doubles).
+"""
 
 import json
 import struct

@@ -1,4 +1,8 @@
-"""What the worker does with each request, and the models that it holds meanwhile."""
+"""What the worker does with each request, and the models that it holds meanwhile.
+
+Java keeps each fitted model as bytes. At every fit, the worker forgets its other models, and loads
+them again when they are needed.
+"""
 
 import traceback
 import warnings
