@@ -25,6 +25,7 @@ from glebridge.cli.models import (
     Trust,
     fitted,
     new_learner,
+    prices_files,
     read_training,
     stored_learner,
 )
@@ -149,7 +150,7 @@ def audit(
 
     n = n if n is None else whole("-n", n)
     learner = new_learner("least-cost", settings, None, seed, jobs)
-    _check_list(output, input_files(train, reading))
+    _check_list(output, [*input_files(train, reading), *prices_files(None, settings)])
     training = read_training(train, reading, groups)
     with progress_bars():
         found = fitted(learner, training, groups).audit(n)

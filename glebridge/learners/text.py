@@ -6,11 +6,11 @@ How a text is cut up is part of the meaning of a model file, so a change needs a
 import re
 import unicodedata
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import count
+from itertools import count, pairwise
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -36,11 +36,12 @@ _HAN = re.compile("([\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff]")
 # Soft hyphens, joiners, marks of direction and variation selectors.
 _INVISIBLE = re.compile("[\u00ad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+_GAP = "\ua66e"  # a letter that is all but unused: as a word it parts a pair, and adds no term
 
 
-def _words(data: Dataset, column: str, style: Style) -> Iterable[list[str]]:
+def _words(cells: Iterable[str | None], style: Style) -> Iterable[list[str]]:
     """Each row's words. A Chinese character is one, and in short texts so is any other sign."""
-    texts = [text or "" for text in data.text[column]]
+    texts = [text or "" for text in cells]
     if style == "plain":
         return (re.findall(r"\w+", text.lower()) for text in texts)
     texts = [text.lower() if text.isascii() else _folded(text) for text in texts]
@@ -84,7 +85,7 @@ def _table(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
 
 def _counts(data: Dataset, column: str, style: Style) -> Iterator[tuple[Matrix, list[str]]]:
     """The counts and the names of the words, of the pairs, and of the letter n-grams."""
-    rows, numbers, words = _numbered(_words(data, column, style))
+    rows, numbers, words = _numbered(_words(data.text[column], style))
     counts = _table(rows, numbers, (len(data), len(words)))
     yield counts, words
     if style == "plain":
@@ -127,6 +128,8 @@ class Vocabulary:
         ):
             n_rows = counts.getnnz(axis=0)
             kept = sorted(np.flatnonzero(n_rows >= fewest).tolist(), key=names.__getitem__)
+            # Without spaces, a word that only one row has may be that row's whole text.
+            kept = [at for at in kept if not _UNSPACED.search(names[at]) or n_rows[at] > 1]
             best = np.array(kept, int)[np.argsort(-n_rows[kept], kind="stable")[:most]]
             terms += [names[place] for place in best.tolist()]
             idf.append(weight * (1 + np.log((1 + len(data)) / (1 + n_rows[best]))))
@@ -151,6 +154,54 @@ class Vocabulary:
         X.sort_indices()
         X.data = (1 + np.log(X.data, dtype=float)) * self.idf[X.indices]
         return normalize(X, copy=False) if len(data) else X
+
+    def _is_phrase(self, word: str) -> bool:
+        """Whether it may be several words without spaces, so that its parts tell more."""
+        return self.style != "plain" and len(word) > _LETTERS[-1] and bool(_UNSPACED.search(word))
+
+    def readable(self, weights: Floats) -> pd.Series:
+        """What each word, pair, and part in a script without spaces adds, times its spread.
+
+        A word adds through its own term and those of its parts. The spread is the root of the share
+        of rows that have the term. Without it, every misspelling would come before the word itself.
+        """
+        terms, column = pd.Series(self.words, dtype=object), self.column
+        is_pair = terms.str.contains(" ")
+        is_part = terms.str.contains(r".\*|\*.") & ~is_pair
+        is_word = ~is_pair & ~is_part & ~terms.map(self._is_phrase)
+        words, sums = terms[is_word], weights.astype(float)
+        if len(words):
+            X = self(Dataset.from_frame(pd.DataFrame({column: words}), [], text_features=[column]))
+            own = np.ravel(X[np.arange(len(words)), words.index])  # by how much a row shrank
+            sums[words.index] = X @ weights / np.where(own > 0, own, np.inf)
+        sums *= self.idf * np.exp((1 - self.idf / np.where(is_part, _LETTER_WEIGHT, 1)) / 2)
+        is_shown = is_word | is_pair | (is_part & terms.str.contains(_UNSPACED))
+        return pd.Series(sums[is_shown], terms[is_shown].map(_as_written).to_numpy())
+
+    def without_each(self, text: str | None, most: int) -> Iterator[tuple[str, str]]:
+        """A text's most frequent words, pairs and parts of phrases, each with the text without it.
+
+        A pair's words stay, but apart.
+        """
+        (words,) = _words([text], self.style)
+        known, line = self._places, f" {' '.join(words)} "
+        for word in _commonest((word for word in words if not self._is_phrase(word)), most):
+            yield word, " ".join(other for other in words if other != word)
+        for pair in _commonest(filter(known.__contains__, map(" ".join, pairwise(words))), most):
+            first, second = map(re.escape, pair.split(" "))
+            yield _as_written(pair), re.sub(f"(?<= {first} )(?={second} )", f"{_GAP} ", line)
+        parts = (part for word in filter(self._is_phrase, words) for part in _letters(word))
+        for part in _commonest((part for part in parts if _starred(part) in known), most):
+            yield _starred(part), line.replace(part, " ")
+
+
+def _commonest(items: Iterable[str], most: int) -> list[str]:
+    return [item for item, _ in Counter(items).most_common(most)]
+
+
+def _as_written(term: str) -> str:
+    """A pair of Chinese characters has no space."""
+    return term[::2] if term[1:-1] == " " and all(map(_HAN.match, term[::2])) else term
 
 
 @lru_cache(maxsize=1)  # or naming the terms would take far longer than predicting a row

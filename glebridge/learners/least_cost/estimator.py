@@ -537,7 +537,8 @@ class LeastCost(TakesCosts):
             )
         causes: list[Any] = []
         without: list[Floats] = [np.empty((0, self.n_labels_))]
-        for some, rows in without_each(x, self._feature_names, texts):
+        lacking = without_each(x, self._feature_names, texts, self.vocabularies_)
+        for some, rows in lacking:
             shared = self._shared_work(self._features(rows) if isinstance(rows, Dataset) else rows)
             without.append(self._chances(self._scores(shared), shared))
             causes += some

@@ -1,5 +1,6 @@
 """Rows with chances from a model that did not learn from them, and what those tell."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -18,6 +19,7 @@ RowNames = dict[str, NDArray[np.str_]]  # "id" and "text", as far as the rows ha
 
 _SHOWN_LETTERS = 80
 _LONGEST_ID = 200
+_CODE = re.compile("[!-~]{0,64}")  # ASCII, since notes in Chinese or Thai have no spaces either
 
 
 def row_names(rows: Dataset | Matrix, id_columns: Sequence[str] = ()) -> RowNames:
@@ -27,7 +29,7 @@ def row_names(rows: Dataset | Matrix, id_columns: Sequence[str] = ()) -> RowName
         texts = rows.header.text_features
         others = [name for name in rows.text if name not in texts]
         ids = [name for name in others if is_id_name(name)]
-        ids += [name for name in others if pd.Index(rows.text[name]).is_unique]
+        ids += [name for name in others if _are_codes(rows.text[name])]
         for key, columns in {"id": id_columns or ids[:1], "text": texts}.items():
             if columns:
                 cells = zip(*(rows.text[name] for name in columns), strict=True)
@@ -37,6 +39,11 @@ def row_names(rows: Dataset | Matrix, id_columns: Sequence[str] = ()) -> RowName
     if "text" in found:
         found["text"] = map(_shortened, found["text"])
     return {key: np.array([name[:_LONGEST_ID] for name in found[key]], str) for key in found}
+
+
+def _are_codes(cells: NDArray[Any]) -> bool:
+    """Whether a column tells the rows apart, and is no prose for a model's file to give away."""
+    return all(_CODE.fullmatch(cell or "") for cell in cells) and pd.Index(cells).is_unique
 
 
 def _shortened(text: str) -> str:
