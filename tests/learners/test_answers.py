@@ -273,7 +273,7 @@ def test_a_features_push_is_the_chance_lost_at_its_usual_value(form):
     assert len(pushes) >= 4
     for push in pushes.itertuples():
         rows = features[[3, 3]]
-        rows[1, push.feature] = X[:, push.feature].mean() if form is np.array else 0
+        rows[1, push.feature] = X[:, push.feature].mean()
         chances = model.predict_proba(form(rows))[:, push.label]
         assert push.push == pytest.approx(chances[0] - chances[1], abs=1e-5)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from glebridge import Dataset, LeastCost, load_model, save_model
 from glebridge.cli import main
@@ -29,6 +30,28 @@ def pushes(model, rows, label="A"):
 def lost(model, text, shorter):
     chances = model.predict_proba([text, shorter])[:, 0]
     return pytest.approx(chances[0] - chances[1])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "age"),
+    [
+        ("auto", 44),
+        ("linear", 44),
+        ("ridge", 44),
+        (LogisticRegression(solver="liblinear"), 44),
+        ("auto", 0),
+    ],
+)
+def test_a_filled_column_among_sparse_ones_is_compared_with_its_mean(estimator, age):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(1.0 * (rng.random((200, 60)) < 0.03)).add_prefix("w")
+    X["age"] = rng.normal(50, 10, 200)
+    Y = pd.DataFrame({"A": X.age + rng.normal(0, 8, 200) > 50, "B": X.w0 > 0}).astype(int)
+    model = LeastCost(estimator, n_trees=0, random_state=0).fit(X, Y)
+    rows = X.iloc[[0, 0]].assign(age=[age, X.age.mean()])
+    chances = model.predict_proba(rows)[:, 0]
+    assert chances[0] < chances[1] - 0.1
+    assert pushes(model, rows)["age"] == pytest.approx(chances[0] - chances[1], abs=1e-5)
 
 
 @pytest.mark.parametrize("spelled", ["Straße STRASSE", "\uff33trasse strasse", "stra\u00adsse"])

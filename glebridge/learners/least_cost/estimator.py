@@ -537,7 +537,7 @@ class LeastCost(TakesCosts):
             )
         causes: list[Any] = []
         without: list[Floats] = [np.empty((0, self.n_labels_))]
-        lacking = without_each(x, self._feature_names, texts, self.vocabularies_)
+        lacking = without_each(x, self._feature_names, texts, self.vocabularies_, self.linear_)
         for some, rows in lacking:
             shared = self._shared_work(self._features(rows) if isinstance(rows, Dataset) else rows)
             without.append(self._chances(self._scores(shared), shared))

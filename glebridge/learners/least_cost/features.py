@@ -15,6 +15,7 @@ from sklearn.utils import gen_batches
 
 from glebridge._arrays import Floats, Matrix
 from glebridge.data import Dataset
+from glebridge.learners.linear.model import LinearModel
 from glebridge.learners.text import Vocabulary
 
 _PENALTY = 0.1  # for each row; it shares a weight among features that say the same
@@ -49,19 +50,23 @@ def without_each(
     names: list[Any],
     texts: Dataset | None,
     vocabularies: Sequence[Vocabulary],
+    linear: LinearModel | None,
 ) -> Iterator[tuple[list[Any], Matrix | Dataset]]:
     """Some features or words of one row, and for each a copy of the row that lacks it.
 
     `x` has the row's checked features, which begin with `names`, and `texts` is the row as given.
-    A lacking feature is a missing value, for which every model takes the usual one.
+    A lacking feature is a missing value, for which every model takes the usual one. A sparse row's
+    zeros are usual, except in the mostly filled columns, which `linear` knows as those it centres.
     """
-    is_sparse = sparse.issparse(x) and texts is None
-    columns = x.indices if is_sparse else np.arange(len(names))
+    columns = np.arange(len(names))
+    if sparse.issparse(x) and texts is None:
+        filled = columns[:0] if linear is None else np.flatnonzero(linear.inputs.centre)
+        columns = np.union1d(x.indices, filled)
     for block in gen_batches(len(columns), _BLOCK_ROWS) if len(columns) else ():
         some = columns[block]
         rows = x[np.zeros(len(some), dtype=int)]
         rows = rows.tolil() if sparse.issparse(rows) else rows
-        rows[np.arange(len(some)), some] = 0 if is_sparse else np.nan
+        rows[np.arange(len(some)), some] = np.nan
         yield [names[each] for each in some], rows.tocsr() if sparse.issparse(rows) else rows
     if texts is None:
         return
