@@ -16,6 +16,8 @@ Bools: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any  # a NumPy array or a SciPy sparse matrix
 
 _ROWS_OF_FEW_VALUES = 8  # for each distinct row of features, on average
+_FEW_VALUES = 16  # in one column
+_LEAST_COVERED = 0.01  # columns that depend on each other make `covered_share` far too low
 
 
 def row_groups(X: Matrix) -> Ints:
@@ -70,14 +72,38 @@ def rows_among(X: Matrix, others: Matrix) -> Bools:
 
 
 def repeat_groups(X: Matrix) -> Ints | None:
-    """Numbers for rows with equal features; None if no two are, or nearly all are.
+    """Numbers for rows with equal features; None if no two are, or if few rows are possible.
 
-    Where the features take few values, new rows will repeat them too. Holding equal rows out
-    together would then test on rows unlike any that will come.
+    New rows will then repeat them too, so holding equal rows out together would test on rows
+    unlike any that will come.
     """
     groups = row_groups(X)
     n_groups = groups.max() + 1
-    return groups if n_groups < len(groups) < _ROWS_OF_FEW_VALUES * n_groups else None
+    if len(groups) >= _ROWS_OF_FEW_VALUES * n_groups and covered_share(X, groups) > _LEAST_COVERED:
+        return None
+    return groups if n_groups < len(groups) else None
+
+
+def covered_share(X: Matrix, groups: Ints) -> float:
+    """The chance that a row is in X if each of its values is drawn from its column by itself.
+
+    `groups` are the `row_groups`. Neighbouring columns that exclude each other, as those of one
+    nominal feature do, are drawn as one. It is 0 if it is tiny, or if a column has many values.
+
+    >>> covered_share(np.array([[0, 0], [1, 1]]), np.arange(2))
+    0.5
+    """
+    _, first, counts = np.unique(groups, return_index=True, return_counts=True)
+    rows = X.tocsr()[first].tocsc() if sparse.issparse(X) else X[first]
+    shares, chances, drawn = counts / len(groups), np.ones(len(first)), np.zeros_like(first)
+    for column in range(X.shape[1]):
+        values = np.unique(as_dense(rows[:, [column]]).ravel(), return_inverse=True)[1]
+        if (drawn * values).any():
+            chances, drawn = chances * np.bincount(drawn, shares)[drawn], 0 * drawn
+        if values.max() >= _FEW_VALUES or chances.sum() < _LEAST_COVERED:
+            return 0.0
+        drawn = np.where(values, drawn.max() + values, drawn)
+    return float(chances @ np.bincount(drawn, shares)[drawn])
 
 
 def as_dense(matrix: Matrix) -> Floats:

@@ -5,12 +5,14 @@ from enum import Enum
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from glebridge._arrays import Floats, Matrix, repeat_groups, row_groups
+from glebridge._arrays import Floats, Matrix, covered_share, repeat_groups, row_groups
 from glebridge.learners.training import TrainingSet, first_rows
 
 _SPARSE_SHARE = 0.1
 _DENSE_CELLS = 2**28
+_UNCOVERED = 0.02  # of new rows, beyond the share of the training rows that occur once
 
 
 class OwnPart(Enum):
@@ -47,6 +49,36 @@ def column_extremes(X: Matrix) -> Floats:
     if sparse.issparse(X):
         return np.vstack([X.nanmin(axis=0).toarray(), X.nanmax(axis=0).toarray()])
     return np.array([np.fmin.reduce(X), np.fmax.reduce(X)])
+
+
+def with_copies_together(data: TrainingSet) -> TrainingSet:
+    """Join the given groups that share a row, or else say in `leak` why copies may stay apart."""
+    if data.groups is None:
+        equal = row_groups(data.X)
+        single = (np.bincount(equal)[equal] == 1).mean()
+        if single == 1 or covered_share(data.X, equal) + single >= 1 - _UNCOVERED:
+            return data
+        leak = (
+            "the training rows repeat so often that they were held out singly, but new rows may "
+            "not repeat them. Remove the copies or, if they are separate cases, give each row a "
+            "group of its own"
+        )
+        return replace(data, leak=leak)
+    if not data.has_given_groups or (repeats := repeat_groups(data.X)) is None:
+        return data
+    groups, most = data.groups, max(len(data) / 2, np.bincount(data.groups).max())
+    # If a single row joins most of the groups, as an empty one can, new groups will have it too.
+    for linking in (repeats >= 0, repeats != np.bincount(repeats).argmax()):
+        ends = groups[linking], groups[first_rows(repeats)][repeats[linking]]
+        links = sparse.coo_matrix((np.ones(linking.sum()), ends), (groups.max() + 1,) * 2)
+        joined = connected_components(links, directed=False)[1].astype(int)[groups]
+        if np.bincount(joined).max() <= most:
+            return replace(data, groups=joined)
+    leak = (
+        "rows with equal features link most of the groups, so no group can be held out from its "
+        "copies. Remove the rows that repeat one of another group"
+    )
+    return replace(data, leak=leak)
 
 
 def without_repeats(data: TrainingSet) -> TrainingSet:

@@ -47,6 +47,8 @@ class TrainingSet:
     merged : int array of shape (n,), default=None
         If repeats were merged: for each position up to the last, that of the row which stands for
         it, or −1.
+    leak : str, default=""
+        If `LeastCost` finds that rows may be held out apart from their copies: why, and the remedy.
     """
 
     X: Matrix
@@ -62,6 +64,7 @@ class TrainingSet:
     groups: Ints | None = None
     has_given_groups: bool = False
     merged: Ints | None = None
+    leak: str = ""
 
     def __len__(self) -> int:
         return len(self.Y)

@@ -1,6 +1,8 @@
 """What LeastCost tells from its held-out chances: promises, doubts, rows to label and reasons."""
 
 import json
+import pickle
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -92,6 +94,75 @@ def test_a_promise_with_groups_is_for_new_groups():
         assert row_recall(labels[~old], model.predict(features[~old], recall=0.8)) > 0.75
     careless = quick().fit(features[old], labels[old])
     assert row_recall(labels[~old], careless.predict(features[~old], recall=0.8)) < 0.7
+
+
+@pytest.mark.parametrize("set_aside", [0, 0.5])
+@pytest.mark.parametrize(
+    "form", [np.array, lambda X: sparse.csr_matrix(np.tile(X, 5) > np.linspace(-1, 1, 30))]
+)
+def test_many_copies_of_each_row_promise_what_the_rows_do_once(form, set_aside):
+    rows, new = np.tile(np.arange(80), 8), form(NEW)
+    model = quick(set_aside=set_aside).fit(form(X[rows]), Y[rows])
+    assert row_recall(TRUTH, model.predict(new, recall=0.8, confidence=0.95)) > 0.8
+    assert len(model.audit())
+
+
+def test_rows_of_few_values_promise_only_if_new_rows_will_repeat_them():
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(5, size=(2600, 2))
+    features = np.eye(5)[kinds].reshape(-1, 10)
+    labels = rng.random((2600, 3)) < rng.beta(0.3, 0.3, (5, 5, 3))[tuple(kinds.T)]
+    chosen = quick().fit(features[:600], labels[:600]).predict(features[600:], recall=0.8)
+    assert row_recall(labels[600:], chosen) == pytest.approx(0.82, abs=0.05)
+    assert labels[600:][chosen == 1].mean() > 0.8
+    rows = np.tile(np.arange(40), 8)
+    with pytest.raises(DataError, match="copies"):
+        quick().fit(X[rows] > 0, Y[rows]).predict(NEW > 0, recall=0.8)
+    assert quick().fit(X[rows] > 0, Y[rows], groups=range(320)).predict(NEW > 0, recall=0.8).any()
+
+
+@pytest.mark.parametrize("options", [{}, {"set_aside": 0.3}, {"estimator": "linear"}], ids=str)
+@pytest.mark.parametrize("has_empty_rows", [False, True])
+def test_copies_in_other_groups_are_held_out_too(options, has_empty_rows):
+    rows, groups = np.r_[:200, :200], np.arange(400) // 2
+    features, labels = X[rows], Y[rows]
+    if has_empty_rows:
+        features, labels = np.r_[features, 0 * X[:200]], np.r_[labels, 0 * Y[:200]]
+        groups = np.r_[groups, :200]
+    model = quick(**options).fit(features, labels, groups=groups)
+    assert row_recall(TRUTH, model.predict(NEW, recall=0.9)) > 0.86
+    joined = quick(**options).fit(features, labels, groups=groups % 100)
+    np.testing.assert_allclose(model.held_out_proba_, joined.held_out_proba_)
+
+
+def test_groups_that_copies_chain_together_promise_nothing(tmp_path):
+    rows = np.r_[:200, 1:201]
+    save_model(
+        path := tmp_path / "m.model", quick().fit(X[rows], Y[rows], groups=np.r_[:400] % 200)
+    )
+    with pytest.raises(DataError, match="another group"):
+        load_model(path).predict(NEW, recall=0.9)
+
+
+@pytest.mark.parametrize("set_aside", [0, 0.4])
+def test_tags_that_no_training_row_has_count_as_missed(set_aside, tmp_path):
+    frame, labels = pd.DataFrame(np.r_[X, NEW]).add_prefix("x"), np.r_[Y, TRUTH]
+    tags = [
+        [f"usual{each}" for each in np.flatnonzero(row)] if number % 7 else [f"once{number}"]
+        for number, row in enumerate(labels)
+    ]
+    train = Dataset.from_frame(frame.assign(tags=tags)[:400], tags="tags")
+    save_model(path := tmp_path / "m.model", quick(set_aside=set_aside).fit(train))
+    model = load_model(path)
+    with pytest.raises(DataError, match="at most") as refusal:
+        model.predict(frame, recall=0.9, confidence=0.95)
+    most = float(re.findall(r"at most ([\d.]+),", str(refusal.value))[0])
+    assert 0.65 < most < 6 / 7
+    for asked in (0.6, most):
+        chosen = model.predict(frame[400:], recall=asked, confidence=0.95) == 1
+        found = zip(tags[400:], chosen, strict=True)
+        names = np.array(model.label_names_)
+        assert np.mean([np.isin(true, names[row]).mean() for true, row in found if true]) > asked
 
 
 def test_a_promise_follows_the_weights_and_skips_unknown_labels():
@@ -309,6 +380,18 @@ def test_only_a_kernels_file_tells_of_its_rows(tagger, tmp_path):
     assert not any(len(POSTS) in each.shape for each in arrays)
     with pytest.raises(DataError, match="fit it again"):
         loaded.audit()
+
+
+def test_a_linear_models_pickle_has_no_id_or_text():
+    model = quick("linear").fit(POSTS)
+    content = pickle.dumps(model)
+    for text in (POSTS.text["id"][9], POSTS.text["body"][9]):
+        assert not any(text.encode(each) in content for each in ("utf-8", "utf-32-le"))
+    loaded = pickle.loads(content)
+    assert np.array_equal(loaded.predict(POSTS, recall=0.9), model.predict(POSTS, recall=0.9))
+    with pytest.raises(DataError, match="fit it again"):
+        loaded.audit()
+    assert len(model.audit(2)) == 2
 
 
 def test_a_linear_models_file_has_no_value_of_a_dense_row(tmp_path):

@@ -104,11 +104,12 @@ def test_groups_may_be_a_column_which_is_then_no_feature():
     assert np.array_equal(by_name.predict_proba(data), by_value.predict_proba(features))
 
 
-def test_equal_rows_of_different_groups_stay_apart():
-    model = LeastCost(n_trees=0).fit(
-        np.r_[X, X[:5], X[:3]], np.r_[Y, Y[:5], Y[:3]], groups=np.r_[:60, :5, 60:63]
-    )
-    assert model.training_positions_.tolist() == [*range(60), 65, 66, 67]
+def test_equal_rows_of_different_groups_are_merged_only_if_the_groups_are():
+    rows, groups = np.r_[:60, :5, :3], np.r_[:60, :5, 60:63]
+    model = LeastCost(n_trees=0).fit(X[rows], Y[rows], groups=groups)
+    assert model.training_positions_.tolist() == [*range(60)]
+    with GLE()._fitting(X[rows], Y[rows], None, groups=groups) as (data, _):
+        assert data.positions.tolist() == [*range(60), 65, 66, 67]
 
 
 @pytest.mark.parametrize(

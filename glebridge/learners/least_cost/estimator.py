@@ -21,7 +21,7 @@ from glebridge.errors import DataError, Notice, OptionError
 from glebridge.learners.arguments import Seed, rows_like
 from glebridge.learners.base import ONE_PASS_METHODS, MultiLabelLearner, TakesCosts
 from glebridge.learners.calibration import Calibration, without_own_say
-from glebridge.learners.cleaning import OwnPart
+from glebridge.learners.cleaning import OwnPart, with_copies_together
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.hierarchy import Hierarchy, capped, without_orphans
 from glebridge.learners.kernels.ridge import SharedRidge, importances, named_ridge
@@ -43,7 +43,7 @@ from glebridge.learners.least_cost.explanation import (
 )
 from glebridge.learners.least_cost.features import linear_likeness, readable, without_each
 from glebridge.learners.least_cost.held_out import HeldOutRows, row_names, with_names
-from glebridge.learners.least_cost.promises import Evidence, Promise
+from glebridge.learners.least_cost.promises import Evidence, Promise, unseen_tags
 from glebridge.learners.least_cost.rules import Cuts, Rule, checked_cost, make_rule, rule_of_cuts
 from glebridge.learners.least_cost.sources import EstimatorSource, KernelSource, Scores
 from glebridge.learners.least_cost.suggesting import uncertainty, varied_batch
@@ -179,6 +179,12 @@ class LeastCost(TakesCosts):
     def _own_part(self) -> OwnPart | None:
         return OwnPart.LINEAR if self._is_linear else own_part(self.estimator, OwnPart.KERNEL)
 
+    def _cleaned(self, data: TrainingSet) -> TrainingSet:
+        return super()._cleaned(with_copies_together(data))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_unsaved"}
+
     def fit(
         self,
         X: Dataset | Matrix,
@@ -194,6 +200,7 @@ class LeastCost(TakesCosts):
             raise OptionError(f"set_aside is a share below 1, such as 0.3; got {share!r}")
         with self._fitting(*given) as (data, rng):
             n_rows = X.shape[0] if hasattr(X, "shape") else len(indexable(X)[0])
+            leak = data.leak
             if share:
                 rows = HeldOutRows.of(data, np.zeros(data.Y.shape), data.weights)
                 rows = rows.as_given(data, n_rows)
@@ -208,7 +215,8 @@ class LeastCost(TakesCosts):
             self.training_positions_ = np.flatnonzero(~unseen)[self.training_positions_]
         if (unseen := unseen | (rows.groups < 0)).any():
             rows.chances[unseen] = self._chances(*self._scored(_part(X, unseen)))
-        self.evidence_, self.held_out_ = rows.evidence(), replace(rows, names=row_names(X))
+        self.evidence_ = replace(self._evidence_of(rows, ~unseen), leak=leak)
+        self.held_out_ = replace(rows, names=row_names(X))
         self.__dict__.pop("_unsaved", None)
         if not isinstance(self.source_, KernelSource):
             self._unsaved, self.held_out_ = self.held_out_, None
@@ -271,6 +279,16 @@ class LeastCost(TakesCosts):
             chances[rows, some] = without_own_say(own[:, some], *labels, data.row_groups[rows])
         return replace(found, chances=capped(chances, self.parent_pairs_).clip(0))
 
+    def _evidence_of(self, rows: HeldOutRows, is_learned: Bools) -> Evidence:
+        """If the labels are the tags that occurred, new rows bring some that are never caught."""
+        weights = rows.weights * rows.Y.any(axis=1)
+        has_tags = self.header_ is not None and "labels" in self.header_.read_notes.undeclared
+        if not (has_tags and weights.any()):
+            return rows.evidence()
+        lost = unseen_tags(rows.Y, rows.groups, is_learned)
+        share = np.average(lost.sum(axis=1) / rows.Y.sum(axis=1).clip(1), weights=weights)
+        return replace(replace(rows, chances=rows.chances * ~lost).evidence(), lost=float(share))
+
     def _own_prices(self) -> None:
         """Its `cost` concerns the decision alone."""
 
@@ -294,8 +312,8 @@ class LeastCost(TakesCosts):
         self._evidence()
         if (rows := self.held_out_ or self._unsaved) is None:
             raise DataError(
-                "the file of a model without a kernel keeps nothing about single training rows; "
-                "fit it again to ask about them"
+                "a file or copy of a model without a kernel keeps nothing about single training "
+                "rows; fit it again to ask about them"
             )
         return rows
 
@@ -392,7 +410,7 @@ class LeastCost(TakesCosts):
         """Each training row's chances from a model that did not learn from it, (N, K).
 
         The rows are in the order in which `fit` was given them. A row is held out together with
-        its group, or without groups with the rows that have the same features.
+        its group, and with the rows that have the same features.
         """
         return self._held_out().chances.astype(float).clip(1e-9, 1 - 1e-9)
 

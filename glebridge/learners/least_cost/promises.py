@@ -5,7 +5,7 @@ count Kish's effective number of groups, (Σw)² / Σw², which for equal groups
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, Self
@@ -102,8 +102,11 @@ class Promise:
             p = np.minimum(np.e * p, np.exp(-n * divergence))
         return np.asarray((p <= self._doubt) & (loss < allowed))
 
-    def cut(self, sums: Floats, is_one_label: bool, least: float = 0) -> float:
-        """The chance, from `least` up, at which to cut; NaN if the `_sums` show none."""
+    def cut(self, sums: Floats, is_one_label: bool, least: float = 0, lost: float = 0) -> float:
+        """The chance, from `least` up, at which to cut; NaN if the `_sums` show none.
+
+        `lost` is the share of the recall that not even the last cut catches.
+        """
         weights, false, squares = sums[:, least <= _CUTS].astype(float)
         total = weights.cumsum()
         if not total.any():
@@ -112,7 +115,8 @@ class Promise:
         is_binary = is_one_label and np.array_equal(weights, squares)
         n = total**2 / np.maximum(squares.cumsum(), 1e-300)
         if self.measure == "recall":
-            kept = np.flatnonzero(self._holds(1 - total / total[-1], n[-1], is_binary))[:1]
+            loss = np.maximum(1 - total / total[-1], lost)
+            kept = np.flatnonzero(self._holds(loss, n[-1], is_binary))[:1]
         else:
             loss = false.cumsum() / np.maximum(total, 1e-300)
             kept = np.flatnonzero(self._shown_precise(loss, n, is_binary) & (weights > 0))[-1:]
@@ -151,12 +155,23 @@ def _sums(
     return np.stack(tables, axis=1, dtype=np.float32)
 
 
+def unseen_tags(Y: Bools, groups: Ints, is_learned: Bools) -> Bools:
+    """The true entries whose label no other learned group has. A new row's would have no column."""
+    rows, labels = (Y & is_learned[:, None]).nonzero()
+    lowest, highest = np.full(Y.shape[1], groups.max()), np.full(Y.shape[1], -1)
+    np.minimum.at(lowest, labels, groups[rows])
+    np.maximum.at(highest, labels, groups[rows])
+    return np.asarray(Y & (lowest >= groups[:, None]) & (highest <= groups[:, None]))
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """All that promises need of the held-out rows: `_sums` for each label, and last for all."""
 
     recall: Floats  # of the true entries; in the last list, those of a row share its weight
     precision: Floats
+    lost: float = 0.0  # the share of that last list's weight that is of `unseen_tags`
+    leak: str = ""  # as in a TrainingSet; nothing is then promised
 
     @classmethod
     def of(cls, chances: Floats, Y: Bools, known: Bools, weights: Floats, groups: Ints) -> Self:
@@ -177,7 +192,7 @@ class Evidence:
         """No label's is below its parent's, so none is predicted without that."""
         *each, together = self.recall if promise.measure == "recall" else self.precision
         if not promise.per_label:
-            return np.full(len(each), promise.cut(together, len(each) == 1))
+            return np.full(len(each), promise.cut(together, len(each) == 1, lost=self.lost))
         cuts = np.array([promise.cut(sums, True) for sums in each])
         if promise.measure == "precision":
             for child, _ in pairs:
@@ -197,11 +212,21 @@ class Evidence:
 
         `pairs` are (child, parent) from the top down, and no child is likelier than its parent.
         """
+        if self.leak:
+            raise DataError(f"{promise} cannot be promised: {self.leak}")
         if promise not in self._found:
             self._found[promise] = self._cuts(promise, pairs)
         cuts, is_recall = self._found[promise], promise.measure == "recall"
         if not (lacking := np.isnan(cuts)).any():
             return cuts
+        if is_recall and self.lost and not promise.per_label:
+            for level in range(99, 0, -1):
+                if not np.isnan(self._cuts(replace(promise, level=level / 100), pairs)).any():
+                    raise DataError(
+                        f"{promise} cannot be promised: tags that no other row or group has, and "
+                        f"that no model could predict, take {self.lost:.1%} of the recall. Ask "
+                        f"for at most {level / 100}, or add rows, or remove the rarest tags"
+                    )
         which = "that have the label" if promise.per_label else "that have a label"
         need = f"it takes at least {promise.fewest_rows} held-out rows, or groups of rows,"
         cause = (
