@@ -6,6 +6,7 @@ RELEASED is a checkout of 0.3.0. It runs the study once, and each version then w
 from that store in a new process, in turns. The times are CPU seconds, loading and scoring included.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -46,4 +47,6 @@ def main(released: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("released", type=Path, help="a checkout of 0.3.0")
+    main(parser.parse_args().released)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from glebridge._atomic import atomic_write
-from glebridge._tables import as_csv
 from glebridge._wording import counted
 from glebridge.cli.arguments import Json, Reading, reading_flags
 from glebridge.cli.console import progress_bars, say, show_table
@@ -73,6 +72,7 @@ def _give_list(
     table: "pd.DataFrame", data: "Dataset", reading: Reading, output: Path | None
 ) -> None:
     """Print or write a table that has the column `row`, with those rows' names."""
+    from glebridge._tables import as_csv
     from glebridge.learners import row_names
 
     rows = table.row.to_numpy(int)

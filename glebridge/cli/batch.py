@@ -218,10 +218,15 @@ def _each(
     if jobs == 1:
         yield from map(function, attempts)
         return
-    from joblib import Parallel, delayed
+    from joblib.externals.loky import ProcessPoolExecutor, as_completed
 
-    run = Parallel(jobs, return_as="generator_unordered", batch_size=1)
-    yield from run([delayed(function)(attempt) for attempt in attempts])
+    # New workers, as those that joblib keeps may have another folder and the user's older code.
+    workers = ProcessPoolExecutor(jobs)
+    try:
+        for done in as_completed([workers.submit(function, attempt) for attempt in attempts]):
+            yield done.result()
+    finally:
+        workers.shutdown(kill_workers=True)
 
 
 def _datasets_in(folder: Path) -> list[Path]:

@@ -13,7 +13,6 @@ from typing import Any
 
 import typer
 
-from glebridge._tables import aligned
 from glebridge.errors import GlebridgeError, GlebridgeWarning, Notice, Option
 from glebridge.progress import listen
 
@@ -88,6 +87,8 @@ def print_as(table: Any, form: str) -> None:
 
 
 def show_table(rows: Sequence[Sequence[str]]) -> None:
+    from glebridge._tables import aligned
+
     for line in aligned(rows):
         typer.echo(line)
 

@@ -149,7 +149,7 @@ def test_a_member_that_sees_one_pattern_predicts_it(estimator):
 
 
 def test_features_on_which_libsvm_would_crawl_get_a_warning_first():
-    with pytest.warns(GlebridgeWarning, match="estimator.scaling=standard"):
+    with pytest.warns(GlebridgeWarning, match="scaling='standard'"):
         trainer(SharedSVM(C=1e-9)).fit(replace(DATA, X=1000 * X), rng())
 
 

@@ -100,7 +100,7 @@ def test_a_small_file_is_solved_again_to_the_same_coefficients(tmp_path):
 
 def test_a_pair_that_does_not_converge_is_refused():
     X, Y = problem(0, 12, 2, 1, binary=False)
-    with pytest.raises(DataError, match="scaling=standard"):
+    with pytest.raises(DataError, match="scaling='standard'"):
         fit_pairwise_svm(Gram.of(np.r_[X, X], 1, ""), np.r_[Y, Y[::-1]], np.ones(24), 1e14)
 
 
@@ -136,7 +136,7 @@ def test_an_svm_that_does_not_converge_is_refused_with_the_remedy(monkeypatch):
     monkeypatch.setattr(smo, "MAX_STEPS", 10**4)
     models = [GLE(paper=True, n_jobs=n_jobs, random_state=0) for n_jobs in (1, 2)]
     for model in [*models, CostSensitiveBinaryRelevance("svm", cost=Prices(miss=2))]:
-        with pytest.raises(DataError, match="scaling=standard"):
+        with pytest.raises(DataError, match="scaling='standard'"):
             model.fit(X, Y)
         assert model.set_params(estimator=SharedSVM(scaling="standard")).fit(X, Y).predict(X).any()
 

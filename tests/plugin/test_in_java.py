@@ -261,7 +261,7 @@ def test_foreign_parts_and_what_a_fresh_jvm_trusts(driver, jar, files, folder):
         found, model = fresh.apply(plain, test), LeastCost(cost="hamming", random_state=0)
         assert_same(found, model.fit(read(train)), read(test))
         np.testing.assert_allclose(found, model.predict_proba(read(test)), atol=0.01)
-        with pytest.raises(JavaException, match=r"can run code.*set GLEBRIDGE_TRUST=true"):
+        with pytest.raises(JavaException, match=r"can run code.*GLEBRIDGE_TRUST=true"):
             fresh.apply(saved, test)
         fresh.property("glebridge.trust", "true")
         np.testing.assert_allclose(fresh.apply(saved, test), own)
