@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Thousands of tests keep millions of objects, which the collector would walk through too often.
+gc.set_threshold(50_000, 20, 50)
+
 settings.register_profile(
     "seeded",
     derandomize=True,
