@@ -55,7 +55,7 @@ def check_replaceable(paths: Iterable[Path], kind: str, *, overwrite: bool = Fal
     """
     if overwrite:
         return
-    for path in paths:
+    for path in sorted(paths):
         if path.is_file() and not is_own_output(path, kind):
             raise OptionError(
                 f"{path} is there already. glebridge has no record of writing it as {kind}, or it "
@@ -70,7 +70,7 @@ def own_outputs(
 ) -> Iterator[None]:
     """`check_replaceable` and `written_together`, after which these files are known as ours."""
     named = set(paths)
-    check_replaceable(sorted(named), kind, overwrite=overwrite)
+    check_replaceable(named, kind, overwrite=overwrite)
     with _batch() as drafts:
         yield
         for position, draft in enumerate(drafts):
