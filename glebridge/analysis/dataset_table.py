@@ -66,7 +66,7 @@ class DatasetTable(Printable):
     """
 
     def __init__(self, statistics: Mapping[str, Statistics]) -> None:
-        self._statistics = dict(statistics)
+        self.statistics = dict(statistics)
 
     def to_frame(self) -> pd.DataFrame:
         """The figures, unrounded, in a row for each dataset.
@@ -80,21 +80,21 @@ class DatasetTable(Printable):
         fields = [*_COLUMNS, *_MORE]
         rows = [
             [name, *(getattr(figures, field) for field in fields)]
-            for name, figures in self._statistics.items()
+            for name, figures in self.statistics.items()
         ]
         return pd.DataFrame(rows, columns=["dataset", *fields])
 
     def _text_tables(self) -> list[TextTable]:
         body = [
             row_of(name, *(_shown(getattr(figures, f), form) for f, (_, form) in _COLUMNS.items()))
-            for name, figures in self._statistics.items()
+            for name, figures in self.statistics.items()
         ]
         notes = [
             "Cardinality is the mean number of labels of a row, and density is that divided by the "
             "number of labels. Label sets counts the distinct combinations. MeanIR is the mean "
             "ratio of the commonest label's frequency to each label's own."
         ]
-        every = self._statistics.items()
+        every = self.statistics.items()
         caveats = {
             "The label figures leave out the rows with an unknown label": {
                 name: figures.rows_with_unknown_labels for name, figures in every

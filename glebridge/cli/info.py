@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from glebridge.cli.arguments import Json, Reading, Table, reading_flags
-from glebridge.cli.console import describe, print_as, say, show_table
+from glebridge.cli.batch import end_with
+from glebridge.cli.console import describe, print_as, show_table
 from glebridge.cli.inputs import for_test_file, read
 from glebridge.errors import GlebridgeError, OptionError
 
@@ -84,18 +85,14 @@ def _tabulate(path: Path, reading: Reading, form: str) -> None:
 
     faults: list[str] = []
     if Results.exists(path):
-        results = Results.load(path)
-        found = {name: results.dataset(name).statistics() for name in results.datasets}
+        found = Results.load(path).dataset_table().statistics
     else:
         found, faults = _statistics_in(path, reading)
     if form == "json":
         typer.echo(json.dumps([{"dataset": name} | _plain(each) for name, each in found.items()]))
     elif found:
         print_as(DatasetTable(found), form)
-    for fault in faults:
-        say("error: " + fault)
-    if faults:
-        raise typer.Exit(1)
+    end_with(faults, len(found) + len(faults))
 
 
 def _statistics_in(path: Path, reading: Reading) -> tuple[dict[str, "Statistics"], list[str]]:

@@ -29,6 +29,7 @@ from glebridge.data.header import (
     Header,
     ReadNotes,
     feature_widths,
+    features_by_kind,
     indexed,
     relation_name,
 )
@@ -554,19 +555,12 @@ class Dataset:
         -------
         Statistics
         """
-        if self.is_sparse:
-            gaps = np.bincount(self.X.indices[np.isnan(self.X.data)], minlength=self.shape[1])
-        else:
-            gaps = np.isnan(self.X).sum(axis=0)
-        missing = sum(int(gaps[span.start]) for _, span in self.header.encoding)
-        missing += sum(values.tolist().count(None) for values in self.text.values())
-        kinds = [str(self.header.attributes[c].kind) for c in self.header.feature_columns]
-        return compute_statistics(telling_apart(self), self.Y, self.label_names, kinds, missing)
+        return compute_statistics(self, telling_apart(self))
 
     def __repr__(self) -> str:
         facts = [
             f"{len(self)} rows",
-            f"{len(self.header.feature_columns)} features",
+            f"{sum(features_by_kind(self.header).values())} features",
             f"{self.Y.shape[1]} labels",
             "sparse" if self.is_sparse else "dense",
             *(["weighted"] if self.weights is not None else []),

@@ -445,7 +445,7 @@ class Header:
 
     def __repr__(self) -> str:
         return (
-            f"<Header {self.relation!r}: {len(self.feature_columns)} features, "
+            f"<Header {self.relation!r}: {sum(features_by_kind(self).values())} features, "
             f"{len(self.label_columns)} labels>"
         )
 
@@ -455,6 +455,14 @@ def feature_widths(header: Header) -> Ints:
     widths = indexed(header.attributes).widths.copy()
     widths[list(header.label_columns)] = 0
     return widths
+
+
+def features_by_kind(header: Header) -> dict[str, int]:
+    """Count the columns that are learned from, which IDs, dates and other text are not."""
+    in_X = feature_widths(header) > 0
+    is_nominal = indexed(header.attributes).each(lambda each: each.kind == "nominal")[in_X]
+    numeric, nominal = np.bincount(is_nominal, minlength=2).tolist()
+    return {"numeric": numeric, "nominal": nominal, "string": len(header.text_features), "date": 0}
 
 
 def label_count(relation: str) -> int | None:

@@ -1,16 +1,16 @@
 """The figures that papers quote about a dataset, and what a notebook shows of it."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from glebridge._arrays import Floats, Matrix, row_groups
+from glebridge._arrays import Matrix, row_groups
 from glebridge._checks import known_rows
 from glebridge._wording import listed
+from glebridge.data.header import features_by_kind
 
 if TYPE_CHECKING:
     from glebridge.data.dataset import Dataset
@@ -30,7 +30,7 @@ class Statistics:
     Parameters
     ----------
     rows, features, labels, distinct_label_sets, rows_without_labels, rows_with_unknown_labels : int
-        How many there are.
+        How many there are. A column of IDs, dates or unused text is no feature.
     features_by_kind, label_frequencies : dict from str to int
         The features of each ARFF type, and the rows with each label.
     cardinality, density : float
@@ -88,19 +88,18 @@ class Statistics:
         }
 
 
-def compute_statistics(
-    X: Matrix, Y: Floats, label_names: list[str], feature_kinds: list[str], missing_cells: int
-) -> Statistics:
+def compute_statistics(data: "Dataset", X: Matrix) -> Statistics:
+    """`X` has equal rows where all the features are equal, text features included."""
+    Y, label_names, kinds = data.Y, data.label_names, features_by_kind(data.header)
     known = (Y == 1)[known_rows(Y)]
     frequencies = known.sum(axis=0)
     ratios = frequencies.max(initial=0) / frequencies[frequencies > 0]
     cardinality = float(frequencies.sum() / len(known)) if len(known) else math.nan
-    kinds = Counter(feature_kinds)
     by_name = dict(zip(label_names, frequencies.tolist(), strict=True))
     return Statistics(
         rows=len(Y),
-        features=len(feature_kinds),
-        features_by_kind={kind: kinds[kind] for kind in ("numeric", "nominal", "string", "date")},
+        features=sum(kinds.values()),
+        features_by_kind=kinds,
         labels=len(label_names),
         cardinality=cardinality,
         density=cardinality / len(label_names) if label_names else math.nan,
@@ -111,9 +110,18 @@ def compute_statistics(
         max_ir=float(ratios.max()) if len(ratios) else math.nan,
         rows_without_labels=int((~known.any(axis=1)).sum()),
         rows_with_unknown_labels=len(Y) - len(known),
-        missing_cells=missing_cells,
+        missing_cells=_missing_cells(data),
         repeated_rows=len(Y) - len(np.unique(row_groups(X))) if X.shape[1] else 0,
     )
+
+
+def _missing_cells(data: "Dataset") -> int:
+    if data.is_sparse:
+        gaps = np.bincount(data.X.indices[np.isnan(data.X.data)], minlength=data.shape[1])
+    else:
+        gaps = np.isnan(data.X).sum(axis=0)
+    in_text = sum(data.text[name].tolist().count(None) for name in data.header.text_features)
+    return int(in_text + sum(gaps[span.start] for _, span in data.header.encoding))
 
 
 def _decimal(number: float) -> str:

@@ -51,7 +51,7 @@ from glebridge.experiments.store import (
 )
 from glebridge.experiments.stored_fits import OVERWRITE_DOCS, StoredFits, cell_table
 from glebridge.experiments.sweeps import as_shown
-from glebridge.experiments.upgrade import NOT_KEPT
+from glebridge.experiments.upgrade import NOT_KEPT, shown_statistics
 from glebridge.metrics import Metric, ScoringRules, check_uses_order
 
 if TYPE_CHECKING:
@@ -413,7 +413,8 @@ class Results(StoredFits):
 
     @cached_property
     def _statistics(self) -> dict[str, Statistics]:
-        return {name: self.dataset(name).statistics() for name in self.datasets}
+        words = self._manifest.descriptions
+        return {name: shown_statistics(self.dataset(name), words) for name in self.datasets}
 
     @_documented
     def describe(

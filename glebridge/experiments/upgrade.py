@@ -6,8 +6,10 @@ Version 1 is that of 0.2.0, and version 2 that of 0.3.0.
 import hashlib
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
+from glebridge.data import Dataset, Statistics
 from glebridge.errors import Notice
 from glebridge.experiments.plain import plain
 
@@ -40,11 +42,27 @@ def upgraded_study(stored: _Json) -> _Json:
     stored["datasets"] = [lacking | entry for entry in stored["datasets"]]
     setup, names = stored.pop("setup"), [entry["name"] for entry in stored["datasets"]]
     return stored | {
-        "descriptions": setup.get("words", {}),
+        "descriptions": setup.get("words", {}) | {"counts_every_column": True},
         "workbench_rows": setup.get("rows", []),
         "at_point": dict(setup.get("point", ())),
         "notes": [_about_its_dataset(note, names) for note in stored["notes"]],
     }
+
+
+def shown_statistics(data: Dataset, descriptions: _Json) -> Statistics:
+    """Versions 1 and 2 showed every column but the labels as a feature, and still do."""
+    figures = data.statistics()
+    if not descriptions.get("counts_every_column"):
+        return figures
+    kinds = [data.header.attributes[column].kind for column in data.header.feature_columns]
+    unused = data.text.keys() - data.header.text_features
+    gaps = sum(data.text[name].tolist().count(None) for name in unused)
+    return replace(
+        figures,
+        features=len(kinds),
+        features_by_kind={kind: kinds.count(kind) for kind in figures.features_by_kind},
+        missing_cells=figures.missing_cells + gaps,
+    )
 
 
 def _about_its_dataset(note: str, datasets: list[str]) -> list[Any]:

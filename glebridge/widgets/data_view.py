@@ -250,17 +250,15 @@ class DataView(View):
 
 
 def _summary(data: Dataset, origin: str) -> str:
-    header, statistics = data.header, data.statistics()
-    n_used = len(header.encoding) + len(header.text_features)
-    kinds = statistics.features_by_kind | {"string": len(header.text_features), "date": 0}
-    figures = list(replace(statistics, features=n_used, features_by_kind=kinds).describe().items())
+    statistics = data.statistics()
+    figures = list(statistics.describe().items())
     tiles, remarks = [], []
     for caption, text in figures[:_HEADLINE]:
         number, _, remark = text.partition(" ")
         tiles.append(f"<div><b>{escape(number)}</b>{escape(caption)}</div>")
         remarks += [f"{remark.strip('()')} {caption}"] * bool(remark)
     remarks += [f"{text} {caption}" for caption, text in figures[_HEADLINE:] if text != "0"]
-    if unused := statistics.features - n_used:
+    if unused := len(data.feature_names) - statistics.features:
         remarks.append(f"{counted(unused, 'column')} of IDs or text that no method learns from")
     remarks += ["tag counts"] * (data.counts is not None)
     remarks += ["instance weights"] * (data.weights is not None)

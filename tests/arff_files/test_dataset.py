@@ -145,7 +145,7 @@ def test_from_frame_takes_the_usual_types():
         dataset = Dataset.from_frame(frame, ["y"])
     assert_array_equal(dataset.X, [[3, np.nan, 0, 0, 1], [np.nan, 1, np.nan, np.nan, np.nan]])
     assert dataset.to_frame()["when"][0] == when[0]
-    assert dataset.statistics().missing_cells == 5
+    assert dataset.statistics().missing_cells == 3
     with pytest.raises(DataError, match="'mixed' holds"):
         Dataset.from_frame(pd.DataFrame({"mixed": [1, "n/a"], "y": 1}), ["y"])
 
@@ -187,6 +187,17 @@ def test_statistics():
     unknown = dataset[4].statistics()
     assert math.isnan(unknown.cardinality)
     assert unknown.describe()["MeanIR"] == "undefined"
+
+
+def test_only_columns_that_are_learned_from_count_as_features():
+    columns = {"id": ["p", None], "body": ["a b", None], "x": [0.5, 2], "y": [0, 1]}
+    columns["day"] = pd.to_datetime(["2020-01-01", "2020-01-02"])
+    frame = pd.DataFrame(columns).assign(soil=pd.Categorical(["clay", "sand"]))
+    data = Dataset.from_frame(frame, ["y"], text_features=["body"])
+    figures = data.statistics()
+    assert (figures.features, figures.missing_cells) == (3, 1)
+    assert figures.features_by_kind == {"numeric": 1, "nominal": 1, "string": 1, "date": 0}
+    assert "3 features" in repr(data)
 
 
 def test_names_stay_text_in_html():
