@@ -40,6 +40,7 @@ from glebridge.metrics import get_metric
 _PROGRAMS = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "sklearn": "scikit-learn"}
 _PROGRAMS |= {"torch": "PyTorch", "mlrl": "mlrl-boomer"}
 _CHECKSUM = re.compile(r"[0-9a-f]{32,}")
+_PROMISE = re.compile(r"(?i)\s*(recall|precision)\s*[:=](.*confidence)?")
 _BASES = dict.fromkeys(["br", "cc", "ecc", "pcc", "cft"], "logistic regression")
 _BASES |= dict.fromkeys(["gle", "cs-gle", "rakel", "lp", "plst", "faie"], "kernel ridge regression")
 _OF_THRESHOLDS = {"threshold", "cutoff", "tune_threshold"}
@@ -87,7 +88,7 @@ def method_in_words(method: MethodSpec | Imported) -> dict[str, Any]:
         "kind": without_folder(kind),
         "sources": [
             *_sources(kind if isinstance(method.method, str) else method.method),
-            *(name for part in parts if not _is_word(part) for name in _sources(part)),
+            *_sources(parts),
         ],
         "options": _settings(options),
         "per_dataset": {name: _settings(own) for name, own in own_options.items()},
@@ -147,8 +148,8 @@ def data_in_words(data: LoadedData, splitting: Splitting) -> dict[str, Any]:
 
 
 def _is_word(value: object) -> bool:
-    """An option such as kernel="forest" names no method."""
-    return isinstance(value, str) and ":" not in value
+    """An option such as kernel="forest" names no method, nor a promise."""
+    return isinstance(value, str) and ":" not in value and not _PROMISE.match(value)
 
 
 def _sources(part: Any) -> Iterator[str]:
@@ -167,6 +168,8 @@ def _sources(part: Any) -> Iterator[str]:
 
 
 def _keyword(name: str) -> str:
+    if promise := _PROMISE.match(name):
+        return promise[1] + (" with confidence" if promise[2] else "")
     library, colon, own = (part.strip() for part in name.lower().partition(":"))
     if not colon:
         return library.replace("_", "-")
@@ -327,12 +330,15 @@ def _on_base_learners(methods: Mapping[str, Any], done: Outcomes) -> Iterator[st
 
 
 def _base_learner(words: Mapping[str, Any], outcome: Outcome) -> str:
-    """Our default one, or MEKA's from the options that the fit ended with; or else ""."""
+    """Our default one, or the Weka classifier that the fit recorded; or else ""."""
     part = outcome.options.get("estimator", outcome.options.get("regressor"))
     if part == "auto" and words.get("tuned") and words["sources"]:  # not of an earlier release
         return "" if outcome.options.get("paper") else _BASES.get(words["sources"][0], "")
-    used = str((outcome.settings or {}).get("options"))
-    if "MEKA" not in outcome.versions or "BPNN" in f"{words['kind']} {used}":
+    settings = outcome.settings or {}
+    used = str(settings.get("options"))
+    if "base_learner" in settings:
+        used = f"-W {settings['base_learner']}"
+    elif "MEKA" not in outcome.versions or "BPNN" in f"{words['kind']} {used}":
         return ""  # MEKA's neural networks list one that they do not use
     learners = re.findall(r"-W weka\.classifiers\.(?:\w+\.)*(\w+)", used)
     return f"Weka's {' over '.join(learners)}" if learners else ""

@@ -26,7 +26,7 @@ from glebridge.experiments.plain import as_plain
 from glebridge.experiments.resampling import inner_folds, rows_to_copy
 from glebridge.experiments.splits import Split
 from glebridge.experiments.store import Outcome
-from glebridge.java import JavaEstimator
+from glebridge.java import JavaEstimator, MulanClassifier
 from glebridge.learners import FittedMethod, TunedCut, rivals, unknown_labels_of
 from glebridge.metrics import (
     Metric,
@@ -123,6 +123,8 @@ def fit_split(search: Search, data: Dataset, split: Split) -> SplitFit:
     fit, copies = _fit(chosen, train, split.groups, split.seed)
     learned, model = time.perf_counter(), fit.model
     outputs, settings = fit.outputs(test), fit.settings()
+    if isinstance(model, MulanClassifier) and model.base_learner_:
+        settings["base_learner"] = model.base_learner_
     if best is not None:
         outputs = best.applied(outputs, fit.pairs)
         settings |= {"threshold": best.threshold, "keep_top": best.keep_top}

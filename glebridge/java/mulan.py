@@ -17,6 +17,7 @@ from glebridge.learners import TrainingSet, learner_docs
 
 __all__ = ["MulanClassifier"]
 _IBLR = "mulan.classifier.lazy.IBLR_ML"
+_TRANSFORMATION = "mulan.classifier.transformation.TransformationBasedMultiLabelLearner"
 
 
 @learner_docs
@@ -45,6 +46,8 @@ class MulanClassifier(JavaMultiLabel):
     ----------
     threshold_ : array of shape (K,), or None
         Each label's threshold; None for the learner's own decision, "PCut1" and "PCutL".
+    base_learner_ : str
+        The class and options of the Weka classifier that it is built on, or "" if it has none.
     """
 
     _library = "MULAN"
@@ -53,6 +56,10 @@ class MulanClassifier(JavaMultiLabel):
         learner = mulan_learner(self.name, self.options, seed)
         check_fits_labels(learner, n_labels)
         return learner
+
+    def _inspect(self, learner: Any) -> None:
+        bases = (part.getBaseClassifier() for part in parts(learner) if is_a(part, _TRANSFORMATION))
+        self.base_learner_ = str(next(map(java_class("weka.core.Utils").toCommandLine, bases), ""))
 
     def _build(self, learner: Any, data: TrainingSet, labels: Columns) -> Any:
         template = make_template("data", self._columns, labels, first=False)

@@ -15,8 +15,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from toy_data import make_problem
 from typer.testing import CliRunner
 
-from glebridge import Dataset, compare, write_arff
+from glebridge import Dataset, compare, read_data, write_arff
 from glebridge.analysis import cite
+from glebridge.analysis.bibliography import plain_text
 from glebridge.cli import app
 from glebridge.errors import OptionError
 from glebridge.experiments import MethodSpec, Results, Study, dataset_table, read_study
@@ -183,6 +184,35 @@ def test_every_method_has_a_source():
     ]:
         sources = method_in_words(MethodSpec(method))["sources"]
         assert cite(*sources) == cite("gle", "weka:RandomForest")
+
+
+@pytest.mark.parametrize(
+    ("cost", "source"),
+    [
+        ("recall:0.9", "; Angelopoulos et al., 2024"),
+        ("recall=0.9,confidence=0.95", "; Bates et al., 2021"),
+        ("precision:0.8,per_label=true,confidence=0.9", "; Angelopoulos et al., 2025"),
+        ("precision:0.8", ""),
+        ("example_f1", ""),
+    ],
+)
+def test_a_promise_cites_what_proves_it(cost, source):
+    for method in [f"least-cost cost={cost}", make_method("least-cost", cost=cost)]:
+        cited = plain_text(cite(*method_in_words(MethodSpec(method))["sources"]))
+        assert cited == f" (Platt, 1999; Dembczyński et al., 2011{source})"
+
+
+def test_ids_are_no_features_except_in_a_study_that_showed_them_as_such(tmp_path, monkeypatch):
+    rows = [f"p{row},{row % 5}.5,{row % 2},{row // 2 % 2}" for row in range(12)]
+    (tmp_path / "d.csv").write_text("\n".join(["id,x,a,b", *rows]))
+    data = read_data(tmp_path / "d.csv", -2)
+    results = compare(data, ["all-labels"], folds=2)
+    assert results.dataset_table().to_frame()["features"].tolist() == [1]
+    old = Path(__file__).parent / "stored-v2"
+    monkeypatch.setattr(Results, "dataset", lambda *_: data)
+    assert Results.load(old).dataset_table().to_frame()["features"].tolist() == [2]
+    (shown,) = json.loads(CliRunner().invoke(app, ["info", str(old), "--json"]).stdout)
+    assert (shown["features"], shown["features_by_kind"]["string"]) == (2, 1)
 
 
 @pytest.mark.parametrize("report", ["paired", {"tests": 1}, {"reference": "x"}, {"rope": "wide"}])

@@ -120,6 +120,18 @@ def test_the_paragraph_names_the_base_learners_of_meka(jars):
     assert (text.count("base learner"), text.count("meka:")) == (2, 0)
 
 
+def test_the_paragraph_names_the_base_learners_of_mulan(jars):
+    svms = MethodSpec("mulan:RAkEL", name="SVMs", options={"options": "LabelPowerset(SMO()), 3, 2"})
+    methods = ["mulan:ECC", svms, "mulan:AdaBoostMH", "mulan:MLkNN"]
+    results = compare(toy(n_labels=3), methods, split="holdout")
+    assert set(results.statuses()) == {"done"}
+    text = str(results.describe("macro_f1"))
+    assert "of MULAN's ECC was Weka's J48." in text
+    assert "of SVMs was Weka's SMO." in text
+    assert "of MULAN's AdaBoostMH was Weka's AdaBoostM1 over DecisionStump." in text
+    assert text.count("base learner") == 3
+
+
 @pytest.mark.parametrize("convention", ScoringRules.TITLES)
 def test_the_paragraph_has_the_rule_that_macro_f1_followed(convention):
     data = Dataset.from_arrays(np.arange(8.0)[:, None], [[1, 0]] * 7 + [[0, 0]])
