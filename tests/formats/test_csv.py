@@ -263,6 +263,50 @@ def test_totals_among_label_columns(read):
     assert [len(read(text + labels, -2)) for labels in ["0,1", "0,0", "?,?"]] == [4, 4, 4]
 
 
+@pytest.mark.parametrize("place", [0, 4])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Max,4,35,",
+        "MINIMUM:,0.25,1,0",
+        "Median,1.75,13.5,#NUM!",
+        "Std,1.56,15.09,",
+        "Std. Dev.,1.35,13,",
+        "var,,227.58,",
+        "75%,2.5,23.75,",
+        "count,4,4,",
+    ],
+)
+def test_a_row_of_other_figures_is_refused(read, row, place):
+    with pytest.raises(DataError, match=rf"a\.csv, line {place + 2}: "):
+        read("\n".join(["id,a,b,t", *PLOTS[:place], row, *PLOTS[place:]]), tags="t")
+
+
+@pytest.mark.parametrize("row", ["Max,4,35,fir", "Max,4,34,", "Max,0.25,1,", "Min,0.25,1,[]"])
+def test_a_row_with_such_a_name_and_values_of_its_own_is_data(read, row):
+    assert len(read("\n".join(["id,a,b,t", *PLOTS, row]), tags="t")) == 5
+
+
+def test_figures_among_label_columns_and_people_with_their_names(read):
+    text = "id,x,a,b\nAda,1.5,1,0\nMax,7,1,1\nMin,3,0,0\nEve,9.5,0,1\n"
+    assert read(text, -2).X.ravel().tolist() == [1.5, 7, 3, 9.5]
+    for rows in ["Max,9.5,1,1", "Min,1.5,0,0\nMax,9.5,1,1", "max,9.5,,", "Median,5,0.5,0.5"]:
+        with pytest.raises(DataError, match=r"line 6: .*summary"):
+            read(text + rows, -2)
+    assert len(read(text + "Maximum,9.5,1,0", -2)) == 5
+    oldest = "id,town,x,a\nAda,Bath,1.5,1\nEve,Bath,9.5,0\nMax,York,9.5,1\nIda,York,2,0"
+    assert len(read(oldest, -1)) == 4
+
+
+def test_a_last_row_of_means_needs_no_name(read):
+    nameless = "\n".join(["a,b,t", *(row[3:] for row in PLOTS), ""])
+    for text in [nameless + "1.9375,15.75,", "\n".join(["id,a,b,t", *PLOTS, ",1.94,,"])]:
+        with pytest.raises(DataError, match=r"line 6: .*means"):
+            read(text, tags="t")
+        assert len(read(text + "fir", tags="t")) == 5
+    assert len(read("a,b,t\n1,1,p\n3,3,q\n2,2,p\n2,2,", tags="t")) == 4
+
+
 def test_a_category_may_be_named_average(read):
     rows = ["poor,1,p", "average,2.5,", "good,4,q", "average,2.5,"]
     assert len(read("\n".join(["quality,x,t", *rows]), tags="t")) == 4
