@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from test_cli import run  # noqa: F401
 
+from glebridge.learners import MultiLabelLearner
+
 # ruff: noqa: F811
 
 
@@ -200,3 +202,35 @@ def test_an_id_may_be_spelled_otherwise_but_not_differ(run, heading):
     assert measured(run, "t.csv p.csv --labels a,b") == pytest.approx(1 / 6)
     save(p_csv=f"{heading}\n{rows(8, 7, 9)}")
     assert "not the same rows" in refusal(run, "t.csv p.csv --labels a,b")
+
+
+@pytest.mark.parametrize("to", ["csv", "arff"])
+def test_a_truth_of_only_unseen_tags_is_scored_as_in_a_folder(run, to):
+    Path("d").mkdir()
+    Path("d/a-train.csv").write_text("x,t\n" + "0.5,b\n0.75,b\n9.5,e\n9.25,e\n" * 5)
+    Path("d/a-test.csv").write_text("x,t\n0.5,n;m\n9.5,n\n")
+    assert run(f"predict d -o o --to {to} --tags t --method mlknn --set n_neighbors=3").code == 0
+    measures = "--tags t --json --metric hamming_loss --metric ranking_loss"
+    (row,) = json.loads(run(f"score d o {measures}").out)
+    alone = run(f"score d/a-test.csv o/a-test.{to} --scores o/scores/a-test-scores.arff {measures}")
+    assert {"dataset": "a"} | json.loads(alone.out) == row
+    assert row["hamming_loss"] == 5 / 8
+    assert "named alike" in alone.err
+
+
+def test_true_tags_under_other_headings_are_not_taken_for_unseen(run):
+    save(t_csv="x,t\n1.5,oak\n2.5,elm\n", p_csv="oak_pred,elm_pred\n1,0\n0,1\n")
+    assert "elm" in refusal(run, "t.csv p.csv --tags t")
+    assert measured(run, "t.csv p.csv --tags t --columns *_pred") == 0
+
+
+def test_all_three_outputs_take_one_pass_over_the_rows(run, monkeypatch):
+    save(a_csv="x,b\n" + "0.5,0\n9.5,1\n" * 8, t_csv="x,b\n0.75,?\n9.25,?\n")
+    passes, scored = [], MultiLabelLearner._scored
+    monkeypatch.setattr(
+        MultiLabelLearner, "_scored", lambda self, X: passes.append(X) or scored(self, X)
+    )
+    files = "-o p.csv --scores p.csv --probabilities p.csv"
+    assert run(f"predict a.csv t.csv {files} --labels -1 --method frequent-set").code == 0
+    assert len(passes) == 1
+    assert Path("p.csv").read_text().split()[0] == "row,b,score_b,probability_b"

@@ -13,13 +13,11 @@ import typer
 
 from glebridge._atomic import check_replaceable, file_identity, is_own_output, own_outputs
 from glebridge.cli.console import describe, progress_bars, say
-from glebridge.cli.inputs import ending_of
 from glebridge.cli.outputs import check_output, identities, is_one_file
 from glebridge.errors import GlebridgeError, GlebridgeWarning, Notice, OptionError
 from glebridge.progress import track
 
 PREDICTIONS = "predictions"  # the kind of output that `predict` and `apply` write
-_ANY_CONTENT = (".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet")
 Targets = Callable[[Path], list[Path]]
 Work = Callable[[Path, list[Path]], None]
 
@@ -128,7 +126,7 @@ class Batch:
 
     def files_in(self, arguments: Sequence[Path], targets_of: Targets) -> list[Path]:
         """Each data file that is named or in a named folder, but for this command's own output."""
-        from glebridge.arff import is_arff
+        from glebridge.formats import format_to_read, is_arff
 
         def is_from_last_time(file: Path) -> bool:
             is_ours = is_own_output(file, self.kind)
@@ -139,8 +137,8 @@ class Batch:
             found = [argument]
             if argument.is_dir():
                 found = [file for file in _datasets_in(argument) if not is_from_last_time(file)]
-            if any(map(is_arff, found)):  # a table among them may hold prices, results or anything
-                tables = {file for file in found if ending_of(file) in _ANY_CONTENT}
+            if any(map(is_arff, found)):
+                tables = {file for file in found if format_to_read(file).holds_anything}
                 self.optional = {*self.optional, *tables} - set(arguments)
             for source in found:
                 by_place.setdefault(os.path.realpath(source), source)

@@ -77,9 +77,8 @@ def _planned(
         format = format_of(path) if path.suffix.lower() != ".xml" and not path.is_dir() else None
         check_output(path, identities(inputs))
         if kind != "predictions" and format != "arff" and not is_table(format):
-            raise OptionError(
-                f"{path}: {kind} are written as .arff, .csv, .tsv, .jsonl or .parquet"
-            )
+            endings = map(usual_ending, ["arff", *filter(is_table, writable_formats())])
+            raise OptionError(f"{path}: {kind} are written as one of {', '.join(endings)}")
         same = next((each for each in plan if file_identity(each) == file_identity(path)), path)
         if same in plan and not is_table(format):
             raise OptionError(
@@ -92,21 +91,23 @@ def _planned(
 def _write_predictions(
     model: Any, data: "Dataset", plan: dict[Path, list[str]], ids: Sequence[str]
 ) -> None:
-    from glebridge._checks import as_probabilities
-    from glebridge.learners import MultiLabelLearner, predict_with_scores
-    from glebridge.metrics import estimator_output
+    import numpy as np
+
+    from glebridge.learners import FittedMethod, MultiLabelLearner, predict_with_scores
 
     rows = data if isinstance(model, MultiLabelLearner) else data.X
     wanted = {kind for kinds in plan.values() for kind in kinds}
     values: dict[str, Any] = {}
-    if "scores" in wanted:
+    if "probabilities" in wanted:
+        outputs = FittedMethod(model, False, [], np.empty((0, 2), int)).outputs(data)
+        if outputs.probabilities is None:
+            name = type(model).__name__
+            raise OptionError(f"a {name} gives no probabilities: " + outputs.no_probabilities)
+        values = outputs._asdict()
+    elif "scores" in wanted:
         values["predictions"], values["scores"] = predict_with_scores(model, rows)
     else:
         values["predictions"] = model.predict(rows)
-    if "probabilities" in wanted:
-        if (chances := estimator_output(model, rows, "probabilities", data.Y.shape)) is None:
-            raise OptionError(f"a {type(model).__name__} gives no probabilities")
-        values["probabilities"] = as_probabilities(chances, data.Y.shape)
     _write(plan, data, getattr(model, "header_", None), values, ids)
 
 

@@ -32,6 +32,7 @@ class _Files(NamedTuple):
     predicted: Path
     graded: dict[_Graded, Path | None]
     train: Path | None = None
+    maker: str | None = None  # the method, if our own command wrote the predictions
 
 
 @reading_flags(encoding="utf-8")
@@ -111,10 +112,11 @@ def score(
             raise OptionError(
                 f"{'--per-label' if per_label else '--json'} does not go with a table"
             )
-        datasets = {data_stem(truth): _Files(truth, predicted, given)}
-        failures: list[str] = []
         if truth.is_dir():
             datasets, failures = _files_in(truth, predicted, given)
+        else:
+            files = _Files(truth, predicted, given, maker=maker_of(predicted, PREDICTIONS))
+            datasets, failures = {data_stem(truth): files}, []
         title = f"Measures on the test rows, by the convention {rules.convention}"
         form = "json" if as_json else table or "text"
         _tabulate(datasets, scorecard, chosen, title, form, failures)
@@ -167,14 +169,16 @@ def _files_in(
                 raise DataError(f"another file is named {stem} too, so neither can be scored")
             predicted = only(output, stem)
             graded = {kind: at and only(at, f"{stem}-{kind}", stem) for kind, at in given.items()}
-        except DataError as error:
+            maker = maker_of(predicted, PREDICTIONS)
+        except (DataError, OSError) as error:
             failures.append(cause_for(truth, error))
             continue
         # Scores that an earlier run left behind would be those of another method.
         for file in listings.get(own_scores, {}).get(f"{stem}-scores".lower(), ()):
-            if maker_of(file, PREDICTIONS) == maker_of(predicted, PREDICTIONS):
-                graded["scores"] = graded["scores"] or file
-        datasets[name if name not in datasets else stem] = _Files(truth, predicted, graded, train)
+            if not graded["scores"] and maker_of(file, PREDICTIONS) == maker:
+                graded["scores"] = file
+        files = _Files(truth, predicted, graded, train, maker)
+        datasets[name if name not in datasets else stem] = files
     return datasets, failures
 
 
@@ -198,7 +202,7 @@ def _tabulate(
             try:
                 card = scorecard(files)
                 chosen = metrics or card.usual_metrics()
-                method = maker_of(files.predicted, PREDICTIONS) or "unknown"
+                method = files.maker or "unknown"
                 rows.append({"dataset": name, "method": method} | card.measure(chosen))
             except (GlebridgeError, OSError) as error:
                 failures.append(cause_for(files.truth, error))
@@ -226,11 +230,13 @@ def _read_outputs(
 
     from glebridge.formats import read_outputs
 
-    truth, predicted, graded, _ = given
+    truth, predicted, graded, *_ = given
     files = {"predictions": predicted} | {kind: file for kind, file in graded.items() if file}
     widened, outputs, doubts = read_outputs(actual, files, prefix=prefix, columns=columns)
     if added := widened.label_names[len(actual.label_names) :]:
         say(f"Labels of {predicted} that no row of {truth} has, scored too: {listed(added)}")
+    if added and not outputs["predictions"][:, : len(actual.label_names)].any():
+        say(f"warning: {predicted} predicts no label of {truth}. Are they named alike in both?")
     if prefix is None and columns is None and np.array_equal(outputs["predictions"], widened.Y):
         say(f"Every label in {predicted} is right, as it would be in a copy of {truth}")
     for doubt in doubts:

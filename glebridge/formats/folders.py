@@ -132,7 +132,7 @@ def _holds_a_study(folder: Path) -> bool:
 
 def _marks_its_labels(file: Path) -> bool:
     entry = format_to_read(file)
-    if entry.write_table or entry.name == "xlsx":
+    if entry.holds_anything:
         return file.with_name(f"{name_and_role(file)[0]}.xml").is_file()
     try:
         return entry.name != "mat" or bool(read_data(file, part="all").label_names)

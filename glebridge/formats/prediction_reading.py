@@ -257,13 +257,23 @@ def _with_likely_labels(table: Table, truth: Dataset, marked: list[str]) -> Tabl
         names = [name for name in table.positions if name in labels or name in marked]
         return replace(table, labels=tuple(name for name in names if name not in others))
     if prefix is None and not labels & set(table.positions):
-        return replace(table, labels=None)
+        return replace(table, labels=_only_false_tags(table, truth, marked) or None)
     named = _with_labels_named(table, truth, prefix or "", "")
     if _has_tags(truth.header):
         return named
     return replace(
         named, labels=(*(named.labels or ()), *_further_labels(named, truth, prefix or ""))
     )
+
+
+def _only_false_tags(table: Table, truth: Dataset, marked: list[str]) -> tuple[str, ...]:
+    """Name the labels of a model that knew none of the true tags. `oak_pred` shows that it did."""
+    if not _has_tags(truth.header):
+        return ()
+    names = marked or _unexplained(table, truth)
+    tags = "|".join(map(re.escape, truth.label_names))
+    is_named = re.search(rf"(?i)(?<![^\W_])({tags})(?![^\W_])", " ".join(names))
+    return () if is_named else tuple(names)
 
 
 def _further_labels(table: Table, truth: Dataset, prefix: str) -> list[str]:

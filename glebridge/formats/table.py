@@ -57,6 +57,11 @@ class Format:
     write_table: Callable[[Path, Table], None] | None = None
     is_text: bool = False  # its first column is text to learn from
 
+    @property
+    def holds_anything(self) -> bool:
+        """Whether such a file may as well be a table of prices or results as a dataset."""
+        return self.write_table is not None or self.name == "xlsx"
+
 
 _CSV_KEEPS = ("names", "text", "nominal", "unknown")  # its writer knows which values are at risk
 
