@@ -20,9 +20,7 @@ _SPREAD = r"s\.?d|std?\.? ?dev(\.?[sp])?|std|stabw|standard deviation"
 _FIGURES: list[tuple[str, Callable[..., Floats]]] = [
     (r"max(imum)?|highest", np.nanmax),
     (r"min(imum)?|lowest", np.nanmin),
-    (r"m[eé]dian[ae]?|50%|q2", np.nanmedian),
-    (r"25%|q1", partial(np.nanquantile, q=0.25)),
-    (r"75%|q3", partial(np.nanquantile, q=0.75)),
+    (r"m[eé]dian[ae]?", np.nanmedian),
     *((_SPREAD, partial(np.nanstd, ddof=ddof)) for ddof in (0, 1)),
     *((r"var(iance|\.?[sp])?", partial(np.nanvar, ddof=ddof)) for ddof in (0, 1)),
 ]
@@ -31,6 +29,7 @@ _FAILED_FORMULAS = ("#DIV/0!", "#NUM!", "#VALUE!")
 _LONGEST_NAME = 30
 _COLUMNS_LOOKED_AT = 30
 _ROUNDING = 0.01
+_MANY_ONES = 10
 
 
 def check_totals(table: Table, tags: str | None) -> None:
@@ -41,7 +40,7 @@ def check_totals(table: Table, tags: str | None) -> None:
     cells, names = table.cells[:, numeric[:_COLUMNS_LOOKED_AT]], _named_rows(table)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of empty columns
         rows = [*_named_totals(cells, names), *_rows_of_sums(cells), *_last_means(table, cells)]
-        figures = list(_named_figures(table, numeric, names, tags))
+        figures = _named_figures(table, numeric, names, tags)
     for row in rows:
         if _lacks_labels(table, row, tags, has_numbers=bool(numeric)):
             raise DataError(
@@ -91,20 +90,22 @@ def _summed_up(cells: Floats, row: int, names: dict[int, str]) -> list[Floats]:
 
 def _named_figures(
     table: Table, numeric: list[int], names: dict[int, str], tags: str | None
-) -> Iterator[int]:
-    """Those that hold nothing but their name and its figure of each column, labels included."""
+) -> list[int]:
+    """Those that hold nothing but their name and its figure of each column, labels included.
+
+    A few cells of 0 and 1 often fit by chance, so they count only next to another such row.
+    """
+    is_telling = {}
     for row, name in names.items():
         figures = [figure for words, figure in _FIGURES if re.fullmatch(words, name)]
         if not figures or _has_words(table, row, tags):
             continue
         cells = table.cells[:, numeric]
-        is_filled = ~np.isnan(cells[row])
         for others in _summed_up(cells, row, names):
-            is_graded = _are_graded(others)
-            if (is_filled & is_graded if is_graded.any() else is_filled).any() and any(
-                _shows(cells[row], figure(others, axis=0)) for figure in figures
-            ):
-                yield row
+            if any(_shows(cells[row], figure(others, axis=0)) for figure in figures):
+                is_graded = (_are_graded(others) | (cells[row] % 1 > 0)) & ~np.isnan(cells[row])
+                is_telling[row] = is_graded.any() or (cells[row] == 1).sum() >= _MANY_ONES
+    return [row for row in is_telling if is_telling[row] or {row - 1, row + 1} & {*is_telling}]
 
 
 def _has_words(table: Table, row: int, tags: str | None) -> bool:

@@ -273,7 +273,6 @@ def test_totals_among_label_columns(read):
         "Std,1.56,15.09,",
         "Std. Dev.,1.35,13,",
         "var,,227.58,",
-        "75%,2.5,23.75,",
         "count,4,4,",
     ],
 )
@@ -296,6 +295,13 @@ def test_figures_among_label_columns_and_people_with_their_names(read):
     assert len(read(text + "Maximum,9.5,1,0", -2)) == 5
     oldest = "id,town,x,a\nAda,Bath,1.5,1\nEve,Bath,9.5,0\nMax,York,9.5,1\nIda,York,2,0"
     assert len(read(oldest, -1)) == 4
+
+
+def test_in_a_sheet_of_only_0_and_1_a_name_is_not_enough(read):
+    text = "id,a,b\nMin,0,0\nAda,1,0\nEve,0,1\nMax,1,1\n"
+    assert len(read(text, -2)) == 4
+    with pytest.raises(DataError, match="line 5: "):
+        read("id,a,b\nIda,1,0\nAda,1,0\nEve,0,1\nMin,0,0\nMax,1,1\n", -2)
 
 
 def test_a_last_row_of_means_needs_no_name(read):
