@@ -327,11 +327,6 @@ def split_counts(table: Table, header: Header, least: float | None) -> tuple[Tab
         raise DataError(f"{table.origin}: " + Notice.naming(cause))
     Y = np.sign(counts if least is None else counts * (counts >= least))
     counts[np.isnan(counts)] = 0
-    labels = dict(zip(header.label_columns, Y.T, strict=True))
-    attributes = tuple(
-        Attribute.binary(attribute.name) if column in labels else attribute
-        for column, attribute in enumerate(table.attributes)
-    )
-    cells = gather(table.cells, (labels.get(column, column) for column in range(len(attributes))))
-    table = replace(table, attributes=attributes, cells=cells)
-    return table, replace(header, attributes=attributes), counts
+    labels = zip(map(Attribute.binary, header.label_names), Y.T, strict=True)
+    table = table.redeclared(dict(zip(header.label_columns, labels, strict=True)))
+    return table, replace(header, attributes=table.attributes), counts

@@ -157,11 +157,12 @@ class Table:
         """Give columns these names, where they differ only in letter case or in stored accents."""
         found = respellings(wanted, self.positions).items()
         new = {old: name for name, old in found if old not in (*wanted, *(self.labels or ()))}
-        if not new:
-            return self
-        attributes = tuple(replace(a, name=new.get(a.name, a.name)) for a in self.attributes)
+        return self.renamed(new) if new else self
+
+    def renamed(self, new: Mapping[str, str]) -> Self:
+        attributes = (replace(a, name=new[a.name]) if a.name in new else a for a in self.attributes)
         text = {new.get(name, name): cells for name, cells in self.text.items()}
-        return replace(self, attributes=attributes, text=text)
+        return replace(self, attributes=tuple(attributes), text=text)
 
     def dates(self, name: str) -> "pd.DatetimeIndex | None":
         """Parse a date column, as `parse_dates` does."""

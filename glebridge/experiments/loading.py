@@ -347,21 +347,10 @@ def _with_only(data: Dataset, keep: int | Sequence[str]) -> Dataset:
     if isinstance(keep, Sequence):
         for name in keep:
             check_known(f"label in {data.name} named", name, names)
-        kept = sorted({names.index(name) for name in keep})
+        kept = keep
     else:
         if keep > len(names):
             has = counted(len(names), "label")
             raise OptionError(Option("keep_labels") + f" is {keep}, but {data.name} has {has}")
-        kept = sorted(np.argsort(-np.nansum(data.Y, axis=0), kind="stable")[:keep].tolist())
-    chosen = {names[label] for label in kept}
-    dropped = set(names) - chosen
-    attributes = tuple(each for each in data.header.attributes if each.name not in dropped)
-    header = Header(
-        data.header.relation,
-        attributes,
-        tuple(column for column, each in enumerate(attributes) if each.name in chosen),
-        tuple(pair for pair in data.header.label_parents if chosen.issuperset(pair)),
-        data.header.text_features,
-    )
-    counts, costs = (None if each is None else each[:, kept] for each in (data.counts, data.costs))
-    return replace(data, header=header, Y=data.Y[:, kept], counts=counts, costs=costs)
+        kept = [names[at] for at in np.argsort(-np.nansum(data.Y, axis=0), kind="stable")[:keep]]
+    return data.without(set(names) - set(kept))

@@ -98,8 +98,7 @@ def make_plan(spec: StudySpec) -> Plan:
         for values in points_of(sweep)
     ]
     for data in datasets:
-        groups = {} if data.groups is None else {"groups": data.groups}
-        rows = _keep(plan, {**dataset_arrays(data.rows), **groups})
+        rows = _keep(plan, dataset_arrays(data.rows, data.groups))
         plan.manifest.datasets.append(_entry(data, rows))
         plan.inputs += data.files
         splits = list(splitting.splits(data))

@@ -38,8 +38,7 @@ def as_studied(results: Results, dataset: DataSpec) -> DataSpec:
         return dataset
     with suppress(GlebridgeError, OSError):
         (now,) = replace(spec_of(results), datasets=(dataset,)).load()
-        groups = {} if now.groups is None else {"groups": now.groups}
-        if checksum({**dataset_arrays(now.rows), **groups}) == results._entries[now.name].checksum:
+        if checksum(dataset_arrays(now.rows, now.groups)) == results._entries[now.name].checksum:
             return dataset
     return stored
 

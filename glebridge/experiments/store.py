@@ -33,7 +33,7 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from scipy import sparse
 
-from glebridge._arrays import Bools, Floats
+from glebridge._arrays import Bools, Floats, Ints
 from glebridge._atomic import atomic_write, written_together
 from glebridge.data import Dataset, Header
 from glebridge.errors import DataError, GlebridgeError, Notice, OptionError
@@ -477,7 +477,7 @@ def _read_arrays(path: Path, expected: str) -> Arrays:
     return arrays
 
 
-def dataset_arrays(data: Dataset) -> Arrays:
+def dataset_arrays(data: Dataset, groups: Ints | None = None) -> Arrays:
     text = {name: values.tolist() for name, values in data.text.items()}
     about = json.dumps({"header": data.header.to_dict(), "text": text}, sort_keys=True)
     arrays: dict[str, NDArray[Any]] = {"json": np.frombuffer(about.encode(), np.uint8), "Y": data.Y}
@@ -486,7 +486,8 @@ def dataset_arrays(data: Dataset) -> Arrays:
     else:
         arrays["X"] = data.X
     optional = {"weights": data.weights, "counts": data.counts, "costs": data.costs}
-    return arrays | {name: array for name, array in optional.items() if array is not None}
+    given = optional | {"groups": groups}
+    return arrays | {name: array for name, array in given.items() if array is not None}
 
 
 def dataset_from(arrays: Arrays, name: str) -> Dataset:

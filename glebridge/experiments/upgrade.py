@@ -54,7 +54,7 @@ def shown_statistics(data: Dataset, descriptions: _Json) -> Statistics:
     figures = data.statistics()
     if not descriptions.get("counts_every_column"):
         return figures
-    kinds = [data.header.attributes[column].kind for column in data.header.feature_columns]
+    kinds = [str(data.header.attributes[column].kind) for column in data.header.feature_columns]
     unused = data.text.keys() - data.header.text_features
     gaps = sum(data.text[name].tolist().count(None) for name in unused)
     return replace(

@@ -328,13 +328,8 @@ def _with_labels_named(table: Table, truth: Dataset, before: str, after: str) ->
 
 def _with_labels_from(table: Table, names: dict[str, str]) -> Table:
     """Rename these columns, in place of any that have the new names, and make them the labels."""
-    table = table.without(set(names.values()) - names.keys())
-    attributes = tuple(
-        replace(each, name=names[each.name]) if each.name in names else each
-        for each in table.attributes
-    )
-    text = {names.get(name, name): values for name, values in table.text.items()}
-    return replace(table, attributes=attributes, text=text, labels=tuple(names.values()))
+    table = table.without(set(names.values()) - names.keys()).renamed(names)
+    return replace(table, labels=tuple(names.values()))
 
 
 def _with_labels_of(table: Table, truth: Dataset) -> Table:

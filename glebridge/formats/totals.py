@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _TOTALS = (
 )
 # These may be a row's own name too, so each counts only with its own figure in every cell.
 _SPREAD = r"s\.?d|std?\.? ?dev(\.?[sp])?|std|stabw|standard deviation"
-_FIGURES: list[tuple[str, Callable[..., Floats]]] = [
+_FIGURES: list[tuple[str, Callable[..., Any]]] = [
     (r"max(imum)?|highest", np.nanmax),
     (r"min(imum)?|lowest", np.nanmin),
     (r"m[eé]dian[ae]?", np.nanmedian),
