@@ -1,6 +1,6 @@
 """Names for the array types, and what is done alike to dense and to sparse matrices."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from hashlib import blake2b
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -28,37 +28,45 @@ def row_groups(X: Matrix) -> Ints:
     >>> row_groups(np.array([[1, np.nan], [0, 2], [1, np.nan], [-0.0, 2]]))
     array([0, 1, 0, 1])
     """
+    # Equal rows have equal sums, so only rows that share a sum need to be compared.
+    factors = np.random.default_rng(0).random(X.shape[1])
+    if isinstance(X, np.ndarray):
+        sums = np.empty(len(X))
+        with np.errstate(all="ignore"):  # BLAS could round equal rows differently
+            for block in _blocks(len(X)):
+                sums[block] = np.multiply(X[block], factors, order="C").sum(axis=1)
+    else:
+        X = X.tocsr()
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+        sums = X @ factors
+    _, index, sizes = np.unique(sums, return_inverse=True, return_counts=True)
+    shared = np.flatnonzero(sizes[index] > 1)
+    seen: dict[bytes, int] = {}
+    digests = (blake2b(row, digest_size=16).digest() for row in _as_bytes(X, shared))
+    index[shared] = [seen.setdefault(digest, len(sizes) + len(seen)) for digest in digests]
+    _, first, index = np.unique(index, return_index=True, return_inverse=True)
+    return np.asarray(first.argsort().argsort()[index])
+
+
+def _blocks(n_rows: int) -> Iterator[slice]:
+    return (slice(start, start + 256) for start in range(0, n_rows, 256))
+
+
+def _as_bytes(X: Matrix, rows: Ints) -> Iterator[bytes]:
+    """These rows, with one form for NaN and one for 0."""
 
     def canonical(values: Floats) -> Floats:
         return np.where(np.isnan(values), np.nan, values) + 0.0
 
     if isinstance(X, np.ndarray):
-        blocks = (canonical(X[start : start + 256]) for start in range(0, len(X), 256))
-        return _numbered(row.tobytes() for block in blocks for row in block)
-    X = X.tocsr()
-    if not X.has_canonical_format:
-        X = X.copy()
-        X.sum_duplicates()
-    # Equal rows have equal sums, so only rows that share a sum need to be compared.
-    sums = X @ np.random.default_rng(0).random(X.shape[1])
-    _, index, sizes = np.unique(sums, return_inverse=True, return_counts=True)
-    shared = np.flatnonzero(sizes[index] > 1)
-    X = X[shared]
+        return (row.tobytes() for block in _blocks(len(rows)) for row in canonical(X[rows[block]]))
+    X = X[rows]
     X.eliminate_zeros()
-    columns, values = (
-        X.indices.astype(np.int64).tobytes(),
-        canonical(X.data.astype(float)).tobytes(),
-    )
-    ends = pairwise((8 * X.indptr.astype(int)).tolist())
-    index[shared] = len(sizes) + _numbered(columns[a:b] + values[a:b] for a, b in ends)
-    _, first, index = np.unique(index, return_index=True, return_inverse=True)
-    return np.asarray(first.argsort().argsort()[index])
-
-
-def _numbered(rows: Iterable[bytes]) -> Ints:
-    seen: dict[bytes, int] = {}
-    digests = (blake2b(row, digest_size=16).digest() for row in rows)
-    return np.array([seen.setdefault(digest, len(seen)) for digest in digests], dtype=int)
+    columns = X.indices.astype(np.int64).tobytes()
+    values = canonical(X.data.astype(float)).tobytes()
+    return (columns[a:b] + values[a:b] for a, b in pairwise((8 * X.indptr.astype(int)).tolist()))
 
 
 def rows_among(X: Matrix, others: Matrix) -> Bools:

@@ -13,6 +13,8 @@ from glebridge.errors import GlebridgeWarning, OptionError
 
 MAX_LABELSETS = 100_000
 MAX_LABEL_SETS = 20_000  # of the training rows; EUR-Lex has about 16,500
+_RAREST = 200_000  # a set is too rare if not even one in so many rows has it
+_RARE_SHARE = 0.02
 _SPARSE_SHARE = 0.01
 
 
@@ -71,11 +73,15 @@ def distinct_rows(Y: Bools) -> tuple[Bools, Ints]:
 def with_fewer_sets(Y: Bools, weights: Floats, most: int) -> Bools:
     """Y itself, or else with each row's labels replaced by the nearest of the `most` frequent sets.
 
-    The nearest differs in the fewest labels, and is the more frequent in a tie.
+    The nearest differs in the fewest labels, and is the more frequent in a tie. Of very many rows,
+    sets that are too rare to be learned give way too, as long as few rows have them.
     """
-    if len(Y) <= most:
+    if len(Y) <= min(most, _RAREST):
         return Y
     sets, index = distinct_rows(Y)
+    sizes = np.sort(np.bincount(index))
+    is_rare = (sizes * _RAREST < len(Y)) & (sizes.cumsum() <= _RARE_SHARE * len(Y))
+    most = min(most, len(sets) - int(is_rare.sum()))
     if len(sets) <= most:
         return Y
     # Among equally frequent sets, their lexical order would favour some labels.

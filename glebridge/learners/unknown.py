@@ -153,7 +153,7 @@ class LabelRidge:
             for places, filled, values in parts:
                 targets = model.targets if filled is self.filled else targets_of(filled)
                 held_out.append(Outputs(asked[places], values, targets, filled.to_labels(targets)))
-            to_labels, groups = self.filled.to_labels(model.targets), data.given_groups
+            to_labels, groups = model.to_labels, data.given_groups
             model.correct(held_out, to_labels, self._rng, data=data, groups=groups, n_jobs=n_jobs)
         return parts if len(rows) else []
 
@@ -162,6 +162,7 @@ class LabelRidge:
     ) -> list[HeldOut]:
         data, model, groups = self._data, self.model, self._data.given_groups
         model.targets = targets_of(self.filled)
+        model.to_labels = self.filled.to_labels(model.targets) if model.part_size else None
         if data.known is None:
             return [HeldOut(slice(None), self.filled, model.solve(rows, n_jobs, groups))]
         parts, folds = [], split_folds(data.row_groups, _FOLDS, self._rng)

@@ -38,6 +38,8 @@ def test_a_group_is_left_out_as_a_real_refit_would(rank):
     for group in np.unique(together):
         own = together == group
         rest = replace(ridge, weights=np.where(own, 1e-12, ridge.weights))
+        if rank != "auto":
+            rest.centres = ridge.centres[~own[ridge.centres]]
         rest.solve()
         assert model.leave_one_out_[own] == pytest.approx(rest.predict(features[own]), abs=1e-5)
 

@@ -100,6 +100,8 @@ def test_equal_rows_are_left_out_together_as_real_refits_would(rank):
     refits = []
     for row in range(41):
         rest = replace(ridge, weights=np.where(groups == groups[row], 1e-12, ridge.weights))
+        if rank != "auto":
+            rest.centres = ridge.centres[groups[ridge.centres] != groups[row]]
         rest.solve()
         refits.append(rest.predict(features[[row]])[0])
     assert model.leave_one_out_ == pytest.approx(np.array(refits), abs=1e-5)

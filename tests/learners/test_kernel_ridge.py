@@ -103,14 +103,14 @@ def test_the_search_looks_at_search_rows_only(monkeypatch):
     assert set(sizes) == {9}
 
 
-def test_low_rank_leave_one_out_equals_refits_on_the_same_centres(monkeypatch):
+def test_low_rank_leave_one_out_equals_refits_on_the_other_centres(monkeypatch):
     monkeypatch.setattr(low_rank, "_BLOCK", 3)
     model = SharedRidge(scaling="none", rank=12, random_state=0).fit(X, Y, WEIGHTS)
     fitted = model.model_
-    cross = fitted.kernel(X, X[fitted.centres])
     for row in range(len(X)):
-        weights = fitted.weights * (np.arange(len(X)) != row)
-        system = (cross.T * weights) @ cross + fitted.alpha * cross[fitted.centres]
+        centres = fitted.centres[fitted.centres != row]
+        cross, weights = fitted.kernel(X, X[centres]), fitted.weights * (np.arange(len(X)) != row)
+        system = (cross.T * weights) @ cross + fitted.alpha * cross[centres]
         expected = cross[row] @ np.linalg.solve(system, (cross.T * weights) @ Y)
         assert model.leave_one_out_[row] == pytest.approx(expected, abs=1e-5)
 

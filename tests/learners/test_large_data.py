@@ -15,6 +15,7 @@ from glebridge import (
     SharedRidge,
     evaluate,
     load_model,
+    make_method,
     save_model,
 )
 from glebridge.errors import OptionError
@@ -123,6 +124,71 @@ def test_the_quick_low_rank_solution_is_close_or_not_given(
     if quick is not None:
         assert least <= np.abs((quick[0] - careful[0]) @ kernel(rows[:50], rows)).max() < most
         assert quick[1] == pytest.approx(careful[1], abs=1e-4)
+
+
+def tall_problem(kind, n_rows=8000):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(n_rows, 2 if kind == "few features" else 20))
+    if kind == "few features":
+        rows = np.tanh(rows)
+    elif kind == "outliers":
+        rows[:3] += 50 * np.eye(3, 20)
+    elif kind == "clusters":
+        rows = 3 * rows[rng.integers(n_rows // 10, size=n_rows)] + 0.01 * rows
+    labels = np.sin(rows[:, :2] @ rng.normal(size=(2, 6))) + 0.3 * rng.normal(size=(n_rows, 6)) > 0
+    scale = {"few features": 20, "clusters": 3}.get(kind, 10)
+    return rows, labels, Kernel("cauchy", scale), rng.uniform(0.2, 1.8, n_rows)
+
+
+@pytest.mark.parametrize("kind", ["plain", "few features", "outliers", "clusters"])
+def test_a_system_from_a_sample_errs_less_than_the_rows_own_noise_or_is_not_used(kind, monkeypatch):
+    monkeypatch.setattr(low_rank, "_MANY_PRODUCTS", 0)
+    monkeypatch.setattr(low_rank, "_FREQUENT_SETS", 4)
+    rows, labels, kernel, weights = tall_problem(kind)
+    (sets, index), rank, alpha = distinct_rows(labels), 80, 0.01
+    targets, to_labels = labelsets.indicator(index, len(sets)), sparse.csr_matrix(1.0 * sets)
+    space = low_rank.LowRank(kernel, rows[:rank], is_rough=True, to_labels=to_labels)
+    found = space.solve_quickly(rows, targets, weights, alpha, np.arange(0))[0]
+
+    cross = kernel(rows, rows[:rank])
+    penalty = np.linalg.cholesky(alpha * (cross[:rank] + 1e-8 * np.eye(rank))).T
+    roots = np.sqrt(weights)[:, None]
+    sides = np.r_[roots * cross, penalty], np.r_[roots * labels, np.zeros((rank, 6))]
+    exact = cross @ np.linalg.lstsq(*sides, rcond=None)[0]
+    errors = (cross @ found.T @ sets - exact) ** 2
+    assert errors.mean() < ((exact - labels) ** 2).mean() * rank / len(rows) / 2
+    assert errors[:3].max() < 0.05
+    assert (errors.mean() < 1e-8) == (kind == "clusters")
+
+
+@pytest.mark.parametrize("method", ["gle", "least-cost", "clems", "br-kernel"])
+def test_a_small_file_of_very_many_rows_predicts_as_the_model_did(method, monkeypatch, tmp_path):
+    monkeypatch.setattr(low_rank, "_MANY_PRODUCTS", 0)
+    monkeypatch.setattr(labelsets, "_RAREST", 1000)
+    monkeypatch.setattr("glebridge.learners.kernels.ridge._AUTO_RANK", 120)
+    rows, labels = tall_problem("plain", 8300)[:2]
+    ridge = {
+        "regressor" if method in ("clems", "br-kernel") else "estimator": SharedRidge(
+            **FIXED, memory_gib=2e-4
+        )
+    }
+    few = {"n_trees": 0} if method in ("clems", "least-cost") else {}
+
+    def fitted():
+        return make_method(method, random_state=0, **ridge, **few).fit(rows[300:], labels[300:])
+
+    scores = (model := fitted()).decision_function(rows[:300])
+    save_model(tmp_path / "model", model, small=True)
+    assert load_model(tmp_path / "model").decision_function(rows[:300]) == pytest.approx(scores)
+    monkeypatch.setattr(low_rank, "_ROWS_TO_ESTIMATE", 10**9)
+    assert 1e-5 < np.abs(fitted().decision_function(rows[:300]) - scores).mean() < 0.05
+
+
+def test_sets_too_rare_to_learn_give_way_only_while_few_rows_have_them(monkeypatch):
+    monkeypatch.setattr(labelsets, "_RAREST", 100)
+    for n_single, n_kept in (10, 1), (20, 1), (50, 31):
+        labels = np.r_[np.eye(n_single), np.zeros((1000 - n_single, n_single))] > 0
+        assert len(distinct_rows(with_fewer_sets(labels, np.ones(1000), 5000))[0]) == n_kept
 
 
 def test_a_model_of_an_earlier_release_is_solved_as_it_was(monkeypatch):

@@ -1,7 +1,9 @@
 """Kernels of the squared distance between rows."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +17,7 @@ from glebridge._checks import choice
 KERNELS = ("cauchy", "rbf")
 
 _FREQUENT = 0.12  # with so many of its values stored, a column is multiplied faster as a dense one
+_NEAR = 16  # a squared distance from the middle, in kernel scales, up to which little cancels
 _PANEL = 512  # rows
 _TILE_CELLS = 2**16  # about what stays in the processor's cache
 
@@ -49,6 +52,15 @@ class Points:
     def __len__(self) -> int:
         return len(self._dense)
 
+    def rounded(self, scale: float) -> Self:
+        """In single precision, if that spares the distances of a kernel with this scale."""
+        is_near = self._frequent is None and self._dense[:, -1].max() <= _NEAR * scale
+        if not (is_near and 1e-15 < scale < 1e15):
+            return self
+        points = copy(self)
+        points._dense = self._dense.astype(np.float32)
+        return points
+
     def _split(self, B: Matrix) -> tuple[Floats, Matrix | None]:
         """The dense columns, and the rows with 0 in those."""
         if self._frequent is None:
@@ -64,6 +76,7 @@ class Points:
         dense, rest = self._split(B)
         dense = dense - self._middle
         dense = np.c_[dense, _squared_lengths(dense, rest), np.ones(len(dense))]
+        dense = dense.astype(self._dense.dtype, copy=False)
         # BLAS needs larger tiles to be at its best on many columns.
         for rows in gen_batches(B.shape[0], max(_TILE_CELLS // _PANEL, dense.shape[1])):
             own = None if rest is None else rest[rows]
@@ -126,7 +139,8 @@ class Kernel:
         for some_rows, some_points, distances in points.tiles(rows, most):
             if values.dtype != distances.dtype:  # only the distances need double precision
                 distances /= self.scale
-                distances = np.minimum(distances, 1e30, out=distances).astype(values.dtype)
+                with np.errstate(over="ignore"):
+                    distances = distances.astype(values.dtype)
                 values[some_rows, some_points] = Kernel(self.shape, 1).of_distances(distances)
             else:
                 values[some_rows, some_points] = self.of_distances(distances)

@@ -1,29 +1,44 @@
 """Nyström's method: the ridge among the functions that the kernel gives for some centres.
 
 With C the kernel of the rows and the centres, and G that of the centres, the coefficients solve
-(CᵀWC + αG) c = CᵀWT. One pass over the rows sums both sides, so time is linear in the rows. A row
-is left out of the regression but not of the centres. Arguments and results are as in `solvers`.
+(CᵀWC + αG) c = CᵀWT. One pass over the rows sums both sides, so time is linear in the rows.
+Arguments and results are as in `solvers`.
+
+Nearly all of that time goes to CᵀWC, which from 64 rows for each centre on is estimated: see
+`LowRank._solve_from_sample`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import LinAlgError, cho_solve, cholesky, get_blas_funcs, solve_triangular
+from scipy.linalg import LinAlgError, cho_solve, cholesky, get_blas_funcs, qr, solve_triangular
 from scipy.linalg.lapack import dtrtri
 from sklearn.utils import gen_batches
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from glebridge._arrays import Floats, Ints, Matrix
+from glebridge._arrays import Floats, Ints, Matrix, as_dense
 from glebridge.learners.kernels.kernel import Kernel, Points
 from glebridge.progress import track
 
 _BLOCK = 1024
 _JITTER = 1e-8
+_SAME_ROW = 1e-9  # what the kernel of a row with itself may lack of 2, by rounding
 _MANY_PRODUCTS = 10**10  # rows × rank²; with fewer, a faster way gains little
 _ERROR = 1e-3  # that a faster way may make, as a share of an output's standard deviation
 # A precision is not worth trying where most centres add less than this to those before them.
 _LEAST_PIVOTS = {np.float32: 3e-2, np.float64: 1e-6}
+_ROWS_TO_ESTIMATE = 64  # for each centre
+_PROBES = 8
+_FREQUENT_SETS = 48
+
+
+class _Solved(NamedTuple):
+    coefficients: Floats  # (outputs, rank)
+    factor: Floats  # Cholesky's, of CᵀWC + αG
+    precision: type  # that sufficed
 
 
 def row_blocks(n_rows: int) -> Iterator[slice]:
@@ -42,40 +57,22 @@ def _add_moments(moments: Floats, targets: Matrix, weights: Floats, features: Fl
         moments += (targets.T * weights) @ features.T
 
 
-def _left_out(
-    solution: Floats,
-    factor: Floats,
-    features: Callable[[Ints], Floats],
-    targets: Matrix,
-    weights: Floats,
-    held_out: Ints,
-    precision: type,
-) -> Floats:
-    """`solution` is (outputs, rank), and `factor` the Cholesky factor of its equations."""
-    left_out: Floats = np.empty((len(solution), len(held_out)), dtype=precision)
-    rounded: Floats = solution.astype(precision, copy=False)
-    for block in gen_batches(len(held_out), _BLOCK) if len(held_out) else ():
-        rows = held_out[block]
-        mapped = features(rows)
-        leverage = weights[rows] * (solve_triangular(factor, mapped, lower=True) ** 2).sum(axis=0)
-        middle = mapped.mean(axis=1)  # what is rounded is then only the rows' differences
-        fitted = rounded @ (mapped - middle[:, None]).astype(precision)
-        fitted += (solution @ middle).astype(precision)[:, None]
-        if sparse.issparse(own := targets[rows]):
-            own = own.tocoo()
-            fitted[own.col, own.row] -= leverage[own.row] * own.data
-        else:
-            fitted -= leverage * own.T
-        np.divide(fitted, (1 - leverage).astype(precision), out=left_out[:, block])
-    return left_out
-
-
 class LowRank:
     """Ridge on the features R⁻¹ k(centres, x), with R Rᵀ = G, which is stable for any G."""
 
-    def __init__(self, kernel: Kernel, centres: Matrix, *, is_rough: bool = False) -> None:
-        """With `is_rough`, rounding may cause a tenth of the error that sampling the rows does."""
-        self._is_rough = is_rough
+    def __init__(
+        self,
+        kernel: Kernel,
+        centres: Matrix,
+        *,
+        is_rough: bool = False,
+        to_labels: Matrix | None = None,
+    ) -> None:
+        """With `is_rough`, rounding may cause a tenth of the error that sampling the rows does.
+
+        `to_labels` takes the targets to those that matter most, and lets CᵀWC be estimated.
+        """
+        self._is_rough, self._to_labels = is_rough, to_labels
         self.kernel, self.centres, self.rank = kernel, Points(centres), centres.shape[0]
         self.own = kernel(self.centres, centres) + _JITTER * np.eye(self.rank)
         self.root = cholesky(self.own, lower=True)
@@ -83,9 +80,45 @@ class LowRank:
     def _values(self, X: Matrix) -> Floats:
         return self.kernel(self.centres, X)
 
-    def features(self, X: Matrix) -> Floats:
+    def whitened(self, X: Matrix, factor: Floats) -> Floats:
+        """The rows' kernel values times the inverse of a Cholesky factor, (rank, rows)."""
+        return np.asarray(solve_triangular(factor, self._values(X), lower=True, overwrite_b=True))
+
+    def without_own_centres(self, X: Matrix, factor: Floats) -> tuple[Floats, Floats]:
+        """The kernel values of training rows and their `whitened` form, as if none were a centre.
+
+        A row's own centre would set it apart from any new row. Leaving that out fixes one
+        coefficient at 0, and so projects one direction out of the whitened values.
+        """
         values = self._values(X)
-        return np.asarray(solve_triangular(self.root, values, lower=True, overwrite_b=True))
+        is_centre = values.max(axis=0) > 2 - _SAME_ROW
+        lost = 1.0 * (np.arange(self.rank)[:, None] == values[:, is_centre].argmax(axis=0))
+        white, white_lost = (solve_triangular(factor, each, lower=True) for each in (values, lost))
+        along = (white[:, is_centre] * white_lost).sum(axis=0) / (white_lost**2).sum(axis=0)
+        values[:, is_centre] -= along * lost
+        white[:, is_centre] -= along * white_lost
+        return values, white
+
+    def _with_left_out(
+        self, solved: _Solved, X: Matrix, targets: Matrix, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """The coefficients, and the leave-one-out predictions for these training rows."""
+        solution, factor, precision = solved
+        left_out: Floats = np.empty((len(solution), len(weights)), dtype=precision)
+        rounded: Floats = solution.astype(precision, copy=False)
+        for rows in gen_batches(len(weights), _BLOCK) if len(weights) else ():
+            values, white = self.without_own_centres(X[rows], factor)
+            leverage = weights[rows] * np.einsum("ij,ij->j", white, white)
+            middle = values.mean(axis=1)  # what is rounded is then only the rows' differences
+            fitted = rounded @ (values - middle[:, None]).astype(precision)
+            fitted += (solution @ middle).astype(precision)[:, None]
+            if sparse.issparse(own := targets[rows]):
+                own = own.tocoo()
+                fitted[own.col, own.row] -= leverage[own.row] * own.data
+            else:
+                fitted -= leverage * own.T
+            np.divide(fitted, (1 - leverage).astype(precision), out=left_out[:, rows])
+        return solution, left_out
 
     def equations(
         self, X: Matrix, targets: Matrix, weights: Floats, alpha: float
@@ -93,7 +126,7 @@ class LowRank:
         """The Cholesky factor of the normal equations, and their right side, (outputs, rank)."""
         system, moments = alpha * np.eye(self.rank), np.zeros((targets.shape[1], self.rank))
         for block in row_blocks(X.shape[0]):
-            features = self.features(X[block])
+            features = self.whitened(X[block], self.root)
             _add_moments(moments, targets[block], weights[block], features)
             features *= np.sqrt(weights[block])
             system += features @ features.T
@@ -102,12 +135,8 @@ class LowRank:
     def solve(
         self, X: Matrix, targets: Matrix, weights: Floats, alpha: float, held_out: Ints
     ) -> tuple[Floats, Floats]:
-        factor, moments = self.equations(X, targets, weights, alpha)
-        solution = cho_solve((factor, True), moments.T, overwrite_b=True)
-        problem = targets, weights, held_out
-        left_out = _left_out(solution.T, factor, lambda i: self.features(X[i]), *problem, float)
-        solution = solve_triangular(self.root, solution, lower=True, trans="T", overwrite_b=True)
-        return solution.T, left_out
+        solved = self._solve_stably(X, targets, weights, alpha)
+        return self._with_left_out(solved, X[held_out], targets[held_out], weights[held_out])
 
     def solve_quickly(
         self, X: Matrix, targets: Matrix, weights: Floats, alpha: float, held_out: Ints
@@ -118,75 +147,139 @@ class LowRank:
         """
         if len(weights) * self.rank**2 < _MANY_PRODUCTS:
             return None
-        spreads, pivot = _spreads(targets), np.median(self.root.diagonal()) ** 2
+        spreads = _spreads(targets)
         if ((spreads > 1e15) | ((spreads > 0) & (spreads < 1e-15))).any():
             return None
-        error = _ERROR
-        if self._is_rough:
-            error, pivot = 0.1 * (self.rank / len(weights)) ** 0.5, 10 * pivot
-            if sparse.issparse(targets):  # label sets are summed, so a rare one counts little
-                spreads = np.maximum(spreads, np.sqrt(np.mean(spreads**2)))
-        for precision in (each for each, least in _LEAST_PIVOTS.items() if pivot >= least):
-            if found := self._solve_directly(
-                X, targets, weights, alpha, error * spreads, precision
-            ):
-                (solution, factor), problem = found, (targets, weights, held_out, precision)
-                return solution, _left_out(solution, factor, lambda i: self._values(X[i]), *problem)
+        problem = X, targets, weights, alpha
+        if found := self._solve_from_sample(*problem) or self._solve_directly(*problem):
+            return self._with_left_out(found, X[held_out], targets[held_out], weights[held_out])
         return None
 
     def _solve_directly(
-        self,
-        X: Matrix,
-        targets: Matrix,
-        weights: Floats,
-        alpha: float,
-        allowed: Floats,
-        precision: type,
-    ) -> tuple[Floats, Floats] | None:
-        """The coefficients, and the Cholesky factor of the system's matrix A.
+        self, X: Matrix, targets: Matrix, weights: Floats, alpha: float
+    ) -> _Solved | None:
+        """In the lowest precision that suffices, if any does.
 
-        If each entry of A errs by δ, an output errs by about δ ‖c‖ √(tr(A⁻¹) / N).
+        If each entry of the matrix A errs by δ, an output errs by about δ ‖c‖ √(tr A⁻¹ / N).
         """
-        system, moments, error = self._sums(X, targets, weights, precision)
-        try:
-            factor = cholesky(system + alpha * self.own, lower=True)
-        except LinAlgError:
-            return None
-        trace = float((dtrtri(factor, lower=True)[0] ** 2).sum())
-        solution = cho_solve((factor, True), moments.T, overwrite_b=True).T
-        errors = error * np.sqrt(np.einsum("ij,ij->i", solution, solution) * trace / len(weights))
-        return (solution, factor) if (errors <= allowed).all() else None
+        spreads, pivot = _spreads(targets), np.median(self.root.diagonal()) ** 2
+        allowed = _ERROR
+        if self._is_rough:
+            allowed, pivot = 0.1 * (self.rank / len(weights)) ** 0.5, 10 * pivot
+            if sparse.issparse(targets):  # label sets are summed, so a rare one counts little
+                spreads = np.maximum(spreads, np.sqrt(np.mean(spreads**2)))
+        for precision in (each for each, least in _LEAST_PIVOTS.items() if pivot >= least):
+            system, moments, error = self._sums(X, targets, weights, precision)
+            try:
+                factor = cholesky(system + alpha * self.own, lower=True)
+            except LinAlgError:
+                continue
+            trace = float((dtrtri(factor, lower=True)[0] ** 2).sum())
+            solution = cho_solve((factor, True), moments.T, overwrite_b=True).T
+            sizes = np.sqrt(np.einsum("ij,ij->i", solution, solution) * trace / len(weights))
+            if (error * sizes <= allowed * spreads).all():
+                return _Solved(solution, factor, precision)
+        return None
+
+    def _centred_blocks(
+        self, X: Matrix, targets: Matrix, weights: Floats, precision: type, moments: Floats
+    ) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Each block of rows, its part of C less typical values, and those. Adds TᵀWC to `moments`.
+
+        Only a block's sums have that `precision`, and only after the typical values are taken out.
+        """
+        middle, room = None, np.empty((4 * _BLOCK, self.rank), precision)
+        is_single = self._to_labels is not None and precision is np.float32
+        centres = self.centres.rounded(self.kernel.scale) if is_single else self.centres
+        for block in row_blocks(X.shape[0]):
+            own: Floats = weights[block].astype(precision)
+            values = self.kernel.fill(room[: len(own)], X[block], centres)
+            middle = own @ values / own.sum() if middle is None else middle
+            values -= middle
+            _add_moments(moments, targets[block].astype(precision), own, values.T)
+            yield block, values, middle.astype(float)
+        moments += np.outer(targets.T @ weights, middle)
 
     def _sums(
         self, X: Matrix, targets: Matrix, weights: Floats, precision: type
     ) -> tuple[Floats, Floats, float]:
-        """The lower triangle of CᵀWC, TᵀWC, and the typical error of an entry of the first.
-
-        Only a block's sums have that `precision`, and only after typical values are taken out.
-        """
+        """The lower triangle of CᵀWC, TᵀWC, and the typical error of an entry of the first."""
         system = np.zeros((self.rank, self.rank), order="F")
         products: Floats = np.zeros_like(system, dtype=precision)
         moments, total = np.zeros((targets.shape[1], self.rank)), np.zeros(self.rank)
         # The kernel's values, of up to 2, are rounded as well as their products.
-        middle, squared_error = None, weights.sum() * float(4 * np.finfo(precision).eps) ** 2
+        squared_error = weights.sum() * float(4 * np.finfo(precision).eps) ** 2
         square = get_blas_funcs("syrk", dtype=precision)
-        for block in row_blocks(X.shape[0]):
+        for block, values, middle in self._centred_blocks(X, targets, weights, precision, moments):
             own: Floats = weights[block].astype(precision)
-            values: Floats = np.empty((len(own), self.rank), precision)
-            self.kernel.fill(values, X[block], self.centres)
-            middle = own @ values / own.sum() if middle is None else middle
-            values -= middle
-            _add_moments(moments, targets[block].astype(precision), own, values.T)
-            total += own @ values
+            total += own @ values + weights[block].sum() / 2 * middle
             values *= np.sqrt(own)[:, None]
             products = square(1, values.T, beta=0, c=products, lower=True, overwrite_c=True)
             system += products
             squared_error += float(np.finfo(precision).eps * products.diagonal().mean()) ** 2
-        middle = np.asarray(middle, dtype=float)
-        shift = np.outer(middle, total + weights.sum() / 2 * middle)
-        system += shift + shift.T
-        moments += np.outer(targets.T @ weights, middle)
+        system += np.outer(middle, total) + np.outer(total, middle)
         return system, moments, squared_error**0.5 + np.finfo(float).eps * system.diagonal().mean()
+
+    def _solve_from_sample(
+        self, X: Matrix, targets: Matrix, weights: Floats, alpha: float
+    ) -> _Solved | None:
+        """With CᵀWC from a sample of the rows; None if that gains little or is too rough.
+
+        The sample's solutions for the labels and for the frequent label sets span the directions V
+        that matter most. One pass over all rows gives CᵀWC V, and a BFGS update makes the estimate
+        exact there. Only the step from V to the full solution is then off. V also has random
+        probes, which measure by how much, and find the rows of most leverage. No sample can stand
+        for those, so they count exactly.
+        """
+        n_rows, rank, to_labels = len(weights), self.rank, self._to_labels
+        if to_labels is None or n_rows < _ROWS_TO_ESTIMATE * rank or 10 * to_labels.shape[1] > rank:
+            return None
+        rng = np.random.RandomState(0)  # whose numbers never change, as a small file's must not
+        size, ends = int(2 * (n_rows * rank) ** 0.5), weights.cumsum()
+        share = ends[-1] / size
+        rows = ends[:-1].searchsorted((np.arange(size) + rng.random_sample(size)) * share)
+        main = np.c_[as_dense(targets[rows] @ to_labels), np.ones(size)]
+        if sparse.issparse(targets):
+            frequent = np.argsort(-targets.getnnz(axis=0), kind="stable")[:_FREQUENT_SETS]
+            main = np.c_[main, targets[rows][:, frequent].toarray()]
+        sample = X[rows], main, np.ones(size), alpha / share
+        first, factor, precision = self._solve_directly(*sample) or self._solve_stably(*sample)
+        factor *= share**0.5
+        # In the coordinates that this leads to, the sample's system is the identity.
+        whitened = partial(solve_triangular, factor, lower=True)
+        Q = qr(np.c_[(first @ factor).T, rng.randn(rank, _PROBES)], mode="economic")[0]
+        V = whitened(Q, trans="T")
+
+        moments, leverages = np.zeros((targets.shape[1], rank)), np.empty(n_rows)
+        exact, rounded = alpha * self.own @ V, V.astype(precision)
+        for block, values, middle in self._centred_blocks(X, targets, weights, precision, moments):
+            outputs = values @ rounded + middle @ V
+            leverages[block] = weights[block] * (outputs[:, -_PROBES:] ** 2).sum(axis=1)
+            outputs *= weights[block, None]
+            exact += (outputs.T.astype(precision) @ values).T + np.outer(middle, outputs.sum(0))
+
+        heavy = np.argpartition(leverages, -rank)[-rank:]
+        lacking = (weights - share * np.bincount(rows, minlength=n_rows))[heavy]
+        exact, white = whitened(exact), self.whitened(X[heavy], factor)
+        system = np.eye(rank) + (white * lacking) @ white.T
+        guessed = system @ Q
+        try:
+            missed = solve_triangular(cholesky(system, lower=True), exact - guessed, lower=True)
+            system += exact @ np.linalg.solve(Q.T @ exact, exact.T)
+            system -= guessed @ np.linalg.solve(Q.T @ guessed, guessed.T)
+            factor = factor @ cholesky(system, lower=True)
+        except LinAlgError:
+            return None
+        # The step is about the sample's own error, whose square is n_rows / size times that of all.
+        if (missed[:, -_PROBES:] ** 2).sum(axis=0).mean() > size / n_rows / 2:
+            return None
+        return _Solved(cho_solve((factor, True), moments.T, overwrite_b=True).T, factor, precision)
+
+    def _solve_stably(self, X: Matrix, targets: Matrix, weights: Floats, alpha: float) -> _Solved:
+        factor, moments = self.equations(X, targets, weights, alpha)
+        solution = cho_solve((factor, True), moments.T, overwrite_b=True)
+        solution = solve_triangular(self.root, solution, lower=True, trans="T", overwrite_b=True)
+        return _Solved(solution.T, self.root @ factor, float)
 
 
 def _spreads(targets: Matrix) -> Floats:

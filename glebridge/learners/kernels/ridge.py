@@ -66,6 +66,7 @@ class RidgeModel:
     tries_single_precision: bool = True
     part_size: int = 0  # above 0 if the low rank is to be corrected, with exact parts of this size
     correction: Correction | None = None
+    to_labels: Matrix | None = None  # (outputs, K), sparse; with it, `LowRank` may estimate
 
     def __post_init__(self) -> None:
         rank = self.X.shape[0] if self.centres is None else len(self.centres)
@@ -77,8 +78,9 @@ class RidgeModel:
     def scaling(self) -> str:
         return self.scaler.kind
 
-    def _low_rank(self) -> LowRank:
-        return LowRank(self.kernel, self.X[self.centres], is_rough=self.part_size > 0)
+    def _low_rank(self, centres: Ints) -> LowRank:
+        is_rough = self.part_size > 0
+        return LowRank(self.kernel, self.X[centres], is_rough=is_rough, to_labels=self.to_labels)
 
     def _require_memory(self, n_held_out: int) -> None:
         exact, (n_rows, n_outputs) = self.centres is None, self.targets.shape
@@ -120,7 +122,7 @@ class RidgeModel:
             coefficients, left_out = solution or solve_exact(self.kernel, X, *problem, n_jobs)
             self.coefficients = _for_each_row(coefficients, repeats, self.weights, n_jobs)
         else:
-            space = self._low_rank()
+            space = self._low_rank(self.centres)
             if self.tries_single_precision:
                 solution = space.solve_quickly(X, *problem)
                 self.tries_single_precision = solution is not None
@@ -140,9 +142,11 @@ class RidgeModel:
     ) -> Floats:
         """`solve` and `correct`. `to_labels` takes the targets to the labels of `data`."""
         asked = self.rows_to_hold_out(rows, rng)
+        if self.part_size:
+            self.to_labels = sparse.eye(self.targets.shape[1], format="csr")
         values = self.solve(asked, n_jobs, groups)
         if self.part_size:
-            to_labels = sparse.eye(len(values), format="csr") if to_labels is None else to_labels
+            to_labels = self.to_labels if to_labels is None else to_labels
             held_out = [Outputs(asked, values, self.targets, to_labels)]
             self.correct(held_out, to_labels, rng, data=data, groups=groups, n_jobs=n_jobs)
         return values[:, : len(rows)]
@@ -205,11 +209,12 @@ class RidgeModel:
         if self.centres is None:
             assert inverse is not None
             return inverse.without_groups(targets, rows, groups)
-        space = self._low_rank()
         folds = np.unique(groups, return_inverse=True)[1] % _GROUP_FOLDS
         predictions = np.empty((targets.shape[1], len(rows)))
         for fold in np.unique(folds[rows]):
             rest, asked = np.flatnonzero(folds != fold), folds[rows] == fold
+            others = np.intersect1d(self.centres, rest)
+            space = self._low_rank(others if len(others) else rest[:1])
             problem = self.X[rest], targets[rest], self.weights[rest], self.alpha, _NO_ROWS
             coefficients = (space.solve_quickly(*problem) or space.solve(*problem))[0]
             predictions[:, asked] = coefficients @ self.kernel(space.centres, self.X[rows[asked]])

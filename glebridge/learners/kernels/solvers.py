@@ -15,10 +15,10 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import get_blas_funcs, get_lapack_funcs, solve_triangular
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 from sklearn.utils import gen_batches
 
-from glebridge._arrays import Floats, Ints, Matrix
+from glebridge._arrays import Floats, Ints, Matrix, as_dense
 from glebridge.errors import OptionError
 from glebridge.learners.kernels.kernel import Kernel, Points
 from glebridge.learners.kernels.low_rank import LowRank, row_blocks
@@ -31,10 +31,6 @@ _SINGLE_ROWS = 3000  # with fewer there is little to gain
 _ERROR_BY_CONDITION = 4e-10
 _SINGLE_ERROR = 2e-4  # that is allowed, of an output's range
 _PROBES = 64  # the rows on which that error is measured
-
-
-def _dense(matrix: Matrix) -> Floats:
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
 
 
 def in_blocks(fill: Callable[[slice], None], n_rows: int, n_jobs: int | None) -> None:
@@ -93,7 +89,7 @@ def solve_exact(
     wanted = (targets.T.tocsr() if sparse.issparse(targets) else targets.T).astype(precision)
     if 6 * targets.shape[1] < len(root):  # for so few outputs, forming A⁻¹ is the longer way
         times, rows = get_blas_funcs("trmm", [root]), gen_batches(len(root), _TILE)
-        half = times(1, root, _dense(wanted).T, trans_a=True)
+        half = times(1, root, as_dense(wanted).T, trans_a=True)
         coefficients = times(1, root, half, overwrite_b=True).T
         diagonal = np.hstack([(np.triu(root[b, b.start :]) ** 2).sum(axis=1) for b in rows])
     else:
@@ -103,7 +99,9 @@ def solve_exact(
     left_out: Floats = np.empty((len(coefficients), len(held_out)), dtype=precision)
 
     def leave_out(block: slice) -> None:
-        left_out[block] = (_dense(wanted[block]) - coefficients[block] / diagonal).take(held_out, 1)
+        left_out[block] = (as_dense(wanted[block]) - coefficients[block] / diagonal).take(
+            held_out, 1
+        )
 
     in_blocks(leave_out, len(left_out), n_jobs)
     return coefficients, left_out
@@ -139,7 +137,9 @@ def solve_in_single_precision(
     n_rows = len(weights)
     if n_rows < _SINGLE_ROWS or 2 * weights.sum() * _ERROR_BY_CONDITION > error * alpha:
         return None
-    low, high = (np.ravel(_dense(end(axis=0))).astype(float) for end in (targets.min, targets.max))
+    low, high = (
+        np.ravel(as_dense(end(axis=0))).astype(float) for end in (targets.min, targets.max)
+    )
     sizes = np.maximum(-low, high)
     if ((sizes > 1e15) | ((sizes > 0) & (sizes < 1e-15))).any() or alpha > 1e15 * weights.min():
         return None
@@ -148,7 +148,7 @@ def solve_in_single_precision(
     except OptionError:
         return None
     probes = np.linspace(0, n_rows - 1, _PROBES).astype(int)
-    errors = solution[0] @ kernel(X[probes], X).T.astype(np.float32) - _dense(targets[probes]).T
+    errors = solution[0] @ kernel(X[probes], X).T.astype(np.float32) - as_dense(targets[probes]).T
     errors += solution[0][:, probes] * (alpha / weights[probes])
     allowed = error * np.where(high > low, high - low, sizes)
     return solution if (np.abs(errors).max(axis=1) <= allowed).all() else None
@@ -187,7 +187,8 @@ class Inverse:
             self._matrix = _inverse(_inverse_root(kernel, X, weights, alpha, float, None), None)
             self.diagonal = self._matrix.diagonal()
             return
-        self._factor = self._space.equations(X, np.empty((len(weights), 0)), weights, alpha)[0]
+        factor = self._space.equations(X, np.empty((len(weights), 0)), weights, alpha)[0]
+        self._factor = self._space.root @ factor
         self._matrix = np.empty((len(weights), self._space.rank))
         for block in row_blocks(len(weights)):
             self._matrix[block] = weights[block, None] * self._whitened(X[block]).T
@@ -195,14 +196,14 @@ class Inverse:
 
     def _whitened(self, X: Matrix) -> Floats:
         assert self._space is not None
-        return np.asarray(solve_triangular(self._factor, self._space.features(X), lower=True))
+        return self._space.whitened(X, self._factor)
 
     def __call__(self, targets: Matrix) -> Floats:
         """B @ targets."""
         pulled = np.asarray(targets.T @ self._matrix).T
         if self._space is None:
             return pulled
-        own = self._weights[:, None] * _dense(targets)
+        own = self._weights[:, None] * as_dense(targets)
         return np.asarray((own - self._matrix @ pulled) / self._alpha)
 
     def left_out(self, targets: Matrix, rows: Ints, groups: Ints) -> Floats:
@@ -210,19 +211,20 @@ class Inverse:
         groups = np.unique(groups, return_inverse=True)[1]
         means, totals = group_means(groups, self._weights)
         means, totals = means[groups[rows]], totals[groups[rows]]
-        members = means.sign()
-        summed = members @ self._matrix
         if self._space is None:
+            members = means.sign()
+            summed = members @ self._matrix
             pulled, diagonal = targets.T @ summed.T, np.ravel(members.multiply(summed).sum(axis=1))
         else:
-            pulled = totals * _dense(means @ targets).T - targets.T @ self._matrix @ summed.T
+            summed = (totals * self._space.without_own_centres(self._X[rows], self._factor)[1]).T
+            pulled = totals * as_dense(means @ targets).T - targets.T @ self._matrix @ summed.T
             diagonal = totals - np.einsum("ij,ij->i", summed, summed)
-        return np.asarray(_dense(means @ targets).T - pulled / diagonal)
+        return np.asarray(as_dense(means @ targets).T - pulled / diagonal)
 
     def without_groups(self, targets: Matrix, rows: Ints, groups: Ints) -> Floats:
         """The same for groups of any rows. It needs an exact kernel."""
         residuals = group_residuals(self._matrix, self(targets), groups)
-        return np.asarray((_dense(targets[rows]) - residuals[rows]).T)
+        return np.asarray((as_dense(targets[rows]) - residuals[rows]).T)
 
     def row_weights(self, x: Matrix) -> Floats:
         """Each training row's weight in the prediction for the one row x."""
