@@ -88,7 +88,7 @@ class Promise:
     def _holds(self, loss: Floats, n: Floats | float, is_binary: bool) -> Bools:
         """Whether a mean loss on n rows shows that new rows lose at most 1 − level.
 
-        On average, that is conformal risk control (Angelopoulos et al., 2022). With a confidence
+        On average, that is conformal risk control (Angelopoulos et al., 2024). With a confidence
         it is the binomial test if a row loses all or nothing, and else the Hoeffding–Bentkus bound
         (Bates et al., 2021).
         """
@@ -125,7 +125,7 @@ class Promise:
     def _shown_precise(self, loss: Floats, n: Floats, is_binary: bool) -> Bools:
         """Precision can rise and fall as the cut is lowered, so one of many cuts may pass by luck.
 
-        Learn-then-Test (Angelopoulos et al., 2021) therefore goes down from a few starts that do
+        Learn-then-Test (Angelopoulos et al., 2025) therefore goes down from a few starts that do
         not depend on the labels, each time until a cut fails.
         """
         holds = self._holds(loss, n, is_binary)
