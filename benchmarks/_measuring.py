@@ -19,22 +19,20 @@ class Usage(NamedTuple):
     peak_gib: float
 
 
-def _peak_bytes() -> int:
+def peak_gib() -> float:
     if sys.platform == "win32":
-        return psutil.Process().memory_info().peak_wset
+        return psutil.Process().memory_info().peak_wset / 2**30
     import resource
 
     unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**30
 
 
 def _measured(job: Callable[..., Any], *arguments: Any) -> Usage:
     wall, cpu = time.perf_counter(), time.process_time()
     with threadpool_limits(1):
         result = job(*arguments)
-    return Usage(
-        result, time.perf_counter() - wall, time.process_time() - cpu, _peak_bytes() / 2**30
-    )
+    return Usage(result, time.perf_counter() - wall, time.process_time() - cpu, peak_gib())
 
 
 def children_cpu() -> float:

@@ -1,22 +1,49 @@
 """LeastCost's and `evaluate`'s speed, as ratios of CPU times on one thread, taken in one run."""
 
-import time
+import json
+import os
+import subprocess
+import sys
 import tracemalloc
 import warnings
 from functools import partial
-from unittest.mock import patch
+from pathlib import Path
 
 import numpy as np
 from _data import parser
 from _measuring import figure, print_header
-from _synthetic import tall
 from limits import in_turns, print_ratio, seconds
 from scipy import sparse
 from sklearn import metrics
 from threadpoolctl import threadpool_limits
 
 from glebridge import LeastCost, evaluate, read_data
-from glebridge.learners.least_cost import sources
+
+# Straight labels are drawn from linear log odds, which need a wide and ill-conditioned kernel.
+MILLION = """
+import json, sys, time
+import numpy as np
+from _measuring import peak_gib
+from _synthetic import tall
+from glebridge import LeastCost, evaluate
+from threadpoolctl import threadpool_limits
+
+def made(n_rows, seed):
+    if sys.argv[1] == "curved":
+        X, Y, _ = tall(n_rows, seed)
+        return X[:, :60].copy(), Y[:, :20].copy()
+    slopes, rng = np.random.default_rng(0).normal(size=(60, 20)), np.random.default_rng([1, seed])
+    X = rng.normal(size=(n_rows, 60))
+    return X, X @ slopes / 3 + rng.logistic(size=(n_rows, 20)) > 3.5
+
+train, (X, Y) = made(int(sys.argv[2]), 0), made(20_000, 1)
+with threadpool_limits(1):
+    began = time.process_time()
+    model = LeastCost(random_state=0).fit(*train)
+    seconds = time.process_time() - began
+    scores = evaluate(Y, model.predict(X), model.predict_proba(X))
+print(json.dumps([seconds, scores["example_f1"], scores["average_precision"], peak_gib()]))
+"""
 
 
 def timed(job, *arguments, **options):
@@ -50,24 +77,20 @@ def text(arguments):
     print_ratio("fit and predict goemotions", "LibMultiLabel with a given C", times, note)
 
 
-def own_share(arguments):
-    """What a fit takes beside choosing and solving its ridge."""
-    rows, in_ridge = tall(arguments.rows, 0), []
-
-    def clocked(method):
-        def call(*given, **options):
-            began = time.process_time()
-            result = method(*given, **options)
-            in_ridge.append(time.process_time() - began)
-            return result
-
-        return call
-
-    ridge = sources.LabelRidge
-    with patch.multiple(ridge, __init__=clocked(ridge.__init__), solve=clocked(ridge.solve)):
-        total = seconds(partial(LeastCost(random_state=0).fit, rows.X[:, :60], rows.Y[:, :20]))
-    work = f"fit {arguments.rows:,} rows of 60 features, outside the ridge"
-    print_ratio(work, "its ridge", [[total - sum(in_ridge), sum(in_ridge)]])
+def million(arguments):
+    """Fits to 60 dense features and 20 labels, each in a new process, here and in `--older`."""
+    if arguments.older is None:
+        return
+    here, rows = Path(__file__).resolve().parent, str(arguments.rows)
+    for rule in ("curved", "straight"):
+        runs = []
+        for checkout in (here.parent, arguments.older.resolve()):
+            env = os.environ | {"PYTHONPATH": str(checkout)}
+            command = [sys.executable, "-c", MILLION, rule, rows]
+            runs.append(json.loads(subprocess.check_output(command, cwd=here, env=env)))
+        note = "; ".join(f"F1 {f1:.4f}, AP {ap:.4f}, {gib:.1f} GiB" for _, f1, ap, gib in runs)
+        work = f"fit {arguments.rows:,} rows with {rule} labels"
+        print_ratio(work, "the older checkout", [[run[0] for run in runs]], note)
 
 
 def scoring(arguments):
@@ -101,10 +124,11 @@ def scoring(arguments):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (predicting, text, own_share, scoring)}
+    parts = {part.__name__: part for part in (predicting, text, million, scoring)}
     command = parser(__doc__)
     command.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    command.add_argument("--rows", type=int, default=1_000_000, help="for own_share")
+    command.add_argument("--rows", type=int, default=1_000_000, help="for `million`")
+    command.add_argument("--older", type=Path, help="a checkout of 0.3.0, which `million` needs")
     chosen = command.parse_args()
     warnings.simplefilter("ignore")
     print_header(["work", "against", "seconds", "its seconds", "ratio", "range", "note"])

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import LinAlgError, cho_solve, cholesky, get_blas_funcs, qr, solve_triangular
+from scipy.linalg import LinAlgError, cholesky, get_blas_funcs, qr, solve_triangular
 from scipy.linalg.lapack import dtrtri
 from sklearn.utils import gen_batches
 from sklearn.utils.sparsefuncs import mean_variance_axis
@@ -39,6 +39,7 @@ class _Solved(NamedTuple):
     coefficients: Floats  # (outputs, rank)
     factor: Floats  # Cholesky's, of CᵀWC + αG
     precision: type  # that sufficed
+    white: Floats  # the coefficients for `LowRank.whitened` values, which hardly cancel
 
 
 def row_blocks(n_rows: int) -> Iterator[slice]:
@@ -84,8 +85,8 @@ class LowRank:
         """The rows' kernel values times the inverse of a Cholesky factor, (rank, rows)."""
         return np.asarray(solve_triangular(factor, self._values(X), lower=True, overwrite_b=True))
 
-    def without_own_centres(self, X: Matrix, factor: Floats) -> tuple[Floats, Floats]:
-        """The kernel values of training rows and their `whitened` form, as if none were a centre.
+    def without_own_centres(self, X: Matrix, factor: Floats) -> Floats:
+        """`whitened` for training rows, as if none were a centre.
 
         A row's own centre would set it apart from any new row. Leaving that out fixes one
         coefficient at 0, and so projects one direction out of the whitened values.
@@ -95,30 +96,33 @@ class LowRank:
         lost = 1.0 * (np.arange(self.rank)[:, None] == values[:, is_centre].argmax(axis=0))
         white, white_lost = (solve_triangular(factor, each, lower=True) for each in (values, lost))
         along = (white[:, is_centre] * white_lost).sum(axis=0) / (white_lost**2).sum(axis=0)
-        values[:, is_centre] -= along * lost
         white[:, is_centre] -= along * white_lost
-        return values, white
+        return np.asarray(white)
 
     def _with_left_out(
         self, solved: _Solved, X: Matrix, targets: Matrix, weights: Floats
     ) -> tuple[Floats, Floats]:
         """The coefficients, and the leave-one-out predictions for these training rows."""
-        solution, factor, precision = solved
-        left_out: Floats = np.empty((len(solution), len(weights)), dtype=precision)
-        rounded: Floats = solution.astype(precision, copy=False)
+        left_out: Floats = np.empty((len(solved.white), len(weights)), dtype=solved.white.dtype)
         for rows in gen_batches(len(weights), _BLOCK) if len(weights) else ():
-            values, white = self.without_own_centres(X[rows], factor)
+            white = self.without_own_centres(X[rows], solved.factor)
             leverage = weights[rows] * np.einsum("ij,ij->j", white, white)
-            middle = values.mean(axis=1)  # what is rounded is then only the rows' differences
-            fitted = rounded @ (values - middle[:, None]).astype(precision)
-            fitted += (solution @ middle).astype(precision)[:, None]
+            fitted = solved.white @ white.astype(left_out.dtype)
             if sparse.issparse(own := targets[rows]):
                 own = own.tocoo()
                 fitted[own.col, own.row] -= leverage[own.row] * own.data
             else:
                 fitted -= leverage * own.T
-            np.divide(fitted, (1 - leverage).astype(precision), out=left_out[:, rows])
-        return solution, left_out
+            np.divide(fitted, (1 - leverage).astype(left_out.dtype), out=left_out[:, rows])
+        return solved.coefficients, left_out
+
+    def _solved(self, factor: Floats, moments: Floats, targets: Matrix, precision: type) -> _Solved:
+        """From the factor of the normal equations and their right side, which is overwritten."""
+        half = solve_triangular(factor, moments.T, lower=True, overwrite_b=True)
+        are_label_sets = self._is_rough and sparse.issparse(targets)
+        white = half.T.astype(np.float32 if are_label_sets else precision)
+        solution = solve_triangular(factor, half, lower=True, trans="T", overwrite_b=True)
+        return _Solved(solution.T, factor, precision, white)
 
     def equations(
         self, X: Matrix, targets: Matrix, weights: Floats, alpha: float
@@ -175,10 +179,11 @@ class LowRank:
             except LinAlgError:
                 continue
             trace = float((dtrtri(factor, lower=True)[0] ** 2).sum())
-            solution = cho_solve((factor, True), moments.T, overwrite_b=True).T
+            solved = self._solved(factor, moments, targets, precision)
+            solution = solved.coefficients
             sizes = np.sqrt(np.einsum("ij,ij->i", solution, solution) * trace / len(weights))
             if (error * sizes <= allowed * spreads).all():
-                return _Solved(solution, factor, precision)
+                return solved
         return None
 
     def _centred_blocks(
@@ -188,13 +193,13 @@ class LowRank:
 
         Only a block's sums have that `precision`, and only after the typical values are taken out.
         """
-        middle, room = None, np.empty((4 * _BLOCK, self.rank), precision)
+        middle, room = np.zeros(self.rank), np.empty((4 * _BLOCK, self.rank), precision)
         is_single = self._to_labels is not None and precision is np.float32
         centres = self.centres.rounded(self.kernel.scale) if is_single else self.centres
         for block in row_blocks(X.shape[0]):
             own: Floats = weights[block].astype(precision)
             values = self.kernel.fill(room[: len(own)], X[block], centres)
-            middle = own @ values / own.sum() if middle is None else middle
+            middle = middle if block.start else own @ values / own.sum()
             values -= middle
             _add_moments(moments, targets[block].astype(precision), own, values.T)
             yield block, values, middle.astype(float)
@@ -243,7 +248,7 @@ class LowRank:
             frequent = np.argsort(-targets.getnnz(axis=0), kind="stable")[:_FREQUENT_SETS]
             main = np.c_[main, targets[rows][:, frequent].toarray()]
         sample = X[rows], main, np.ones(size), alpha / share
-        first, factor, precision = self._solve_directly(*sample) or self._solve_stably(*sample)
+        first, factor, precision, _ = self._solve_directly(*sample) or self._solve_stably(*sample)
         factor *= share**0.5
         # In the coordinates that this leads to, the sample's system is the identity.
         whitened = partial(solve_triangular, factor, lower=True)
@@ -273,13 +278,13 @@ class LowRank:
         # The step is about the sample's own error, whose square is n_rows / size times that of all.
         if (missed[:, -_PROBES:] ** 2).sum(axis=0).mean() > size / n_rows / 2:
             return None
-        return _Solved(cho_solve((factor, True), moments.T, overwrite_b=True).T, factor, precision)
+        return self._solved(factor, moments, targets, precision)
 
     def _solve_stably(self, X: Matrix, targets: Matrix, weights: Floats, alpha: float) -> _Solved:
         factor, moments = self.equations(X, targets, weights, alpha)
-        solution = cho_solve((factor, True), moments.T, overwrite_b=True)
-        solution = solve_triangular(self.root, solution, lower=True, trans="T", overwrite_b=True)
-        return _Solved(solution.T, self.root @ factor, float)
+        inner, _, _, white = self._solved(factor, moments, targets, float)
+        solution = solve_triangular(self.root, inner.T, lower=True, trans="T", overwrite_b=True)
+        return _Solved(solution.T, self.root @ factor, float, white)
 
 
 def _spreads(targets: Matrix) -> Floats:

@@ -8,6 +8,7 @@ be sparse.
 In single precision, an exact output may be off by 0.02% of its range, checked on 64 rows, or by
 0.5% in a part. A low-rank one may be off by an estimated √(rank / rows) / 10 of its standard
 deviation, a tenth of what sampling the rows causes, or by 0.1% with `rank=`.
+A low-rank model's held-out row is left out of the centres too.
 """
 
 from collections.abc import Callable
@@ -216,7 +217,7 @@ class Inverse:
             summed = members @ self._matrix
             pulled, diagonal = targets.T @ summed.T, np.ravel(members.multiply(summed).sum(axis=1))
         else:
-            summed = (totals * self._space.without_own_centres(self._X[rows], self._factor)[1]).T
+            summed = (totals * self._space.without_own_centres(self._X[rows], self._factor)).T
             pulled = totals * as_dense(means @ targets).T - targets.T @ self._matrix @ summed.T
             diagonal = totals - np.einsum("ij,ij->i", summed, summed)
         return np.asarray(as_dense(means @ targets).T - pulled / diagonal)
