@@ -68,6 +68,9 @@ def checked_features(estimator: Any, X: Any, *, reset: bool) -> Matrix:
             f"{where} is {X[row, column]:g}, but a feature must be missing or a finite number "
             f"within ±{_LARGEST_FEATURE:g}"
         )
+    least = 1 / _LARGEST_FEATURE
+    if reset and not ((values > least) | (values < -least)).any() and (abs(values) > 0).any():
+        raise DataError(f"every feature is within ±{least:g}; give them in a smaller unit")
     return X
 
 

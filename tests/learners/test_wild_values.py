@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, strategies as st
 from scipy import sparse
 from sklearn.metrics import f1_score
-from toy_data import make_problem
+from toy_data import make_problem, quick_method
 
 from glebridge import (
     GLE,
@@ -21,6 +21,7 @@ from glebridge import (
     read_data,
     save_model,
 )
+from glebridge.errors import DataError
 from glebridge.learners.rivals import KernelBinaryRelevance
 from glebridge.learners.wild import capped_training_rows, within_range
 
@@ -167,3 +168,28 @@ def test_a_text_of_one_word_is_not_wild(form):
     words[0, 1:] = 0
     words /= np.linalg.norm(words, axis=1, keepdims=True)
     assert np.array_equal(dense(capped_training_rows(form(words), None)[0]), words)
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize(
+    "name", ["gle", "least-cost", "linear", "br", "mlknn", "forest", "boosted", "mlp", "boomer"]
+)
+def test_the_unit_of_the_features_does_not_matter(name, is_sparse, request):
+    if name == "boomer":
+        request.getfixturevalue("boomer")
+    rng = np.random.default_rng(0)
+    rows = rng.uniform(0.5, 1, (400, 12)) * (rng.random((400, 12)) < 0.08 + 0.92 * (not is_sparse))
+    labels = rows[:, :3] > 0.7 * (not is_sparse)
+
+    def f1(unit):
+        model = quick_method(name).fit(rows[:250] * unit, labels[:250])
+        return f1_score(labels[250:], model.predict(rows[250:] * unit), average="micro")
+
+    usual = f1(1)
+    assert usual > 0.7
+    assert min(f1(1e-9), f1(1e50)) > usual - 0.05
+
+
+def test_features_whose_squares_would_vanish_are_refused():
+    with pytest.raises(DataError, match="give them in a smaller unit"):
+        make_method("linear").fit(X * 1e-200, Y)

@@ -15,6 +15,7 @@ from glebridge.learners.linear.emphasis import emphasised
 from glebridge.learners.training import TrainingSet
 
 _FILLED_BY_WORDS = 1 / 3  # the most, on average
+_TINY_WORDS = 0.1  # TF-IDF has larger weights, even in long documents
 
 
 def _filled_shares(X: Matrix) -> Floats:
@@ -27,13 +28,17 @@ def word_factors(X: Matrix) -> Floats:
     """The factor of each column that holds a word's weights or counts; NaN for the others.
 
     Such columns are recognised together, by being mostly 0. A scale for each would make a word that
-    occurs once count for more than any other, so they only shrink, to a range of at most 1.
+    occurs once count for more than any other, so they only shrink, to a range of at most 1. If all
+    are in a tiny unit, they first grow together.
     """
     filled, graded = _filled_shares(X), ~binary_columns(X)
     if not graded.any() or filled[graded].mean() > _FILLED_BY_WORDS:
         return np.full(X.shape[1], np.nan)
     spans = np.ptp(column_extremes(X), axis=0)
-    return np.where(graded & ((filled < 0.5) | (spans <= 1)), 1 / np.maximum(spans, 1), np.nan)
+    are_words = graded & ((filled < 0.5) | (spans <= 1))
+    widest = spans[are_words].max(initial=0)
+    unit = widest if 0 < widest < _TINY_WORDS else 1
+    return np.where(are_words, 1 / np.maximum(spans, unit), np.nan)
 
 
 def has_unit_rows(X: Matrix) -> bool:

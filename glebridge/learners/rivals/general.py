@@ -83,6 +83,16 @@ class GeneralLearner(MultiLabelLearner):
         return np.asarray(2 * chances - 1)
 
 
+def _for_splits(X: Matrix) -> Scaler:
+    """Makes each column's largest value about 2⁶⁰, which changes no value's digits.
+
+    Trees and rules take values within 10⁻⁷ as equal, and fail beyond 10³⁸, whatever the unit.
+    """
+    plain, exponents = Scaler.fit(X, "none"), np.frexp(abs(column_extremes(X)).max(axis=0))[1]
+    factors = np.where(plain.binary, 1, np.ldexp(1.0, 60 - exponents.clip(-900)))
+    return replace(plain, kind="standard", factors=factors)
+
+
 def _grown(prototype: Any, X: Matrix, data: TrainingSet, seed: int) -> tuple[Any, Matrix]:
     """One tree's nodes, and the sparse label shares of its leaves.
 
@@ -146,8 +156,9 @@ class RandomForest(GeneralLearner):
 
     def _learn(self, prototype: Any, data: TrainingSet, rng: np.random.Generator) -> None:
         data, imputer = completed(data, rng)[0], Imputer.fit(data.X, data.weights)
-        scaler = Scaler.fit(filled := imputer(data.X), "none")
-        X = (filled.tocsc() if sparse.issparse(filled) else filled).astype(np.float32)
+        scaler = _for_splits(filled := imputer(data.X))
+        X = scaler(filled).astype(np.float32)
+        X = X.tocsc() if sparse.issparse(X) else X
         jobs = [partial(_grown, prototype, X, data, _seed(rng)) for _ in range(self.n_estimators)]
         trees = run_jobs(jobs, n_jobs=self.n_jobs, threads=True, step="Growing trees")
         shares = sparse.vstack([shares for _, shares in trees], format="csr")
@@ -395,14 +406,18 @@ class Boomer(GeneralLearner):
         self.imputer_, Y = Imputer.fit(data.X, data.weights), completed(data, rng)[0].Y
         rows = weighted_rows(data.weights)
         prototype.set_params(random_state=_seed(rng))
-        X = self.imputer_(data.X)[rows]
+        self.scaler_: Scaler | None = _for_splits(X := self.imputer_(data.X)[rows])
         # It tries a few columns for each rule, and stops for good if all of those are constant.
         columns = _varying(X)
         self.columns_ = np.resize(columns, max(2, len(columns)))  # 0.15 refuses a single one
-        self.rules_ = prototype.fit(X[:, self.columns_], Y[rows].astype(int))
+        self.rules_ = prototype.fit(self._used(data.X[rows]), Y[rows].astype(int))
+
+    def _used(self, X: Matrix) -> Matrix:
+        X = self.imputer_(X)
+        return (X if self.scaler_ is None else self.scaler_(X))[:, self.columns_]
 
     def _estimates(self, X: Matrix) -> Floats:
-        X = self.imputer_(X)[:, self.columns_]
+        X = self._used(X)
         if hasattr(self.rules_, "decision_function"):  # from 0.15 on, which ignores predict_scores
             margins = self.rules_.decision_function(X)
         else:
