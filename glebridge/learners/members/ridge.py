@@ -111,7 +111,7 @@ class _Group:
     def cast_compiled(self, set_scores: Floats, sums: Floats, votes: Floats, first: int) -> None:
         from glebridge.learners.members.class_sums import cast_votes
 
-        room = np.empty((np.diff(self._layout[0]).max() + 2, sums.shape[1]), dtype=np.float32)
+        room = np.empty((np.diff(self._layout[0]).max() + 2, sums.shape[1]), dtype=sums.dtype)
         cast_votes(set_scores, sums, *self._layout, room, votes, first)
 
 
@@ -155,7 +155,7 @@ class RidgeMembers:
         """Write the votes that the model's outputs for the rows from `first` on give."""
         scores, lacking = np.split(np.ascontiguousarray(outputs), [len(self.label_sets)])
         sums, rows, start = self._to_sums @ scores, slice(first, first + scores.shape[1]), 0
-        is_usual = sharpness == 2 and scores.dtype == votes.dtype == np.float32
+        is_usual = sharpness == 2 and scores.dtype == votes.dtype
         for group in self._groups:
             members = slice(start, start := start + len(group.starts))
             if is_usual and self._additions >= _COMPILED_ADDITIONS:
