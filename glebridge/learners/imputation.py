@@ -25,6 +25,12 @@ def map_entries(X: Matrix, values: Floats | Bools) -> Matrix:
     return values
 
 
+def in_single(X: Matrix) -> Matrix:
+    """In single precision, which trees and rules need. Values beyond its range are clipped."""
+    values = X.data if sparse.issparse(X) else X
+    return map_entries(X, values.clip(-1e30, 1e30).astype(np.float32))
+
+
 def entries(X: Matrix, per_column: Floats | Bools) -> tuple[Floats, Floats | Bools]:
     """The stored entries of X, and a value per column laid out to match them."""
     return (X.data, per_column[X.indices]) if sparse.issparse(X) else (X, per_column)

@@ -115,7 +115,7 @@ class LabelRidge:
         rng: np.random.Generator,
         most_sets: int | None = None,
     ) -> None:
-        self._data, self._most_sets, known = data, most_sets or len(data), data.known
+        self._data, self._most_sets, known = data, most_sets, data.known
         labels = data.Y if known is None else with_frequencies(data.Y, known, data.weights)
         self.model = ridge.unsolved_model(
             data.X, labels, data.weights, rng, groups=data.given_groups
@@ -128,6 +128,8 @@ class LabelRidge:
         self.filled = self._bounded(self.filled)
 
     def _bounded(self, filled: Filled) -> Filled:
+        if self._most_sets is None:
+            return filled
         drawn = with_fewer_sets(filled.drawn, self._data.weights, self._most_sets)
         return Filled(filled.chances, drawn)
 

@@ -30,7 +30,6 @@ _ADDED_ATTRIBUTES: dict[int, dict[type, dict[str, Any]]] = {
     3: {
         MultiLabelLearner: {"caps_": None, "group_column_": None},
         SharedRidge: {"caps_": None},
-        CLASSES["boomer"]: {"scaler_": None},
         CLASSES["least_cost"]: {"linear_": None, "evidence_": None, "held_out_": None},
         **{CLASSES[name]: {"calibration_": None} for name in _CALIBRATED},
     },

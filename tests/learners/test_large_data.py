@@ -184,6 +184,24 @@ def test_a_small_file_of_very_many_rows_predicts_as_the_model_did(method, monkey
     assert 1e-5 < np.abs(fitted().decision_function(rows[:300]) - scores).mean() < 0.05
 
 
+def test_filling_in_unknown_labels_keeps_the_known_ones_of_rare_sets(monkeypatch):
+    monkeypatch.setattr(labelsets, "_RAREST", 100)
+    rows = np.random.default_rng(0).normal(size=(300, 3))
+    labels = 1.0 * np.c_[rows[:, 1] > 0, np.arange(300) < 2]
+    rows[:2, 0], labels[-1, 0] = 4, np.nan
+    model = make_method("forest", max_features=1.0, random_state=0).fit(rows, labels)
+    assert model.predict(rows[:2])[:, 1].all()
+
+
+def test_the_first_rows_may_have_next_to_no_weight(monkeypatch):
+    monkeypatch.setattr(low_rank, "_MANY_PRODUCTS", 0)
+    rows = np.random.default_rng(0).normal(size=(15_000, 20))
+    ridge = SharedRidge(kernel="cauchy", scaling="none", width=1, alpha=0.3, memory_gib=1e-4)
+    model = make_method("br-kernel", regressor=ridge, random_state=0)
+    model.fit(rows, rows[:, :3] > 0, sample_weight=0.99 ** np.arange(15_000.0)[::-1])
+    assert (model.predict(rows) == (rows[:, :3] > 0)).mean() > 0.75
+
+
 def test_sets_too_rare_to_learn_give_way_only_while_few_rows_have_them(monkeypatch):
     monkeypatch.setattr(labelsets, "_RAREST", 100)
     for n_single, n_kept in (10, 1), (20, 1), (50, 31):

@@ -82,18 +82,19 @@ def test_at_a_real_size_the_batch_changes_a_rows_outputs_by_rounding_alone():
         assert model.predict(rows[5 : 5 + size] + 0.1) == pytest.approx(whole[5:][:size], abs=2e-5)
 
 
-def test_compiled_votes_have_the_same_bits(large, monkeypatch):
-    large()
+@pytest.mark.parametrize("is_single", [True, False])
+def test_compiled_votes_have_the_same_bits(is_single, large, monkeypatch):
+    if is_single:
+        large()
     rng = np.random.default_rng(0)
     problem = TRAIN[0], rng.random((260, 30)) < 0.08
 
-    def scores():
-        model = GLE(n_labelsets=20, labelset_size=4, random_state=0).fit(*problem)
-        assert all(len(group.singles) for group in model.members_._groups)
-        return model.decision_function(X)
+    def fitted():
+        return GLE(n_labelsets=20, labelset_size=4, random_state=0).fit(*problem)
 
     monkeypatch.setattr(members, "_CACHE_CLASSES", 50)
-    plain = scores()
+    plain = (model := fitted()).decision_function(X)
+    assert all(len(group.singles) for group in model.members_._groups)
     monkeypatch.setattr(members, "_COMPILED_ADDITIONS", 0)
     monkeypatch.delattr(members._Group, "vote")
-    assert np.array_equal(scores(), plain)
+    assert np.array_equal((fitted() if is_single else model).decision_function(X), plain)

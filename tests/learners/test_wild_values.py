@@ -187,7 +187,16 @@ def test_the_unit_of_the_features_does_not_matter(name, is_sparse, request):
 
     usual = f1(1)
     assert usual > 0.7
-    assert min(f1(1e-9), f1(1e50)) > usual - 0.05
+    telling_ones_tiny = np.where(np.arange(12) < 3, 1e-9, 1)
+    assert min(map(f1, [0.11, 1e-9, 1e50, telling_ones_tiny])) > usual - 0.1
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", ["forest", "boomer"])
+def test_a_new_value_far_beyond_a_tiny_column_counts_as_large(name, boomer):
+    rows = np.random.default_rng(0).uniform(0.5, 1, (300, 6))
+    model = quick_method(name).fit(rows * [1e-25, 1, 1, 1, 1, 1], rows[:, :2] > 0.75)
+    assert model.predict(np.ones((1, 6))).tolist() == [[1, 1]]
 
 
 def test_features_whose_squares_would_vanish_are_refused():

@@ -19,7 +19,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
 from glebridge._arrays import Floats, Ints, Matrix
-from glebridge.learners.imputation import Imputer
+from glebridge.learners.imputation import Imputer, in_single
 from glebridge.learners.kernels.scaling import Scaler
 from glebridge.learners.parallel import run_jobs
 from glebridge.learners.training import TrainingSet, sample_rows
@@ -47,7 +47,7 @@ class Forest:
 
     def leaves(self, X: Matrix) -> Ints:
         """The leaf of each row in each tree, (rows, trees)."""
-        X = self.scaler(self.imputer(X)).astype(np.float32)
+        X = in_single(self.scaler(self.imputer(X)))
         found, features = np.empty((X.shape[0], len(self.roots)), dtype=int), self.features
         if sparse.issparse(X) and X.shape[0] * X.shape[1] > 100 * len(features):
             used, features = np.unique(np.maximum(features, 0), return_inverse=True)

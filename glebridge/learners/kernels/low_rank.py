@@ -30,7 +30,7 @@ _MANY_PRODUCTS = 10**10  # rows × rank²; with fewer, a faster way gains little
 _ERROR = 1e-3  # that a faster way may make, as a share of an output's standard deviation
 # A precision is not worth trying where most centres add less than this to those before them.
 _LEAST_PIVOTS = {np.float32: 3e-2, np.float64: 1e-6}
-_ROWS_TO_ESTIMATE = 64  # for each centre
+_ROWS_TO_ESTIMATE = 64  # for each centre; rows of uneven weights count as fewer
 _PROBES = 8
 _FREQUENT_SETS = 48
 
@@ -199,7 +199,8 @@ class LowRank:
         for block in row_blocks(X.shape[0]):
             own: Floats = weights[block].astype(precision)
             values = self.kernel.fill(room[: len(own)], X[block], centres)
-            middle = middle if block.start else own @ values / own.sum()
+            if not block.start:
+                middle = (weights[block] / weights[block].sum()).astype(precision) @ values
             values -= middle
             _add_moments(moments, targets[block].astype(precision), own, values.T)
             yield block, values, middle.astype(float)
@@ -237,7 +238,8 @@ class LowRank:
         for those, so they count exactly.
         """
         n_rows, rank, to_labels = len(weights), self.rank, self._to_labels
-        if to_labels is None or n_rows < _ROWS_TO_ESTIMATE * rank or 10 * to_labels.shape[1] > rank:
+        is_enough = weights.sum() ** 2 / (weights @ weights) >= _ROWS_TO_ESTIMATE * rank
+        if to_labels is None or not is_enough or 10 * to_labels.shape[1] > rank:
             return None
         rng = np.random.RandomState(0)  # whose numbers never change, as a small file's must not
         size, ends = int(2 * (n_rows * rank) ** 0.5), weights.cumsum()

@@ -8,6 +8,7 @@ be sparse.
 In single precision, an exact output may be off by 0.02% of its range, checked on 64 rows, or by
 0.5% in a part. A low-rank one may be off by an estimated √(rank / rows) / 10 of its standard
 deviation, a tenth of what sampling the rows causes, or by 0.1% with `rank=`.
+Where `LowRank` estimates its system, that adds up to about half of what sampling causes.
 A low-rank model's held-out row is left out of the centres too.
 """
 

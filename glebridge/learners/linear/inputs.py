@@ -15,7 +15,7 @@ from glebridge.learners.linear.emphasis import emphasised
 from glebridge.learners.training import TrainingSet
 
 _FILLED_BY_WORDS = 1 / 3  # the most, on average
-_TINY_WORDS = 0.1  # TF-IDF has larger weights, even in long documents
+_LEAST_WORD = 1e-4  # of the widest word's range; a narrower column is in another unit
 
 
 def _filled_shares(X: Matrix) -> Floats:
@@ -28,16 +28,15 @@ def word_factors(X: Matrix) -> Floats:
     """The factor of each column that holds a word's weights or counts; NaN for the others.
 
     Such columns are recognised together, by being mostly 0. A scale for each would make a word that
-    occurs once count for more than any other, so they only shrink, to a range of at most 1. If all
-    are in a tiny unit, they first grow together.
+    occurs once count for more than any other, so they grow only together, until one has a range
+    of 1. Wider ones shrink to that range.
     """
     filled, graded = _filled_shares(X), ~binary_columns(X)
     if not graded.any() or filled[graded].mean() > _FILLED_BY_WORDS:
         return np.full(X.shape[1], np.nan)
     spans = np.ptp(column_extremes(X), axis=0)
-    are_words = graded & ((filled < 0.5) | (spans <= 1))
-    widest = spans[are_words].max(initial=0)
-    unit = widest if 0 < widest < _TINY_WORDS else 1
+    unit = min(1, spans[graded & (filled < 0.5)].max(initial=0)) or 1
+    are_words = graded & ((filled < 0.5) | (spans <= 1)) & (spans > _LEAST_WORD * unit)
     return np.where(are_words, 1 / np.maximum(spans, unit), np.nan)
 
 

@@ -24,7 +24,7 @@ from glebridge.learners.cleaning import OwnPart, column_extremes, in_form
 from glebridge.learners.clems.forest import Forest, joined_nodes
 from glebridge.learners.docs import learner_docs
 from glebridge.learners.foreign import Feeder
-from glebridge.learners.imputation import Imputer, binary_columns
+from glebridge.learners.imputation import Imputer, binary_columns, in_single
 from glebridge.learners.kernels.scaling import Scaler
 from glebridge.learners.linear.inputs import LinearInputs, has_unit_rows
 from glebridge.learners.parallel import one_blas_thread, run_jobs
@@ -366,6 +366,8 @@ class Boomer(GeneralLearner):
     boosted multi-label classification rules. ECML PKDD.
     """
 
+    scaler_: Scaler | None = None  # which stored models may lack
+
     def __init__(
         self,
         max_rules: int = 1000,
@@ -406,7 +408,7 @@ class Boomer(GeneralLearner):
         self.imputer_, Y = Imputer.fit(data.X, data.weights), completed(data, rng)[0].Y
         rows = weighted_rows(data.weights)
         prototype.set_params(random_state=_seed(rng))
-        self.scaler_: Scaler | None = _for_splits(X := self.imputer_(data.X)[rows])
+        self.scaler_ = _for_splits(X := self.imputer_(data.X)[rows])
         # It tries a few columns for each rule, and stops for good if all of those are constant.
         columns = _varying(X)
         self.columns_ = np.resize(columns, max(2, len(columns)))  # 0.15 refuses a single one
@@ -414,7 +416,7 @@ class Boomer(GeneralLearner):
 
     def _used(self, X: Matrix) -> Matrix:
         X = self.imputer_(X)
-        return (X if self.scaler_ is None else self.scaler_(X))[:, self.columns_]
+        return (X if self.scaler_ is None else in_single(self.scaler_(X)))[:, self.columns_]
 
     def _estimates(self, X: Matrix) -> Floats:
         X = self._used(X)
