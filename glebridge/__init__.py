@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from glebridge.metrics import Cost, Prices, evaluate
     from glebridge.storage import load_model, save_model
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "CLEMS",
