@@ -120,8 +120,8 @@ class StudyNotes:
             )
 
 
-def _note(text: str, dataset: str, method: str | None = None) -> Notice:
-    who = "" if method is None else Notice(Names("methods", [method]), " on ")
+def _note(text: str, dataset: str, *methods: str) -> Notice:
+    who = Notice(Names("methods", methods), " on ") if methods else ""
     return Notice(who, Names("datasets", [dataset]), ": ", text)
 
 
@@ -169,7 +169,7 @@ def note_on_failures(state: Outcomes) -> Iterator[str]:
 
 
 def _on_warnings(state: Outcomes, told: Outcomes) -> Iterator[str]:
-    """Those that are not `told`. Like warnings of a method's fits on a dataset make one note."""
+    """Those that are not `told`. Like warnings on a dataset make one note for all methods."""
     old = {(cell.dataset, cell.method, text) for cell in told for text in told[cell].warnings}
     groups: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for cell, outcome in state.items():
@@ -178,9 +178,12 @@ def _on_warnings(state: Outcomes, told: Outcomes) -> Iterator[str]:
             if (said := (cell.dataset, cell.method, text)) not in old:
                 old.add(said)
                 groups[cell.dataset, cell.method, kind].append(text)
+    methods: dict[tuple[str, str], list[str]] = defaultdict(list)
     for (dataset, method, _), (first, *others) in groups.items():
         more = f" (and {len(others)} like this in other fits)" if others else ""
-        yield _note(first + more, dataset, method)
+        methods[first + more, dataset].append(method)
+    for (text, dataset), names in methods.items():
+        yield _note(text, dataset, *names)
 
 
 def on_repeated_rows(data: Dataset, splits: Divisions) -> Iterator[str]:

@@ -232,13 +232,14 @@ def test_the_command_line_saves_and_a_fresh_jvm_loads(jar, files, folder):
         "clems-ridge-repeats",
         "gle-2",
         "least-cost-2",
+        "least-cost-3",
     ],
 )
 def test_a_model_saved_by_a_release_predicts_as_it_did(driver, name):
     """The stored files stand for users' files, and are never made again.
 
     Release 0.2.0 fitted those named "repeats" to 42 rows, of which 12 repeat an earlier one.
-    Release 0.3.0 saved those that end in 2.
+    Release 0.3.0 saved those that end in 2, and 0.4.0 those that end in 3.
     """
     expected = json.loads((HERE / "stored" / f"{name}.json").read_text())
     found = driver.apply(HERE / "stored" / f"{name}.model", HERE / "stored" / "test.arff")

@@ -114,3 +114,13 @@ def test_its_earlier_study_comes_back_and_no_row_is_lost():
     press(press(view, "Bring back"), "Bring it back")
     assert_values(view.results, "values.csv")
     assert len(field(view, "Earlier studies").options) == 1
+
+
+def test_a_folder_of_version_3_opens_whole(tmp_path, monkeypatch):
+    stored = Path(__file__).parent / "stored-workbench-3"  # written by 0.4.0
+    monkeypatch.chdir(shutil.copytree(stored, tmp_path / "3"))
+    view = RunView(folder="study")
+    assert_values(view.results, "values.csv")
+    assert datasets_of(view) == {"toy": True}
+    assert list(rows_of(view)) == ["least-cost estimator=linear", "tuned"]
+    assert (controls().spec.seed, controls().rows[1].given.grid) == (5, {"n_neighbors": [2, 4]})

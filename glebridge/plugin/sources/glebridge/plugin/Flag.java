@@ -26,7 +26,8 @@ public enum Flag {
             + "such as recall:0.9 or precision:0.8,confidence=0.95,per_label=true; with tag "
             + "counts also annotation_f, retrieval_f or mean_cost. auto is f1."),
     ESTIMATOR("estimator", "estimator", "What scores the labels when no base classifier is chosen: "
-            + "ridge, or a scikit-learn classifier. auto blends the ridge with trees."),
+            + "ridge, linear, or a scikit-learn classifier. auto blends the ridge with trees, "
+            + "and for sparse features with the linear model."),
     ID("id", null, "The name of a column that identifies the rows. It is not learned from."),
     COUNTS("counts", null, "A CSV or ARFF file of tag counts, with a column for each label, and "
             + "the ID column if one is named."),
