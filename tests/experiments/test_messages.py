@@ -73,10 +73,10 @@ def test_names_are_never_taken_for_a_template(stored):
     assert not any("{datasets}" in note for note in analysis.select(methods="{0}").notes)
 
 
-def test_the_same_warning_of_several_methods_makes_one_note(fits_here):
+def test_the_same_warning_of_several_methods_makes_one_note():
     wild = np.where(np.arange(41)[:, None] == 0, [1e20] + [0] * (X.shape[1] - 1), X)
     data = Dataset.from_arrays(wild, Y, name="d")
-    analysis = compare([data], ["br-kernel", "mlknn"], split="holdout").analysis()
+    analysis = compare([data], ["br-kernel", "mlknn"], split="holdout", n_jobs=1).analysis()
 
     def starts(analysis):
         return [note.partition(":")[0] for note in analysis.notes if "capped" in note]
