@@ -89,6 +89,12 @@ def test_a_corrected_model_is_stored_whole_or_small(name, tmp_path):
     assert np.array_equal(pickle.loads(pickle.dumps(model)).decision_function(NEW), scores)
 
 
+@pytest.mark.parametrize(("limit", "sizes"), [(399, [200] * 2), (100, [66.7] * 6), (40, [20] * 8)])
+def test_parts_are_as_large_as_two_exact_kernels_allow(limit, sizes, fixed_mix):
+    parts = exact_up_to(limit).fit(X, Y).model_.correction.parts
+    assert [len(part.rows) for part in parts] == pytest.approx(sizes, abs=1)
+
+
 def test_it_is_a_weighted_sum_of_plain_ridges():
     weights = np.arange(400) % 3 + 1.0
     fitted = exact_up_to(200).fit(X, Y, weights)
@@ -101,7 +107,7 @@ def test_it_is_a_weighted_sum_of_plain_ridges():
         low_rank = replace(model, weights=kept, coefficients=None, correction=None)
         total = shares[0] * low_rank.predict(rows)
         for share, part in zip(shares[2:], parts, strict=True):
-            own, plain = X[part.rows], KernelRidge(alpha=0.3 / 4, kernel="precomputed")
+            own, plain = X[part.rows], KernelRidge(alpha=0.3 / 2, kernel="precomputed")
             plain.fit(model.kernel(own, own), Y[part.rows], kept[part.rows])
             total += share * plain.predict(model.kernel(rows, own))
         return total

@@ -6,8 +6,8 @@ each label. The ridge's other outputs, such as those of label sets, then move by
 the labels, so only the low-rank ridge is ever solved for all of them.
 
 The linear model is tried for sparse features, or more than 1,000 dense ones. There are up to 8
-parts of up to 6,476 rows, if the first two promise a gain. The shares come from non-negative least
-squares, and a model that lowers the squared error by less than 0.2% is left out.
+parts, if the first two promise a gain. The shares come from non-negative least squares, and a model
+that lowers the squared error by less than 0.2% is left out.
 """
 
 from collections.abc import Iterator, Sequence
@@ -224,11 +224,10 @@ def _mean_of_parts(
         return None
     (first, in_first), (second, in_second) = islice(found, 2)
     total, counts = first + second, 1.0 * in_first + in_second
-    if n_parts > 2:
-        # Half their difference has the size of the noise in their mean, which more parts shrink.
-        noise = (first - second) * (in_first & in_second)[:, None] * (1 / 4 - 0.5 / n_parts) ** 0.5
-        if not judge.gains(others, total / counts[:, None], noise):
-            return None
+    # Half their difference has the size of the noise in their mean, which more parts shrink.
+    noise = (first - second) * (in_first & in_second)[:, None] * (1 / 4 - 0.5 / n_parts) ** 0.5
+    if not judge.gains(others, total / counts[:, None], noise):
+        return None
     for table, is_held_out in found:
         total += table
         counts += is_held_out

@@ -445,7 +445,7 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         X = scaler(X).copy()  # the caller may change its own array later
         fields = imputer, scaler, kernel, width, alpha, X, weights, targets, centres
         is_corrected = centres is not None and is_auto(self.rank)
-        return RidgeModel(*fields, part_size=-(-self._most_rows() // 2) if is_corrected else 0)
+        return RidgeModel(*fields, part_size=self._part_size(len(summed)) if is_corrected else 0)
 
     def _search_rows(self, n_rows: int) -> int:
         if is_auto(self.search_rows):
@@ -458,6 +458,11 @@ class SharedRidge(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """Of an exact kernel."""
         budget = number("memory_gib", self.memory_gib, least=0, strict=True)
         return max(1, int(budget**0.5 * (2**30 / 8) ** 0.5 + 1e-9))
+
+    def _part_size(self, n_rows: int) -> int:
+        """Larger parts are better. Together they may cost as much as two exact kernels."""
+        most = self._most_rows()
+        return int(np.ceil(most * np.clip((2 * most / n_rows) ** 0.5, 0.5, 1)))
 
     def _rank(self, n_rows: int) -> int:
         most = self._most_rows()
