@@ -7,7 +7,7 @@ through the whole of a file with ragged rows or loose quotes, since it can name 
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -85,6 +85,12 @@ class _Text:
                 break
         return rows
 
+    def possible_delimiters(self) -> list[str]:
+        """Those that the first lines have outside of quotes."""
+        start = "".join(islice(filter(str.strip, self.lines()), _FEWEST_SAMPLE_ROWS * 5))
+        start = re.sub(r'"[^"\r\n]*+"', "", start)
+        return [mark for mark in DELIMITERS if mark in start]
+
     def is_grid(self, skipped: int = 0) -> bool:
         """Whether every line is a whole row, if quotes mean nothing."""
         lines = filter(str.strip, islice(self.lines(), skipped, None))
@@ -113,12 +119,13 @@ def read_delimited(path: Path, options: ReadRequest, content: bytes | None = Non
         all(text.records())  # which refuses it, with its line
     # Programs that write tabs often quote nothing, and then a text may start with a stray quote.
     may_be_bare = options.quoting is None and text.delimiter == "\t" and b'"' in content
-    is_grid = may_be_bare and text.is_grid()
+    marks = options.delimiter or text.possible_delimiters()
+    is_grid = may_be_bare and "\t" in marks and text.is_grid()
     learned = options.training.text_features if options.training else ()
     if not options.delimiter and next(text.lines(), "").strip('"\r\n') in learned:
         text = replace(text, delimiter="\t" if ".tsv" in path.suffixes else ",")  # only new texts
     elif not (is_grid or options.delimiter):
-        text = _with_likeliest_delimiter(text)
+        text = _with_likeliest_delimiter(text, marks)
     try:
         names, columns, lines = _cut(text, options)
     except DataError:
@@ -130,7 +137,7 @@ def read_delimited(path: Path, options: ReadRequest, content: bytes | None = Non
     return sheet_table(path, names, columns, lines, options, text.delimiter)
 
 
-def _with_likeliest_delimiter(text: _Text) -> _Text:
+def _with_likeliest_delimiter(text: _Text, marks: Iterable[str]) -> _Text:
     """That under which most of the first rows have one width."""
 
     def merit(each: _Text) -> tuple[float, bool, int]:
@@ -138,8 +145,7 @@ def _with_likeliest_delimiter(text: _Text) -> _Text:
         width, times = _usual_width(rows)
         return times / len(rows) if len(rows) > 1 else 0, each.delimiter == "\t", width
 
-    start = "".join(islice(filter(str.strip, text.lines()), _FEWEST_SAMPLE_ROWS * 5))
-    texts = [replace(text, delimiter=mark) for mark in DELIMITERS if mark in start]
+    texts = [replace(text, delimiter=mark) for mark in marks]
     return max(texts, key=merit) if len(texts) > 1 else (*texts, replace(text, delimiter=","))[0]
 
 

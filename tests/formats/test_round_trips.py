@@ -63,6 +63,14 @@ def test_names_categories_and_text_come_back_exactly(ending, draw):
     assert_same(quietly_back(data, ending, like=data, heading=True), data)
 
 
+@pytest.mark.parametrize("inside", ["\t", ";;;", "|||"])
+def test_a_mark_in_quotes_on_every_line_is_no_delimiter(save, inside):
+    path = save(f'x,"a{inside}b",oak\n1.5,"c{inside}d",1\n2.5,"e{inside}f",0\n', "a.csv")
+    data = read_data(path, ["oak"], as_text=[f"a{inside}b"])
+    assert data.text[f"a{inside}b"].tolist() == [f"c{inside}d", f"e{inside}f"]
+    assert np.c_[data.X, data.Y].tolist() == [[1.5, 1], [2.5, 0]]
+
+
 @pytest.fixture
 def rich():
     frame = pd.DataFrame({"id": ["p", "q"], "c": pd.Categorical(["u", "v"], ["v", "u"])})
