@@ -149,7 +149,7 @@ def _route_weights(estimator: Any, undo: ExitStack) -> bool:
                 if has_fit_parameter(part, "sample_weight"):
                     wanted = hasattr(part, "predict") or _routes(part, "sample_weight")
                     part.set_fit_request(sample_weight=wanted)
-                if hasattr(part, "set_score_request") and not isinstance(part, Pipeline):
+                if hasattr(part, "set_score_request"):
                     part.set_score_request(sample_weight=True)
                 if isinstance(part, BaseSearchCV) and part.scoring is not None:
                     _set_for_now(part, "scoring", _weighing(part.scoring), undo)
