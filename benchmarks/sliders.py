@@ -38,11 +38,11 @@ def moves(view: SliderView, name: str, count: int) -> list[float]:
     start = slider.index
     others = np.delete(np.arange(len(slider.options)), start)
     for stop in [*np.random.default_rng(0).permutation(others)[:count].tolist(), start]:
-        before, began = view._call.value, time.process_time()
+        before, began = view._code.value, time.process_time()
         slider.index = stop
         view.wait()
         times.append(1000 * (time.process_time() - began))
-        if view._call.value == before or "gb-error" in view._messages.value:
+        if view._code.value == before or "gb-error" in view._messages.value:
             raise RuntimeError(f"the view did not follow {name}: {view._messages.value}")
     return times
 
